@@ -1,0 +1,160 @@
+"""What the three kinds share: the base model, the scalar types, selectors and metadata."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Final, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+from pydantic_core import CoreSchema, core_schema
+
+API_VERSION: Final = "nodeyard.dev/v1alpha1"
+
+
+class Invalid(ValueError):
+    """A validator's refusal. `field` names the culprit when a whole object is being checked."""
+
+    def __init__(self, message: str, hint: str = "", *, field: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
+        self.field = field
+
+
+class Model(BaseModel):
+    """A part of a spec. Python uses snake_case names and YAML uses their aliases."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        alias_generator=to_camel,
+        populate_by_name=True,
+        hide_input_in_errors=True,
+    )
+
+
+class AnyCase:
+    """Lets a Literal be written in any letter case."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        choices = {choice.lower(): choice for choice in get_args(source)}
+        return core_schema.no_info_before_validator_function(
+            lambda value: choices.get(value.lower(), value) if isinstance(value, str) else value,
+            handler(source),
+        )
+
+
+class Shape:
+    """Text that must match a pattern, and the words in which a mismatch is explained."""
+
+    def __init__(self, pattern: str, what: str, hint: str = "") -> None:
+        self.pattern = re.compile(pattern, re.ASCII)
+        self.what = what
+        self.hint = hint
+
+    def check(self, text: str) -> str:
+        if not self.pattern.fullmatch(text):
+            raise Invalid(f"must be {self.what}", self.hint)
+        return text
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(self.check, handler(source))
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> Any:
+        return {**handler(schema), "pattern": f"^({self.pattern.pattern})$"}
+
+
+class Duration(str):
+    """A length of time, written as in Go and Kubernetes: 90s, 15m, 1h30m."""
+
+    _SHAPE = Shape(r"0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h)){1,4}", "a duration", "such as 90s, 15m or 1h30m")
+    _UNITS: Final = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
+
+    def __new__(cls, text: str) -> Self:
+        return super().__new__(cls, cls._SHAPE.check(text))
+
+    @property
+    def seconds(self) -> float:
+        return sum(float(count) * self._UNITS[unit] for count, unit in re.findall(r"([\d.]+)(\D+)", self))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(cls, handler(Annotated[str, cls._SHAPE]))
+
+
+def _user_tag_key(key: str) -> str:
+    for prefix, owner in (("aws:", "AWS"), ("nodeyard:", "nodeyard")):
+        if key.lower().startswith(prefix):
+            raise Invalid(f"tag keys that start with {prefix} are reserved for {owner}", "use another key")
+    return key
+
+
+def _tag_characters(text: str) -> str:
+    # EC2 takes more, but the same tags go on EKS and IAM resources, which do not.
+    if not re.fullmatch(r"[\w +=.:/@-]*", text):
+        raise Invalid("a tag may hold only letters, digits, spaces and + - = . _ : / @")
+    return text
+
+
+def resource_id(prefix: str) -> Shape:
+    return Shape(f"{prefix}-[0-9a-f]{{1,32}}", f"an id such as {prefix}-0123456789abcdef0")
+
+
+Int32 = Annotated[int, Field(le=2**31 - 1)]
+Text = Annotated[str, Field(min_length=1)]
+Line = Annotated[str, Shape(r"[^\x00-\x1f\x7f]{1,255}", "one line of 1 to 255 characters")]
+Name = Annotated[
+    str,
+    Shape(
+        r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?",
+        "1 to 63 lower-case letters, digits, '-' or '.', with a letter or digit at each end",
+        "such as general-arm",
+    ),
+]
+KubernetesVersion = Annotated[str, Shape(r"1\.[1-9]\d{1,2}", "a minor version", 'such as "1.33"')]
+TagKey = Annotated[str, Field(min_length=1, max_length=128), AfterValidator(_tag_characters)]
+TagValue = Annotated[str, Field(max_length=256), AfterValidator(_tag_characters)]
+Tags = Mapping[Annotated[TagKey, AfterValidator(_user_tag_key)], TagValue]
+
+
+class Selector(Model):
+    """One way to find resources in the cluster's VPC. Give one of id, name and tags."""
+
+    id: Line | None = Field(default=None, description="The resource's id.")
+    name: Line | None = Field(default=None, description="A security group's name, or a subnet's Name tag.")
+    tags: Mapping[Line, str] = Field(
+        default={}, description='Tags that the resource must all carry. "*" stands for any value.'
+    )
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if sum(map(bool, (self.id, self.name, self.tags))) != 1:
+            raise Invalid("needs exactly one of id, name and tags", "write one list item for each")
+        return self
+
+
+def selects(prefix: str) -> AfterValidator:
+    """Holds a selector's id to one kind of resource."""
+    shape = resource_id(prefix)
+
+    def check(selector: Selector) -> Selector:
+        if selector.id and not shape.pattern.fullmatch(selector.id):
+            raise Invalid(f"must be {shape.what}", field="id")
+        return selector
+
+    return AfterValidator(check)
+
+
+class Metadata(Model):
+    """A document's name, and ordinary Kubernetes metadata."""
+
+    name: Name = Field(description="The name by which other documents and commands refer to this one.")
+    labels: Mapping[str, str] = Field(default={}, description="Labels of this document, not of nodes.")
+    annotations: Mapping[str, str] = Field(default={}, description="Annotations of this document.")

@@ -1,0 +1,130 @@
+"""Where in a file a field was set, and how a problem is worded so that it is safe to print."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from nodeyard.errors import Problem
+from nodeyard.spec.scalars import plain
+
+Path = tuple[str | int, ...]
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def dotted(path: Path) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{shorten(step)}" for step in path)
+    return "".join(steps).removeprefix(".")
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    folded = {choice.lower(): choice for choice in choices}
+    matches = difflib.get_close_matches(shorten(word).lower(), folded, n=1)
+    return folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The nearest choice, or else the first few."""
+    names = list(dict.fromkeys(choices))
+    if match := closest(word, names):
+        return f"did you mean {match}?"
+    return f"choose from {', '.join(names[:12])}{', ...' if names[12:] else ''}" if names else ""
+
+
+class Lined(dict[str, Any]):
+    """A mapping that knows the line of each key."""
+
+    __slots__ = ("lines",)
+    lines: dict[str, int]
+
+
+class LinedList(list[Any]):
+    """A list that knows the line of each item."""
+
+    __slots__ = ("lines",)
+    lines: dict[int, int]
+
+
+@dataclass(frozen=True)
+class Document:
+    """One YAML document, and where its parts are."""
+
+    typed: Any = field(default=None, repr=False)
+    """The content with every scalar but null as the text that was typed."""
+    file: str = ""
+    line: int | None = None
+
+    @property
+    def data(self) -> Any:
+        """The content with ordinary numbers and truth values. Keys and dates stay text."""
+        return plain(self.typed)
+
+    def find(self, path: Path) -> tuple[int, int | None]:
+        """How many steps of the path exist, and the line of the last of them."""
+        node, line = self.typed, self.line
+        for depth, step in enumerate(path):
+            if isinstance(node, Mapping) and isinstance(step, str):
+                found = step in node
+            else:
+                found = isinstance(node, list) and isinstance(step, int) and step < len(node)
+            if not found:
+                return depth, line
+            line = getattr(node, "lines", {}).get(step, line)
+            node = node[step]
+        return len(path), line
+
+    def path_of(self, name: str) -> Path:
+        """Split a dotted name. The content decides, since a label's key may itself hold dots."""
+        path: list[str | int] = []
+        node = self.typed
+        while name:
+            keys = node if isinstance(node, Mapping) else {}
+            ends = [match.start() for match in re.finditer(r"(?<=.)[.\[]|$", name)]
+            end = next((end for end in reversed(ends) if name[:end] in keys), ends[0])
+            step, name = name[:end], name[end:].removeprefix(".")
+            if step not in keys and (index := re.fullmatch(r"\[?(\d+)\]?", step, re.ASCII)):
+                path.append(number := int(index[1]))
+                node = node[number] if isinstance(node, list) and number < len(node) else None
+            else:
+                path.append(step)
+                node = keys.get(step)
+        return tuple(path)
+
+    def problem(self, path: Path | str, message: str, hint: str = "") -> Problem:
+        """A problem at the line of this path, or of its nearest parent."""
+        steps = self.path_of(path) if isinstance(path, str) else path
+        message, name, hint, file = map(printable, (message, dotted(steps), hint, self.file))
+        return Problem(message, name, hint, file, self.find(steps)[1])
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The documents that a pool or cluster came from."""
+
+    document: Document = Document()
+    template: Document | None = None
+
+    def locate(self, name: str) -> tuple[Document, Path]:
+        """The document that really set this path under `spec`, and the path there."""
+        path = self.document.path_of(f"spec.{name}")
+        if self.template and path[1:2] == ("template",):
+            shared = self.template.path_of(f"spec{name.removeprefix('template')}")
+            own_depth = self.document.find(path)[0] - 2
+            shared_depth = self.template.find(shared)[0] - 1
+            in_own_list = own_depth > 0 and any(isinstance(step, int) for step in path[: own_depth + 3])
+            if shared_depth > max(own_depth, 0) and not in_own_list:
+                return self.template, shared
+        return self.document, path
+
+    def problem(self, name: str, message: str, hint: str = "") -> Problem:
+        document, path = self.locate(name)
+        return document.problem(path, message, hint)

@@ -1,0 +1,299 @@
+"""WorkerPool: how many nodes, of which instance types, and how they are replaced."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
+
+from nodeyard.spec.base import (
+    API_VERSION,
+    AnyCase,
+    Duration,
+    Int32,
+    Invalid,
+    KubernetesVersion,
+    Line,
+    Metadata,
+    Model,
+    Name,
+    Selector,
+    Shape,
+    Tags,
+    selects,
+)
+from nodeyard.spec.node import NodeTemplateSpec
+
+PoolType = Literal["Managed", "AutoScaling", "Machines"]
+CapacityType = Literal["OnDemand", "Spot"]
+SpotStrategy = Literal[
+    "price-capacity-optimized",
+    "capacity-optimized",
+    "capacity-optimized-prioritized",
+    "lowest-price",
+    "diversified",
+]
+OnDemandStrategy = Literal["prioritized", "lowest-price"]
+TaintEffect = Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
+ScaleInOrder = Literal["Oldest", "Newest", "Random"]
+OnBlocked = Literal["Stop", "Skip", "Force"]
+
+
+def _count_or_percent(value: Any) -> int | str:
+    if isinstance(value, int | str) and re.fullmatch(r"\d{1,9}|(100|\d\d?)%", text := str(value), re.ASCII):
+        return f"{int(text[:-1])}%" if text.endswith("%") else int(text)
+    raise Invalid("must be a count, or a percentage up to 100%", "such as 2 or 25%")
+
+
+def _above_floor_price(price: str) -> str:
+    if float(price) <= 0.001:
+        raise Invalid("must be more than 0.001", "leave it out to pay at most the on-demand price")
+    return price
+
+
+_WORD = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
+_WORD_RULE = "up to 63 letters, digits, '-', '_' or '.', with a letter or digit at each end"
+_DNS_PART = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
+
+
+def _short_prefix(key: str) -> str:
+    if len(key.rpartition("/")[0]) > 253:
+        raise Invalid("the part before the / may have at most 253 characters")
+    return key
+
+
+LabelKey = Annotated[
+    str,
+    Field(max_length=317),
+    Shape(
+        rf"({_DNS_PART}(\.{_DNS_PART})*/)?{_WORD}", f"{_WORD_RULE}, after an optional prefix: example.com/"
+    ),
+    AfterValidator(_short_prefix),
+]
+LabelValue = Annotated[str, Shape(f"({_WORD})?", f"empty, or {_WORD_RULE}")]
+Count = Annotated[Int32, Field(ge=0)]
+CountOrPercent = Annotated[
+    int | str,
+    PlainValidator(_count_or_percent),
+    WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}], "x-kubernetes-int-or-string": True}),
+]
+Price = Annotated[
+    str,
+    Shape(r"\d{1,6}(\.\d{1,12})?", "a price in US dollars an hour", 'such as "0.05"'),
+    AfterValidator(_above_floor_price),
+]
+InstanceType = Annotated[
+    str, Shape(r"[a-z][a-z0-9-]{0,30}\.[a-z0-9-]{1,30}", "an instance type", "such as m6a.large")
+]
+TargetGroupArn = Annotated[
+    str,
+    Shape(
+        r"arn:aws[a-z-]*:elasticloadbalancing:[a-z0-9-]+:\d{12}:targetgroup/[\w-]+/\w+",
+        "a target group's ARN",
+    ),
+]
+
+
+class Size(Model):
+    """How many nodes a pool has."""
+
+    min: Count = Field(description="The fewest nodes.")
+    max: Count = Field(description="The most nodes.")
+    desired: Count | None = Field(
+        default=None,
+        description="The number of nodes. Default: start at `min`, then leave it to the autoscaler.",
+    )
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min > self.max:
+            raise Invalid(
+                f"min ({self.min}) is above max ({self.max})", "raise max or lower min", field="min"
+            )
+        if self.desired is not None and not self.min <= self.desired <= self.max:
+            raise Invalid(f"must be between min ({self.min}) and max ({self.max})", field="desired")
+        return self
+
+
+class Mix(Model):
+    """How a pool is split between on-demand and spot."""
+
+    on_demand_base: Count = Field(default=0, description="This many nodes are on-demand before any is spot.")
+    on_demand_percent: int = Field(
+        default=100, ge=0, le=100, description="The on-demand share of the nodes above the base."
+    )
+    on_demand_strategy: Annotated[OnDemandStrategy, AnyCase()] = Field(
+        default="prioritized", description="How AWS picks among the types for on-demand nodes."
+    )
+
+
+class Spot(Model):
+    """How spot capacity is bought."""
+
+    strategy: Annotated[SpotStrategy, AnyCase()] = Field(
+        default="price-capacity-optimized",
+        description="How AWS picks among the types for spot nodes. `diversified` is for Machines pools only.",
+    )
+    max_price: Price | None = Field(
+        default=None, description="The most to pay, in US dollars an hour. Default: the on-demand price."
+    )
+    capacity_rebalance: bool = Field(
+        default=False, description="Let AWS replace spot nodes that are at risk. AutoScaling pools only."
+    )
+    instance_pools: int | None = Field(
+        default=None,
+        ge=1,
+        le=20,
+        description="How many of the cheapest offerings `lowest-price` spreads over.",
+    )
+
+
+class FallbackEntry(Model):
+    """One instance type in one market."""
+
+    instance_type: InstanceType = Field(description="The instance type.")
+    capacity_type: Annotated[CapacityType, AnyCase()] = Field(default="OnDemand", description="The market.")
+    max_price: Price | None = Field(
+        default=None, description="The most to pay for Spot, in US dollars an hour."
+    )
+    deletion_priority: Int32 | None = Field(
+        default=None, ge=-(2**31), description="Higher goes first at scale-in. Default: the entry's index."
+    )
+
+
+class Taint(Model):
+    """A Kubernetes taint."""
+
+    key: LabelKey = Field(description="The taint's key.")
+    value: LabelValue = Field(default="", description="The taint's value.")
+    effect: Annotated[TaintEffect, AnyCase()] = Field(
+        description="What it does to pods that do not tolerate it."
+    )
+
+
+class Rollout(Model):
+    """How outdated nodes are replaced, and how any node is drained."""
+
+    mode: Annotated[Literal["Automatic", "Manual"], AnyCase()] = Field(
+        default="Automatic", description="Manual only reports outdated nodes until `nodeyard roll` is run."
+    )
+    max_surge: CountOrPercent = Field(
+        default=1, description="Extra nodes during a rollout: a count, or a percentage rounded up."
+    )
+    max_unavailable: CountOrPercent = Field(
+        default=0,
+        description="Nodes that may be missing during a rollout: a count, or a percentage rounded down.",
+    )
+    drain_timeout: Duration = Field(
+        default=Duration("15m"), description="How long a drain may take before `onBlocked` decides."
+    )
+    on_blocked: Annotated[OnBlocked, AnyCase()] = Field(
+        default="Stop", description="When a drain times out: stop, skip that node, or remove it by force."
+    )
+    ready_timeout: Duration = Field(
+        default=Duration("10m"), description="How long a new node may take to become Ready."
+    )
+    return_hold_off: Duration = Field(
+        default=Duration("10m"), description="The pause between attempts of `returnToPreferred`."
+    )
+
+    def surge(self, size: int) -> int:
+        """How many nodes may be added to a pool of this size."""
+        limit = self.max_surge
+        return limit if isinstance(limit, int) else -(-size * int(limit[:-1]) // 100)
+
+    def unavailable(self, size: int) -> int:
+        """How many nodes may be missing. As in a Deployment, rounding never leaves a rollout stuck."""
+        limit = self.max_unavailable
+        count = limit if isinstance(limit, int) else size * int(limit[:-1]) // 100
+        return 1 if size and not count and not self.surge(size) else count
+
+    @model_validator(mode="after")
+    def _can_progress(self) -> Self:
+        if {self.max_surge, self.max_unavailable} <= {0, "0%"}:
+            raise Invalid(
+                "maxSurge and maxUnavailable are both 0, so no node could be replaced",
+                "raise one of them",
+                field="maxSurge",
+            )
+        if not self.ready_timeout.seconds:
+            raise Invalid("must be more than 0, or every new node would fail", field="readyTimeout")
+        return self
+
+
+class Adopt(Model):
+    """Something that already runs, to be taken over."""
+
+    name: Line = Field(
+        description="A node group or Auto Scaling group; for Machines, a detached pool's launch template."
+    )
+    allow_cloud_formation: bool = Field(
+        default=False, description="Adopt it even though a CloudFormation stack owns it."
+    )
+
+
+class WorkerPoolSpec(Model):
+    """The settings of a pool."""
+
+    cluster: Name | None = Field(
+        default=None, description="The TargetCluster's name. May be left out when there is only one."
+    )
+    type: Annotated[PoolType, AnyCase()] = Field(
+        description="An EKS node group, an Auto Scaling group, or machines that nodeyard launches one by one."
+    )
+    size: Size = Field(description="How many nodes the pool has.")
+    kubernetes_version: KubernetesVersion | None = Field(
+        default=None,
+        description="The nodes' version. Default: the TargetCluster's; else keep what runs, "
+        "and take the control plane's for a new pool.",
+    )
+    instance_types: tuple[InstanceType, ...] = Field(
+        default=(), description="Instance types, the preferred first. Give this or `fallback`."
+    )
+    capacity_type: Annotated[CapacityType, AnyCase()] | None = Field(
+        default=None, description="The market of all nodes. Default: OnDemand."
+    )
+    mix: Mix | None = Field(
+        default=None,
+        description="On-demand and spot together, instead of `capacityType`. Not for Managed pools.",
+    )
+    spot: Spot = Field(default=Spot(), description="How spot capacity is bought. Not for Managed pools.")
+    fallback: tuple[FallbackEntry, ...] = Field(
+        default=(),
+        description="What to launch, tried in order, instead of `instanceTypes` and `capacityType`. "
+        "Machines pools only.",
+    )
+    return_to_preferred: bool = Field(
+        default=False, description="Move machines back up the `fallback` list when capacity returns."
+    )
+    scale_in_order: Annotated[ScaleInOrder, AnyCase()] = Field(
+        default="Oldest", description="Which of otherwise equal nodes nodeyard removes first."
+    )
+    subnets: tuple[Annotated[Selector, selects("subnet")], ...] = Field(
+        default=(),
+        description="Subnets that match any of these. Default: those with the discovery tag, else the cluster's.",
+    )
+    target_group_arns: tuple[TargetGroupArn, ...] = Field(
+        default=(),
+        alias="targetGroupARNs",
+        description="Load balancer target groups. AutoScaling pools only.",
+    )
+    labels: Mapping[LabelKey, LabelValue] = Field(default={}, description="Kubernetes labels of the nodes.")
+    taints: tuple[Taint, ...] = Field(default=(), description="Kubernetes taints of the nodes.")
+    tags: Tags = Field(default={}, description="AWS tags, laid over the cluster's.")
+    rollout: Rollout = Field(default=Rollout(), description="How nodes are replaced and drained.")
+    adopt: Adopt | None = Field(default=None, description="Take over something that already runs.")
+    template_ref: Name | None = Field(default=None, description="The name of a NodeTemplate.")
+    template: NodeTemplateSpec | None = Field(
+        default=None,
+        description="A NodeTemplate's spec, laid over `templateRef`: maps merge, lists replace, null unsets.",
+    )
+
+
+class WorkerPool(Model):
+    """A set of like worker nodes in one cluster."""
+
+    api_version: Literal["nodeyard.dev/v1alpha1"] = Field(default=API_VERSION, description="The format.")
+    kind: Literal["WorkerPool"] = Field(default="WorkerPool", description="The kind of document.")
+    metadata: Metadata = Field(description="The document's name, labels and annotations.")
+    spec: WorkerPoolSpec = Field(description="The settings of a pool.")

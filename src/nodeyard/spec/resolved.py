@@ -1,0 +1,123 @@
+"""A spec with its references followed. This is the only form that other layers see."""
+
+from dataclasses import dataclass, field, replace
+
+from nodeyard.errors import Problem, SpecError
+from nodeyard.spec.cluster import TargetClusterSpec
+from nodeyard.spec.node import Family, NodeTemplateSpec, family_of
+from nodeyard.spec.places import Origin, did_you_mean
+from nodeyard.spec.pool import PoolType, WorkerPoolSpec
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A WorkerPool with its cluster's settings and its whole node template."""
+
+    name: str
+    cluster_name: str
+    cluster: TargetClusterSpec
+    spec: WorkerPoolSpec
+    node: NodeTemplateSpec
+    """`templateRef` with `template` laid over it. Read this, never `spec.template`."""
+    sourced_user_data: bytes | None = field(default=None, repr=False)
+    """The content of `userDataFrom`, which may be secret. Loading reads a file; the engine, a Secret."""
+    origin: Origin = field(default=Origin(), repr=False, compare=False)
+
+    @property
+    def type(self) -> PoolType:
+        return self.spec.type
+
+    @property
+    def instance_types(self) -> tuple[str, ...]:
+        listed = self.spec.instance_types or [entry.instance_type for entry in self.spec.fallback]
+        return tuple(dict.fromkeys(listed))
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return {**self.cluster.tags, **self.spec.tags}
+
+    @property
+    def kubernetes_version(self) -> str | None:
+        return self.spec.kubernetes_version or self.cluster.kubernetes_version
+
+    @property
+    def family(self) -> Family:
+        ami = self.node.ami
+        return ami.family or (family_of(ami.type) if ami.type else "AL2023")
+
+    @property
+    def keeps_user_data(self) -> bool:
+        """Whether a change of the user's own user data leaves running nodes up to date."""
+        bootstrap = self.node.bootstrap
+        if bootstrap.on_user_data_change:
+            return bootstrap.on_user_data_change == "Keep"
+        return self.type != "Managed" and bool(bootstrap.user_data_from and bootstrap.user_data_from.secret)
+
+    def problem(self, field: str, message: str, hint: str = "") -> Problem:
+        """A problem with a path under `spec`, such as "template.ami.gpu" or "fallback[1].maxPrice"."""
+        return self.origin.problem(field, f"pool {self.name}: {message}", hint)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A TargetCluster with its pools."""
+
+    name: str
+    """The name in EKS and in tags."""
+    resource_name: str
+    """The document's `metadata.name`."""
+    spec: TargetClusterSpec
+    pools: tuple[Pool, ...] = ()
+    declared: frozenset[str] = frozenset()
+    """The names of all its pools, even those left out of `pools`. None of them may be pruned."""
+    narrowed: bool = False
+    """`pools` may not be all of them."""
+    origin: Origin = field(default=Origin(), repr=False, compare=False)
+
+    @property
+    def region(self) -> str:
+        return self.spec.region
+
+    @property
+    def discovery_tag(self) -> tuple[str, str]:
+        tag = self.spec.discovery_tag
+        return tag.key or f"nodeyard.dev/discovery/{self.name}", self.name if tag.value is None else tag.value
+
+    def problem(self, field: str, message: str, hint: str = "") -> Problem:
+        return self.origin.problem(field, f"cluster {self.resource_name}: {message}", hint)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Everything that a set of documents asks for."""
+
+    clusters: tuple[Cluster, ...]
+    warnings: tuple[Problem, ...] = field(default=(), compare=False)
+
+    @property
+    def pools(self) -> tuple[Pool, ...]:
+        return tuple(pool for cluster in self.clusters for pool in cluster.pools)
+
+    def select(self, cluster: str | None = None, pool: str | None = None) -> "Spec":
+        """Narrow to one cluster (by either of its names), to the pools of one name, or both."""
+        clusters = self.clusters
+        if cluster is not None:
+            clusters = tuple(each for each in self.clusters if each.resource_name == cluster) or tuple(
+                each for each in self.clusters if each.name == cluster
+            )
+            if not clusters:
+                raise _unknown("cluster", cluster, [each.resource_name for each in self.clusters])
+        if pool is not None:
+            names = [each.name for owner in clusters for each in owner.pools]
+            if pool not in names:
+                raise _unknown("pool", pool, names)
+            clusters = tuple(
+                replace(owner, pools=chosen, narrowed=True)
+                for owner in clusters
+                if (chosen := tuple(each for each in owner.pools if each.name == pool))
+            )
+        return replace(self, clusters=clusters)
+
+
+def _unknown(what: str, name: str, names: list[str]) -> SpecError:
+    return SpecError(Problem(f"the spec has no {what} {name!r}", f"--{what}", did_you_mean(name, names)))
