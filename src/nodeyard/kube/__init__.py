@@ -1,0 +1,1 @@
+"""Every call that nodeyard makes to Kubernetes: signing in, nodes, drains and budgets."""

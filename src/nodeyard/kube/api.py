@@ -1,0 +1,99 @@
+"""Requests to the Kubernetes API: paging, decoding, and every failure as a KubernetesError."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import httpx2 as httpx
+import msgspec
+
+from nodeyard.errors import KubernetesError
+from nodeyard.kube.connection import TIMEOUT, Connection
+from nodeyard.kube.objects import Page, Status
+
+T = TypeVar("T")
+
+PAGE_SIZE = 500
+
+
+class Rejected(KubernetesError):
+    """The server answered with an error."""
+
+    def __init__(self, action: str, server: str, response: httpx.Response) -> None:
+        self.code = response.status_code
+        try:
+            self.status = msgspec.json.decode(response.content, type=Status)
+        except msgspec.DecodeError:
+            self.status = Status()  # A proxy's page, which may echo the request, so it is not quoted.
+        cause = self.status.message or response.reason_phrase
+        if self.code == httpx.codes.UNAUTHORIZED:
+            cause = "the credentials have expired, or the cluster does not know them"
+            cause += " (on EKS, the IAM identity needs an access entry)"
+        super().__init__(f"could not {action} at {server}: {cause} (HTTP {self.code})", reason=self._reason())
+
+    def _reason(self) -> str:
+        if self.code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+            return "KubernetesAccessDenied"
+        if self.code == httpx.codes.TOO_MANY_REQUESTS or httpx.codes.is_server_error(self.code):
+            return "KubernetesUnavailable"
+        return "KubernetesRefused"
+
+    @property
+    def absent(self) -> bool:
+        """Kubernetes itself says that there is no such object. Some other server's 404 does not count."""
+        return self.status.reason == "NotFound"
+
+
+class Api:
+    """`action` completes "could not ..." in an error."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._server = connection.endpoint.server
+        self._http = httpx.Client(
+            base_url=self._server, transport=connection, timeout=TIMEOUT, headers={"User-Agent": "nodeyard"}
+        )
+
+    def find(self, action: str, path: str, kind: type[T]) -> T | None:
+        try:
+            return self._decode(action, self._request(action, "GET", path), kind)
+        except Rejected as error:
+            if error.absent:
+                return None
+            raise
+
+    def each(self, action: str, path: str, page_type: type[Page[T]], fields: str = "") -> Iterator[T]:
+        """Holds one page at a time."""
+        params = {"limit": str(PAGE_SIZE), "fieldSelector": fields}
+        while True:
+            page = self._decode(action, self._request(action, "GET", path, params=params), page_type)
+            yield from page.items
+            if not page.metadata.next_page:
+                return
+            params["continue"] = page.metadata.next_page
+
+    def write(self, action: str, method: str, path: str, body: dict[str, Any]) -> None:
+        media = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        self._request(action, method, path, json=body, headers={"Content-Type": media})
+
+    def _request(self, action: str, method: str, path: str, **options: Any) -> bytes:
+        try:
+            try:
+                response = self._http.request(method, path, **options)
+            except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+                # Load balancers drop idle connections. Every write has a precondition, so can be repeated.
+                response = self._http.request(method, path, **options)
+        except httpx.HTTPError as error:
+            raise KubernetesError(
+                f"could not {action}: no answer from {self._server}: {str(error) or type(error).__name__}",
+                reason="KubernetesUnavailable",
+            ) from error
+        if not response.is_success:
+            raise Rejected(action, self._server, response)
+        return response.content
+
+    def _decode(self, action: str, content: bytes, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(content, type=kind)
+        except msgspec.DecodeError as error:
+            raise KubernetesError(
+                f"could not {action}: {self._server} did not answer as Kubernetes does: {error}"
+            ) from error

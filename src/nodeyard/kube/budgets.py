@@ -1,0 +1,45 @@
+"""Which disruption budgets would refuse an eviction: the API server's decision, predicted for the plan."""
+
+from collections.abc import Iterable, Mapping
+
+from nodeyard.kube.objects import READY, Budget, PodObject, Requirement, Selector
+
+
+def blocking(pod: PodObject, budgets: Iterable[Budget]) -> tuple[str, ...]:
+    """The namespace/name of each that would refuse, among the budgets of the pod's namespace."""
+    if pod.status.phase == "Pending" or pod.metadata.deletion_timestamp:
+        return ()
+    covering = [budget for budget in budgets if _selects(budget.spec.selector, pod.metadata.labels)]
+    # The Eviction API refuses a pod that has several budgets, whatever they allow.
+    if len(covering) == 1 and _allows(covering[0], pod):
+        return ()
+    return tuple(sorted(f"{budget.metadata.namespace}/{budget.metadata.name}" for budget in covering))
+
+
+def _allows(budget: Budget, pod: PodObject) -> bool:
+    status = budget.status
+    if READY not in pod.status.conditions and (
+        budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
+        or status.current_healthy >= status.desired_healthy > 0
+    ):
+        return True
+    return status.observed_generation >= budget.metadata.generation and status.disruptions_allowed > 0
+
+
+def _selects(selector: Selector | None, labels: Mapping[str, str]) -> bool:
+    """No selector selects no pod, and an empty one selects them all."""
+    return (
+        selector is not None
+        and selector.match_labels.items() <= labels.items()
+        and all(_meets(requirement, labels) for requirement in selector.match_expressions)
+    )
+
+
+def _meets(requirement: Requirement, labels: Mapping[str, str]) -> bool:
+    value = labels.get(requirement.key)
+    return {
+        "In": value in requirement.values,
+        "NotIn": value not in requirement.values,
+        "Exists": value is not None,
+        "DoesNotExist": value is None,
+    }.get(requirement.operator, False)

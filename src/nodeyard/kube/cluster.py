@@ -1,0 +1,206 @@
+"""What nodeyard reads from a cluster and does to it."""
+
+import base64
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from http import HTTPStatus
+
+import lightkube
+import yaml
+from lightkube.config.models import Cluster, User
+
+from nodeyard.errors import KubernetesError
+from nodeyard.kube import marks
+from nodeyard.kube.api import Api, Rejected
+from nodeyard.kube.budgets import blocking
+from nodeyard.kube.connection import TIMEOUT, Connection
+from nodeyard.kube.objects import READY, Budget, Data, NodeObject, Page, PodObject
+from nodeyard.model.workloads import Node, Pod
+
+FEW_NODES = 10
+"""Up to this many nodes, a request for each is cheaper than reading every pod in the cluster."""
+
+_MARK_ATTEMPTS = 8
+_PROVIDER_ID = re.compile(r"aws://.*/(i-[0-9a-f]+)")
+_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+
+
+class Kubernetes:
+    """One cluster. Thread-safe, and nothing here waits: whoever is refused asks again later."""
+
+    def __init__(self, connection: Connection, namespace: str = "default") -> None:
+        self.server = connection.endpoint.server
+        self.certificate = connection.endpoint.certificate
+        self._api = Api(connection)
+        # The connection does TLS and signs in, so lightkube is told only the address.
+        config = lightkube.KubeConfig.from_one(cluster=Cluster(self.server), user=User(), namespace=namespace)
+        self.client = lightkube.Client(
+            config, timeout=TIMEOUT, field_manager="nodeyard", transport=connection
+        )
+
+    def close(self) -> None:
+        self.client.close()
+
+    def nodes(self) -> dict[str, Node]:
+        """The nodes that run on EC2 instances, by instance id."""
+        found = [
+            _node(node, provider_id[1])
+            for node in self._api.each("list nodes", "/api/v1/nodes", Page[NodeObject])
+            if (provider_id := _PROVIDER_ID.fullmatch(node.spec.provider_id))
+        ]
+        # An instance that rejoined under another name leaves a dead Node behind. The Ready one wins.
+        return {node.instance_id: node for node in sorted(found, key=lambda node: node.ready)}
+
+    def pods(self, node_names: Iterable[str]) -> dict[str, tuple[Pod, ...]]:
+        """The pods that a drain has to move, for each of these nodes."""
+        found: dict[str, list[Pod]] = {name: [] for name in node_names}
+        if not found:
+            return {}
+        budgets = self._budgets()
+        for pod in self._unfinished_pods(list(found)):
+            if pod.spec.node_name in found and not _belongs_to_node(pod):
+                found[pod.spec.node_name].append(_pod(pod, budgets[pod.metadata.namespace]))
+        return {name: tuple(pods) for name, pods in found.items()}
+
+    def mark(self, node_name: str, *, draining: bool, shielded: bool) -> None:
+        """Sets or lifts both marks in one write. Somebody else's cordon or shield outlasts ours."""
+        action, path = f"mark node {node_name}", f"/api/v1/nodes/{_name(node_name)}"
+        for _ in range(_MARK_ATTEMPTS):
+            node = self._api.find(action, path, NodeObject)
+            patch = marks.patch(node, draining=draining, shielded=shielded) if node else None
+            try:
+                if patch:
+                    self._api.write(action, "PATCH", path, patch)
+                return
+            except Rejected as error:
+                if error.code != HTTPStatus.CONFLICT and not error.absent:
+                    raise
+        raise KubernetesError(f"could not {action}: it keeps changing", reason="KubernetesUnavailable")
+
+    def evict(self, pod: Pod) -> bool:
+        """True once the pod is leaving or gone. False if it may not be evicted now."""
+        eviction = {
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"namespace": pod.namespace, "name": pod.name},
+            "deleteOptions": {"preconditions": {"uid": pod.uid}},
+        }
+        try:
+            self._api.write(f"evict pod {pod}", "POST", f"{_path(pod)}/eviction", eviction)
+        except Rejected as error:
+            # A conflict is either a new pod of the same name, or a busy budget.
+            if error.absent or error.code == HTTPStatus.CONFLICT:
+                return self._gone(pod)
+            if _not_now(error):
+                return False
+            raise
+        return True
+
+    def delete(self, pod: Pod) -> None:
+        """Deletes the pod whatever its budgets say. It still gets its grace period."""
+        try:
+            self._api.write(f"delete pod {pod}", "DELETE", _path(pod), {"preconditions": {"uid": pod.uid}})
+        except Rejected as error:
+            if not (error.absent or (error.code == HTTPStatus.CONFLICT and self._gone(pod))):
+                raise
+
+    def secret(self, namespace: str, name: str, key: str) -> bytes:
+        path = f"/api/v1/namespaces/{_name(namespace)}/secrets/{_name(name)}"
+        secret = self._api.find(f"read Secret {namespace}/{name}", path, Data)
+        if secret is None:
+            raise KubernetesError(f"Secret {namespace}/{name} does not exist", reason="SecretNotFound")
+        if key not in secret.data:
+            raise KubernetesError(
+                f"Secret {namespace}/{name} has no key {key!r}; it has: {', '.join(secret.data) or 'none'}",
+                reason="SecretNotFound",
+            )
+        return base64.b64decode(secret.data[key])
+
+    def aws_auth_roles(self) -> frozenset[str]:
+        """The role ARNs that the aws-auth ConfigMap maps."""
+        path = "/api/v1/namespaces/kube-system/configmaps/aws-auth"
+        config = self._api.find("read ConfigMap kube-system/aws-auth", path, Data) or Data()
+        try:
+            mappings = yaml.safe_load(config.data.get("mapRoles", "")) or ()
+            # The authenticator reads keys in any case, and roleARN is as common as rolearn.
+            return frozenset(
+                arn
+                for mapping in mappings
+                for key, arn in mapping.items()
+                if key.lower() == "rolearn" and arn
+            )
+        except (yaml.YAMLError, AttributeError, TypeError) as error:
+            raise KubernetesError(
+                "mapRoles in kube-system/aws-auth is not a list of role mappings"
+            ) from error
+
+    def _budgets(self) -> defaultdict[str, list[Budget]]:
+        by_namespace = defaultdict(list)
+        path = "/apis/policy/v1/poddisruptionbudgets"
+        for budget in self._api.each("list disruption budgets", path, Page[Budget]):
+            by_namespace[budget.metadata.namespace].append(budget)
+        return by_namespace
+
+    def _unfinished_pods(self, node_names: list[str]) -> Iterator[PodObject]:
+        places = [f"={_name(name)}" for name in node_names] if len(node_names) <= FEW_NODES else ["!="]
+        for place in places:
+            fields = f"spec.nodeName{place},{_UNFINISHED}"
+            yield from self._api.each("list pods", "/api/v1/pods", Page[PodObject], fields)
+
+    def _gone(self, pod: Pod) -> bool:
+        current = self._api.find(f"read pod {pod}", _path(pod), PodObject)
+        return current is None or current.metadata.uid != pod.uid
+
+
+def _node(node: NodeObject, instance_id: str) -> Node:
+    return Node(
+        name=node.metadata.name,
+        instance_id=instance_id,
+        ready=READY in node.status.conditions,
+        cordoned=node.spec.unschedulable,
+        draining=marks.DRAINING in node.metadata.annotations,
+        shielded=marks.SHIELDED in node.metadata.annotations,
+        kubelet_version=node.status.node_info.kubelet_version,
+    )
+
+
+def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
+    metadata = pod.metadata
+    return Pod(
+        namespace=metadata.namespace,
+        name=metadata.name,
+        uid=metadata.uid,
+        node=pod.spec.node_name,
+        controlled=any(owner.controller for owner in metadata.owner_references),
+        deleted_at=metadata.deletion_timestamp.timestamp() if metadata.deletion_timestamp else None,
+        blocked_by=blocking(pod, budgets),
+    )
+
+
+def _belongs_to_node(pod: PodObject) -> bool:
+    return "kubernetes.io/config.mirror" in pod.metadata.annotations or any(
+        owner.controller and owner.kind == "DaemonSet" for owner in pod.metadata.owner_references
+    )
+
+
+def _not_now(error: Rejected) -> bool:
+    """Besides the usual 429, three refusals that only their text tells from a fault or a missing right."""
+    message = error.status.message
+    return (
+        error.code == HTTPStatus.TOO_MANY_REQUESTS
+        or "more than one PodDisruptionBudget" in message
+        or message.startswith("poddisruptionbudget.policy ")
+        or "because it is being terminated" in message
+    )
+
+
+def _path(pod: Pod) -> str:
+    return f"/api/v1/namespaces/{_name(pod.namespace)}/pods/{_name(pod.name)}"
+
+
+def _name(text: str) -> str:
+    """Names go into paths and selectors, where any other character could change the request."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.-]*", text):
+        raise KubernetesError(f"{text!r} is not a valid Kubernetes name")
+    return text

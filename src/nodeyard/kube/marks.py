@@ -1,0 +1,43 @@
+"""nodeyard's marks on a node. Each records what it found there, so that lifting it undoes only our change."""
+
+from typing import Any
+
+from nodeyard.kube.objects import NodeObject
+
+DRAINING = "nodeyard.dev/draining"
+_WE_CORDONED, _FOUND_CORDONED = "cordoned", "found-cordoned"
+
+SHIELDED = "nodeyard.dev/shielded"
+"""Holds the value that the autoscaler's annotation had before, and is empty if it had none."""
+SCALE_DOWN_DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+
+
+def patch(node: NodeObject, *, draining: bool, shielded: bool) -> dict[str, Any] | None:
+    """The merge patch that leaves these marks, for this version of the node only. None if it has them."""
+    present = node.metadata.annotations
+    cordoned, drain_mark = _drain(node, draining)
+    wanted = {DRAINING: drain_mark, **_shield(present, shielded)}
+    annotations = {key: value for key, value in wanted.items() if present.get(key) != value}
+    if not annotations and cordoned == node.spec.unschedulable:
+        return None
+    return {
+        "metadata": {"resourceVersion": node.metadata.resource_version, "annotations": annotations},
+        "spec": {"unschedulable": cordoned},
+    }
+
+
+def _drain(node: NodeObject, draining: bool) -> tuple[bool, str | None]:
+    mark = node.metadata.annotations.get(DRAINING)
+    cordoned_by_others = node.spec.unschedulable and mark != _WE_CORDONED
+    if draining:
+        return True, _FOUND_CORDONED if cordoned_by_others else _WE_CORDONED
+    return cordoned_by_others, None
+
+
+def _shield(present: dict[str, str], shielded: bool) -> dict[str, str | None]:
+    theirs = present.get(SCALE_DOWN_DISABLED)
+    if theirs == "true" and SHIELDED in present:
+        theirs = present[SHIELDED] or None
+    if shielded:
+        return {SCALE_DOWN_DISABLED: "true", SHIELDED: theirs or ""}
+    return {SCALE_DOWN_DISABLED: theirs, SHIELDED: None}
