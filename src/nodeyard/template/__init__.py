@@ -1,0 +1,26 @@
+"""From a pool and facts about AWS to launch template data. Nothing here does I/O."""
+
+from nodeyard.template.catalog import image_kubernetes_version, release_is_older, source_key
+from nodeyard.template.checks import check
+from nodeyard.template.hardware import variants
+from nodeyard.template.images import ImageSource, Variant, image_source
+from nodeyard.template.mode import eks_supplies_image, holds_instance_type
+from nodeyard.template.pods import max_pods
+from nodeyard.template.rendering import Rendered, render, user_data
+
+__all__ = [
+    "ImageSource",
+    "Rendered",
+    "Variant",
+    "check",
+    "eks_supplies_image",
+    "holds_instance_type",
+    "image_kubernetes_version",
+    "image_source",
+    "max_pods",
+    "release_is_older",
+    "render",
+    "source_key",
+    "user_data",
+    "variants",
+]

@@ -1,0 +1,124 @@
+"""What a node is told at its first boot, before it is put into any family's format."""
+
+import ipaddress
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from nodeyard.errors import Problem, SpecError
+from nodeyard.model.facts import ControlPlane
+from nodeyard.spec import Bootstrap, Pool, Taint
+
+_MAX_PODS_FLAG = re.compile(r"--max-pods=([1-9][0-9]{0,8})")
+
+
+@dataclass(frozen=True)
+class Boot:
+    pool: Pool = field(repr=False)
+    cluster: ControlPlane | None
+    """None when EKS merges in the cluster's details, the labels and the taints."""
+    max_pods: int | None
+
+    @property
+    def options(self) -> Bootstrap:
+        return self.pool.node.bootstrap
+
+    @property
+    def user_data(self) -> bytes:
+        """The user's own, which may be secret."""
+        if self.options.user_data_from:
+            return self.pool.sourced_user_data or b""
+        return (self.options.user_data or "").encode()
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return dict(sorted(self.pool.spec.labels.items())) if self.cluster else {}
+
+    @property
+    def taints(self) -> list[Taint]:
+        return sorted(self.pool.spec.taints, key=taint_text) if self.cluster else []
+
+    @property
+    def kubelet_flags(self) -> list[str]:
+        """Labels, taints and the user's flags. Where max pods goes differs by family."""
+        labels = ",".join(f"{key}={value}" for key, value in self.labels.items())
+        taints = ",".join(map(taint_text, self.taints))
+        ours = {"--node-labels": labels, "--register-with-taints": taints}
+        return [*(f"{flag}={value}" for flag, value in ours.items() if value), *kubelet_args(self.pool)]
+
+    def user_text(self) -> str:
+        try:
+            return self.user_data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise self.refusal(
+                "is not UTF-8 text, so it cannot be merged", "only family Custom passes any bytes through"
+            ) from None
+
+    def refusal(self, message: str, hint: str = "") -> SpecError:
+        """An error in the user's own user data. It may be secret, so never quote it."""
+        name = "userDataFrom" if self.options.user_data_from else "userData"
+        return SpecError(self.pool.problem(f"template.bootstrap.{name}", f"{name} {message}", hint))
+
+
+@dataclass(frozen=True)
+class Format:
+    """How one family of images is set up."""
+
+    render: Callable[[Boot], bytes]
+    check: Callable[[Pool], Iterable[Problem]]
+    """Problems with the options that it takes. Those of the user's own user data come from `render`."""
+    refuses: Mapping[str, str]
+    """The bootstrap options that it cannot carry out, each with what to do instead."""
+    merges: frozenset[str] | None
+    """The options that work beside EKS's own bootstrap. None if EKS does not supply this family."""
+    root_device: str | None
+    data_device: str | None = None
+    """Where pods live, if not on the root device."""
+    disk_gib: int = 20
+
+
+def taint_text(taint: Taint) -> str:
+    return f"{taint.key}={taint.value}:{taint.effect}" if taint.value else f"{taint.key}:{taint.effect}"
+
+
+def cluster_dns(cluster: ControlPlane) -> str:
+    """EKS puts its DNS service at the tenth address of the service range."""
+    return str(ipaddress.ip_network(cluster.service_cidr, strict=False).network_address + 10)
+
+
+def max_pods_settings(pool: Pool) -> dict[str, Any]:
+    """Each place where the spec sets max pods. They are one setting, so none can undo another."""
+    options = pool.node.bootstrap
+    places = {"maxPods": options.max_pods, "kubeletConfig.maxPods": options.kubelet_config.get("maxPods")}
+    for index, argument in enumerate(options.kubelet_extra_args):
+        if match := _MAX_PODS_FLAG.fullmatch(argument):
+            places[f"kubeletExtraArgs[{index}]"] = int(match[1])
+    return {place: value for place, value in places.items() if value is not None}
+
+
+def asked_max_pods(pool: Pool) -> int | None:
+    return next(iter(max_pods_settings(pool).values()), None)
+
+
+def kubelet_args(pool: Pool) -> list[str]:
+    return [each for each in pool.node.bootstrap.kubelet_extra_args if not _MAX_PODS_FLAG.fullmatch(each)]
+
+
+def kubelet_config(pool: Pool) -> dict[str, Any]:
+    return {key: value for key, value in pool.node.bootstrap.kubelet_config.items() if key != "maxPods"}
+
+
+def options_in_use(pool: Pool) -> dict[str, Any]:
+    """The bootstrap options that are set, but for user data. The fingerprint holds these names and values."""
+    options = pool.node.bootstrap
+    values = {
+        "preCommands": options.pre_commands,
+        "postCommands": options.post_commands,
+        "files": [(file.path, file.content, int(file.mode, 8)) for file in options.files],
+        "kubeletExtraArgs": kubelet_args(pool),
+        "kubeletConfig": kubelet_config(pool),
+        "bootstrapExtraArgs": options.bootstrap_extra_args,
+        "maxPods": asked_max_pods(pool),
+    }
+    return {name: value for name, value in values.items() if value}

@@ -1,0 +1,101 @@
+"""Windows Server: one block of PowerShell, which calls Start-EKSBootstrap.ps1."""
+
+import base64
+import re
+from collections.abc import Iterator
+
+from nodeyard.errors import Problem
+from nodeyard.model.facts import ControlPlane
+from nodeyard.spec import File, Pool
+from nodeyard.template.boot import Boot, Format, cluster_dns
+
+_BOOTSTRAP = r'& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1"'
+_BLOCK = re.compile(r"\s*<powershell>(.*)</powershell>\s*", re.DOTALL | re.IGNORECASE)
+_OTHER_FORMAT = re.compile(r"\s*(#!|#cloud-|<[a-z]|MIME-Version:|Content-Type:|version:)", re.IGNORECASE)
+_FLAWS = {
+    r"</?powershell>": "has a <powershell> tag, or text outside the one block that nodeyard can merge",
+    r"^[^#\n]*Start-EKSBootstrap": "runs Start-EKSBootstrap.ps1, which nodeyard or EKS does already",
+    r"[^\x00-\x7f]": "is not ASCII, and Windows may read it in another encoding",
+}
+
+
+def _render(boot: Boot) -> bytes:
+    lines = [line for file in boot.options.files for line in _write_file(file)]
+    lines += [*boot.options.pre_commands, *filter(None, [_user_script(boot)])]
+    if boot.cluster:
+        lines += [_bootstrap_call(boot, boot.cluster), *boot.options.post_commands]
+    return "\n".join(["<powershell>", *lines, "</powershell>", ""]).encode() if lines else b""
+
+
+def _quote(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _write_file(file: File) -> list[str]:
+    path, content = _quote(file.path), base64.b64encode(file.content.encode()).decode()
+    return [
+        f"[void][IO.Directory]::CreateDirectory([IO.Path]::GetDirectoryName({path}))",
+        f"[IO.File]::WriteAllBytes({path}, [Convert]::FromBase64String('{content}'))",
+    ]
+
+
+def _bootstrap_call(boot: Boot, cluster: ControlPlane) -> str:
+    options = {
+        "EKSClusterName": cluster.name,
+        "APIServerEndpoint": cluster.endpoint,
+        "Base64ClusterCA": cluster.certificate,
+        "DNSClusterIP": cluster_dns(cluster),
+        "ServiceCIDR": cluster.service_cidr,
+        "KubeletExtraArgs": " ".join([*boot.kubelet_flags, f"--max-pods={boot.max_pods}"]),
+    }
+    return " ".join([_BOOTSTRAP, *(f"-{name} {_quote(value)}" for name, value in options.items())])
+
+
+def _user_script(boot: Boot) -> str:
+    text = boot.user_text()
+    if block := _BLOCK.fullmatch(text):
+        text = block[1]
+    elif _OTHER_FORMAT.match(text):
+        raise boot.refusal("must be PowerShell, bare or in one <powershell> block with nothing around it")
+    if flaw := _flaw(text):
+        raise boot.refusal(flaw)
+    return text
+
+
+def _flaw(text: str) -> str | None:
+    flags = re.IGNORECASE | re.MULTILINE | re.ASCII
+    return next((flaw for pattern, flaw in _FLAWS.items() if re.search(pattern, text, flags)), None)
+
+
+def _check(pool: Pool) -> Iterator[Problem]:
+    options = pool.node.bootstrap
+    texts = {
+        "preCommands[{}]": options.pre_commands,
+        "postCommands[{}]": options.post_commands,
+        "kubeletExtraArgs[{}]": options.kubelet_extra_args,
+        "files[{}].path": [file.path for file in options.files],
+    }
+    for field, values in texts.items():
+        for index, text in enumerate(values):
+            if flaw := _flaw(text):
+                yield pool.problem(f"template.bootstrap.{field.format(index)}", flaw)
+    for index, file in enumerate(options.files):
+        field = f"template.bootstrap.files[{index}]"
+        if not re.fullmatch(r'[A-Za-z]:[^<>:"|?*]*[^<>:"|?*\\/]', file.path):
+            yield pool.problem(f"{field}.path", "must be a file's path on Windows", r"such as C:\etc\motd")
+        if int(file.mode, 8) != 0o644:
+            yield pool.problem(f"{field}.mode", "Windows files have no mode", "use icacls in preCommands")
+
+
+FORMAT = Format(
+    render=_render,
+    check=_check,
+    refuses={
+        "kubeletConfig": "its bootstrap script writes that file; use kubeletExtraArgs",
+        "bootstrapExtraArgs": "it has no bootstrap.sh; use kubeletExtraArgs",
+    },
+    # EKS appends its own call to the block, so nothing of ours can follow it or change it.
+    merges=frozenset({"preCommands", "files"}),
+    root_device="/dev/sda1",
+    disk_gib=50,
+)

@@ -1,0 +1,27 @@
+"""What a pool's launch template must hold, and what it leaves to its group."""
+
+from nodeyard.spec import Pool
+from nodeyard.template.boot import options_in_use
+from nodeyard.template.families import FORMATS
+from nodeyard.template.images import names_own_image
+
+
+def eks_supplies_image(pool: Pool) -> bool:
+    """Whether EKS adds the image and its own bootstrap. Otherwise the template holds both."""
+    merges = FORMATS[pool.family].merges
+    return (
+        pool.type == "Managed"
+        and not names_own_image(pool)
+        and merges is not None
+        and options_in_use(pool).keys() <= merges
+    )
+
+
+def holds_instance_type(pool: Pool) -> bool:
+    """Whether the template names the instance type, so that the group needs no mixed instances policy."""
+    return (
+        pool.type == "AutoScaling"
+        and len(pool.instance_types) == 1
+        and pool.spec.capacity_type != "Spot"
+        and pool.spec.mix is None
+    )

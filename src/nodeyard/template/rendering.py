@@ -1,0 +1,190 @@
+"""Puts a launch template's data together."""
+
+import base64
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from nodeyard.errors import Problem, SpecError
+from nodeyard.model.digest import digest
+from nodeyard.model.facts import ControlPlane, Image
+from nodeyard.spec import NodeTemplateSpec, Placement, Pool
+from nodeyard.template import disks, passthrough, userdata
+from nodeyard.template.boot import Boot, asked_max_pods
+from nodeyard.template.checks import bootstrap_problems
+from nodeyard.template.families import FORMATS
+from nodeyard.template.fingerprint import checksum, fingerprint
+from nodeyard.template.hardware import type_field
+from nodeyard.template.images import Variant, image_problems
+from nodeyard.template.mode import eks_supplies_image, holds_instance_type
+from nodeyard.template.pods import address_limit, max_pods
+from nodeyard.template.trees import present
+
+# Never spot-instances-request: naming it fails every on-demand launch.
+_TAGGED = ("instance", "network-interface", "volume")
+
+
+@dataclass(frozen=True)
+class Rendered:
+    data: dict[str, Any] = field(repr=False)
+    """A complete LaunchTemplateData."""
+    fingerprint: str
+    """Changes when nodes must be replaced."""
+    content: str
+    """Changes when the template needs a new version."""
+    secret: bool
+    """The user data must not be shown."""
+    max_pods: int
+    warnings: tuple[str, ...]
+
+
+def render(
+    pool: Pool,
+    variant: Variant,
+    *,
+    control_plane: ControlPlane,
+    image: Image,
+    security_group_ids: tuple[str, ...],
+    profile_arn: str | None,
+    tags: Mapping[str, str],
+) -> Rendered:
+    ipv6 = control_plane.ip_family == "ipv6"
+    problems = [
+        *image_problems(pool, variant, image),
+        *disks.disk_problems(pool, image),
+        *passthrough.passthrough_problems(pool, image, ipv6=ipv6),
+        *(_ipv6_problems(pool, variant) if ipv6 else ()),
+    ]
+    try:
+        SpecError.raise_any([*bootstrap_problems(pool), *_missing_inputs(pool, control_plane)])
+        pods = min(max_pods(pool, each, control_plane) for each in variant.instance_types)
+        boot = _boot(pool, control_plane, pods)
+        script = userdata.build(boot)
+    except SpecError as error:
+        raise SpecError(*problems, *error.problems) from None
+    SpecError.raise_any(problems)
+
+    image_id = None if eks_supplies_image(pool) else image.id
+    instance_type = pool.instance_types[0] if holds_instance_type(pool) else None
+    profile = None if pool.type == "Managed" else profile_arn
+    groups = sorted(set(security_group_ids))
+    volumes = disks.volumes(pool, image)
+    data = {
+        "ImageId": image_id,
+        "InstanceType": instance_type,
+        "IamInstanceProfile": profile and {"Arn": profile},
+        "BlockDeviceMappings": [disks.mapping(name, disk) for name, disk in volumes.items()],
+        **_network(pool.node, groups, ipv6),
+        **_machine(pool.node, ipv6),
+        "TagSpecifications": [
+            {"ResourceType": kind, "Tags": [{"Key": key, "Value": tags[key]} for key in sorted(tags)]}
+            for kind in _TAGGED
+            if tags
+        ],
+        "UserData": base64.b64encode(script).decode(),
+    }
+    mark = fingerprint(
+        boot, image_id=image_id, volumes=volumes, security_group_ids=groups, profile_arn=profile, ipv6=ipv6
+    )
+    return Rendered(
+        data=passthrough.merge(present(data), pool.node.launch_template_data),
+        fingerprint=mark,
+        content=digest(mark, dict(tags), checksum(boot.user_data), instance_type, length=8),
+        secret=pool.node.bootstrap.user_data_from is not None,
+        max_pods=pods,
+        warnings=tuple(_warnings(pool, variant, control_plane, len(script))),
+    )
+
+
+def user_data(data: Mapping[str, Any]) -> bytes:
+    """The user data in a LaunchTemplateData."""
+    return base64.b64decode(data.get("UserData", ""))
+
+
+def _boot(pool: Pool, control_plane: ControlPlane, pods: int) -> Boot:
+    if pool.family == "Custom":
+        return Boot(pool, None, None)
+    if not eks_supplies_image(pool):
+        return Boot(pool, control_plane, pods)
+    # EKS works out max pods too. Ours goes on top where the spec knows better and the family allows it.
+    network = pool.cluster.network
+    knows_better = asked_max_pods(pool) or network.prefix_delegation or network.custom_networking
+    allowed = "maxPods" in (FORMATS[pool.family].merges or ())
+    return Boot(pool, None, pods if knows_better and allowed else None)
+
+
+def _network(node: NodeTemplateSpec, groups: list[str], ipv6: bool) -> dict[str, Any]:
+    """Once a template has an interface, EC2 wants the security groups there and nowhere else."""
+    if node.public_ip is None and not ipv6 and not node.launch_template_data.get("NetworkInterfaces"):
+        return {"SecurityGroupIds": groups}
+    interface = {
+        "DeviceIndex": 0,
+        "Groups": groups,
+        "DeleteOnTermination": True,
+        "AssociatePublicIpAddress": node.public_ip,
+        "Ipv6AddressCount": 1 if ipv6 else None,
+    }
+    return {"NetworkInterfaces": [present(interface)]}
+
+
+def _machine(node: NodeTemplateSpec, ipv6: bool) -> dict[str, Any]:
+    placement, reservation = node.placement or Placement(), node.capacity_reservation
+    tenancy = None if placement.tenancy == "default" else placement.tenancy
+    # All spelled out, since images and accounts have defaults of their own. With tags in the
+    # metadata, EC2 refuses to launch under any tag key with a slash, such as kubernetes.io/cluster/.
+    metadata = {
+        "HttpEndpoint": "enabled",
+        "HttpTokens": node.metadata_service.http_tokens,
+        "HttpPutResponseHopLimit": node.metadata_service.hop_limit,
+        "HttpProtocolIpv6": "enabled" if ipv6 else None,
+        "InstanceMetadataTags": "disabled",
+    }
+    return {
+        "MetadataOptions": present(metadata),
+        "KeyName": node.key_name,
+        "Monitoring": {"Enabled": node.detailed_monitoring},
+        "EnclaveOptions": {"Enabled": True} if node.nitro_enclaves else None,
+        "Placement": present({"GroupName": placement.group_name, "Tenancy": tenancy}),
+        "CapacityReservationSpecification": reservation
+        and {"CapacityReservationTarget": {"CapacityReservationId": reservation.id}},
+    }
+
+
+def _missing_inputs(pool: Pool, control_plane: ControlPlane) -> Iterator[Problem]:
+    if pool.node.bootstrap.user_data_from and pool.sourced_user_data is None:
+        yield pool.problem(
+            "template.bootstrap.userDataFrom",
+            "the source has not been read",
+            "a Secret needs access to Kubernetes",
+        )
+    needs_details = pool.family != "Custom" and not pool.cluster.self_managed and not eks_supplies_image(pool)
+    if needs_details and not all(
+        (control_plane.endpoint, control_plane.certificate, control_plane.service_cidr)
+    ):
+        yield pool.problem(
+            "cluster",
+            f"EKS gives no endpoint, certificate or service range for {control_plane.name}",
+            "wait until the cluster is ACTIVE",
+        )
+
+
+def _ipv6_problems(pool: Pool, variant: Variant) -> Iterator[Problem]:
+    if pool.family.startswith("Windows"):
+        yield pool.problem("template.ami.family", "Windows nodes cannot join an IPv6 cluster")
+    for each in variant.instance_types:
+        if not each.nitro:
+            yield pool.problem(
+                type_field(pool, each.name), f"an IPv6 cluster needs Nitro instances, and {each.name} is not"
+            )
+
+
+def _warnings(pool: Pool, variant: Variant, control_plane: ControlPlane, size: int) -> Iterator[str]:
+    asked = asked_max_pods(pool) or 0
+    for each in variant.instance_types:
+        if asked > (limit := address_limit(pool, each, control_plane)):
+            yield f"maxPods is {asked}, but the VPC CNI has addresses for only {limit} pods on {each.name}"
+    source = pool.node.bootstrap.user_data_from
+    if pool.type == "Managed" and source and source.secret:
+        yield "EKS replaces every node whenever the Secret in userDataFrom changes"
+    if eks_supplies_image(pool) and size > userdata.LIMIT - userdata.ROOM_FOR_EKS:
+        yield f"user data has {size:,} of {userdata.LIMIT:,} bytes, which may leave too few for what EKS adds"

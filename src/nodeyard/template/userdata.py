@@ -1,0 +1,41 @@
+"""Renders user data in the pool's format, and holds it to EC2's limit."""
+
+import json
+
+from nodeyard.errors import Problem, SpecError
+from nodeyard.template.boot import Boot
+from nodeyard.template.families import FORMATS
+
+LIMIT = 16_384  # bytes, before base64
+ROOM_FOR_EKS = 4_096
+
+
+def build(boot: Boot, *, estimate: bool = False) -> bytes:
+    """`estimate` says that the cluster's details are missing, so that the real thing is larger."""
+    if len(boot.user_data) > 64 * LIMIT:  # not worth parsing
+        raise boot.refusal(f"has {len(boot.user_data):,} bytes, and EC2 allows {LIMIT:,}")
+    content = FORMATS[boot.pool.family].render(boot)
+    if len(content) > LIMIT:
+        raise SpecError(_too_large(boot, len(content), estimate))
+    return content
+
+
+def _too_large(boot: Boot, total: int, estimate: bool) -> Problem:
+    options = boot.options
+    texts = {
+        "files": [file.content for file in options.files],
+        "preCommands": options.pre_commands,
+        "postCommands": options.post_commands,
+        "kubeletExtraArgs": options.kubelet_extra_args,
+        "kubeletConfig": [json.dumps(dict(options.kubelet_config))] if options.kubelet_config else [],
+        "bootstrapExtraArgs": options.bootstrap_extra_args,
+    }
+    sizes = {name: len("".join(values).encode()) for name, values in texts.items()}
+    sizes["userDataFrom" if options.user_data_from else "userData"] = len(boot.user_data)
+    sizes["cluster details, labels and framing"] = total - sum(sizes.values())
+    parts = ", ".join(f"{name} {size:,}" for name, size in sizes.items() if size > 0)
+    return boot.pool.problem(
+        "template.bootstrap",
+        f"user data has {'at least ' if estimate else ''}{total:,} bytes, and EC2 allows {LIMIT:,}: {parts}",
+        "build large content into the image, or download it at boot",
+    )
