@@ -2,6 +2,8 @@
 
 from nodeyard.spec.base import API_VERSION, Duration, Metadata, Selector
 from nodeyard.spec.cluster import DiscoveryTag, Network, SelfManaged, TargetCluster, TargetClusterSpec
+from nodeyard.spec.linking import Check
+from nodeyard.spec.loading import load, resolve, starter_spec
 from nodeyard.spec.node import (
     Ami,
     AmiType,
@@ -21,6 +23,7 @@ from nodeyard.spec.node import (
     VolumeType,
     family_of,
 )
+from nodeyard.spec.places import Document
 from nodeyard.spec.pool import (
     Adopt,
     CapacityType,
@@ -39,7 +42,9 @@ from nodeyard.spec.pool import (
     WorkerPool,
     WorkerPoolSpec,
 )
+from nodeyard.spec.reader import read_documents
 from nodeyard.spec.resolved import Cluster, Pool, Spec
+from nodeyard.spec.schema import json_schema, structural_schema
 
 __all__ = [
     "API_VERSION",
@@ -49,9 +54,11 @@ __all__ = [
     "Bootstrap",
     "CapacityReservation",
     "CapacityType",
+    "Check",
     "Cluster",
     "DiscoveryTag",
     "Disk",
+    "Document",
     "Duration",
     "FallbackEntry",
     "Family",
@@ -87,4 +94,10 @@ __all__ = [
     "WorkerPool",
     "WorkerPoolSpec",
     "family_of",
+    "json_schema",
+    "load",
+    "read_documents",
+    "resolve",
+    "starter_spec",
+    "structural_schema",
 ]

@@ -39,6 +39,22 @@ class Model(BaseModel):
         hide_input_in_errors=True,
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_omitted(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping) or None not in data.values():
+            return data
+        known = {field.alias for field in cls.model_fields.values()}
+        return {key: value for key, value in data.items() if value is not None or key not in known}
+
+    def given(self) -> list[str]:
+        """The YAML names of the fields that were set, unless to false or to nothing."""
+        return [
+            field.alias or name
+            for name, field in type(self).model_fields.items()
+            if name in self.model_fields_set and getattr(self, name) not in (None, False, (), {})
+        ]
+
 
 class AnyCase:
     """Lets a Literal be written in any letter case."""
@@ -99,8 +115,11 @@ def _user_tag_key(key: str) -> str:
 def _tag_characters(text: str) -> str:
     # EC2 takes more, but the same tags go on EKS and IAM resources, which do not.
     if not re.fullmatch(r"[\w +=.:/@-]*", text):
-        raise Invalid("a tag may hold only letters, digits, spaces and + - = . _ : / @")
+        raise Invalid("a tag may hold only letters, digits, spaces and + - = . _ : / @", "remove the others")
     return text
+
+
+DNS_NAME = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*"
 
 
 def resource_id(prefix: str) -> Shape:
@@ -110,18 +129,22 @@ def resource_id(prefix: str) -> Shape:
 Int32 = Annotated[int, Field(le=2**31 - 1)]
 Text = Annotated[str, Field(min_length=1)]
 Line = Annotated[str, Shape(r"[^\x00-\x1f\x7f]{1,255}", "one line of 1 to 255 characters")]
+SoughtValue = Annotated[str, Shape(r"[^\x00-\x1f\x7f]{0,255}", "one line of up to 255 characters")]
 Name = Annotated[
     str,
+    Field(max_length=63),
     Shape(
-        r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?",
-        "1 to 63 lower-case letters, digits, '-' or '.', with a letter or digit at each end",
+        DNS_NAME,
+        "lower-case letters, digits, '-' or '.', with a letter or digit at each end",
         "such as general-arm",
     ),
 ]
 KubernetesVersion = Annotated[str, Shape(r"1\.[1-9]\d{1,2}", "a minor version", 'such as "1.33"')]
-TagKey = Annotated[str, Field(min_length=1, max_length=128), AfterValidator(_tag_characters)]
+TagKey = Annotated[
+    str, Field(min_length=1, max_length=128), AfterValidator(_tag_characters), AfterValidator(_user_tag_key)
+]
 TagValue = Annotated[str, Field(max_length=256), AfterValidator(_tag_characters)]
-Tags = Mapping[Annotated[TagKey, AfterValidator(_user_tag_key)], TagValue]
+Tags = Mapping[TagKey, TagValue]
 
 
 class Selector(Model):
@@ -129,7 +152,7 @@ class Selector(Model):
 
     id: Line | None = Field(default=None, description="The resource's id.")
     name: Line | None = Field(default=None, description="A security group's name, or a subnet's Name tag.")
-    tags: Mapping[Line, str] = Field(
+    tags: Mapping[Line, SoughtValue] = Field(
         default={}, description='Tags that the resource must all carry. "*" stands for any value.'
     )
 

@@ -8,12 +8,12 @@ from nodeyard.spec.base import (
     API_VERSION,
     Int32,
     KubernetesVersion,
+    Line,
     Metadata,
     Model,
     Shape,
-    TagKey,
+    SoughtValue,
     Tags,
-    TagValue,
     resource_id,
 )
 
@@ -42,8 +42,8 @@ class SelfManaged(Model):
 class DiscoveryTag(Model):
     """The tag that marks a cluster's subnets and security groups."""
 
-    key: TagKey | None = Field(default=None, description="Default: `nodeyard.dev/discovery/<cluster>`.")
-    value: TagValue | None = Field(default=None, description="Default: the cluster's name.")
+    key: Line | None = Field(default=None, description="Default: `nodeyard.dev/discovery/<cluster>`.")
+    value: SoughtValue | None = Field(default=None, description="Default: the cluster's name.")
 
 
 class Network(Model):

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from nodeyard.spec.base import (
     API_VERSION,
+    DNS_NAME,
     AnyCase,
     Int32,
     Invalid,
@@ -19,7 +20,7 @@ from nodeyard.spec.base import (
     resource_id,
     selects,
 )
-from nodeyard.spec.scalars import plain
+from nodeyard.spec.scalars import free_form
 
 Family = Literal[
     "AL2023", "AL2", "Bottlerocket", "Ubuntu", "Windows2019", "Windows2022", "Windows2025", "Custom"
@@ -50,9 +51,28 @@ AmiType = Literal[
     "CUSTOM",
 ]
 Variant = Literal["Core", "Full", "FIPS", "Pro"]
-VolumeType = Literal["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"]
+VolumeType = Literal["gp3", "gp3a", "gp2", "io1", "io2", "io2a", "st1", "sc1", "standard"]
 
-FreeForm = Annotated[Mapping[str, Any], BeforeValidator(plain)]
+# kubelet refuses a number in these maps, so `cpu: 1` has to stay text.
+_KUBELET_TEXT_MAPS = frozenset(
+    {
+        "cpuManagerPolicyOptions",
+        "evictionHard",
+        "evictionMinimumReclaim",
+        "evictionSoft",
+        "evictionSoftGracePeriod",
+        "kubeReserved",
+        "qosReserved",
+        "systemReserved",
+        "topologyManagerPolicyOptions",
+    }
+)
+
+
+FreeForm = Annotated[Mapping[str, Any], BeforeValidator(lambda data: free_form(data))]
+KubeletConfig = Annotated[
+    Mapping[str, Any], BeforeValidator(lambda data: free_form(data, _KUBELET_TEXT_MAPS))
+]
 Role = Annotated[
     str,
     Shape(r"[\w+=,.@-]{1,64}|arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,576}", "a role's name or ARN"),
@@ -67,7 +87,7 @@ InstanceProfile = Annotated[
 Release = Annotated[str, Shape(r"\w[\w.-]{0,63}", "a release, or latest", 'such as "20260101"')]
 SsmParameter = Annotated[str, Shape(r"[\w./:-]+", "an SSM parameter's name or ARN"), Field(max_length=2048)]
 DeviceName = Annotated[str, Shape(r"(/dev/)?[a-z][a-z0-9]{1,15}", "a device name", "such as /dev/xvdc")]
-KubernetesName = Annotated[str, Shape(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?", "a Kubernetes name")]
+KubernetesName = Annotated[str, Field(max_length=253), Shape(DNS_NAME, "a Kubernetes name")]
 
 _FAMILY_OF_PREFIX: dict[str, Family] = {
     "AL2023": "AL2023",
@@ -205,7 +225,7 @@ class Bootstrap(Model):
     post_commands: tuple[Text, ...] = Field(default=(), description="Commands run after kubelet starts.")
     files: tuple[File, ...] = Field(default=(), description="Files written before the node joins.")
     kubelet_extra_args: tuple[Text, ...] = Field(default=(), description="More flags for kubelet.")
-    kubelet_config: FreeForm = Field(default={}, description="Fields of KubeletConfiguration.")
+    kubelet_config: KubeletConfig = Field(default={}, description="Fields of KubeletConfiguration.")
     bootstrap_extra_args: tuple[Text, ...] = Field(
         default=(), description="More arguments for the bootstrap script, in families that have one."
     )

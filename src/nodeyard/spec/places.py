@@ -1,6 +1,8 @@
 """Where in a file a field was set, and how a problem is worded so that it is safe to print."""
 
 import difflib
+import functools
+import operator
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +16,8 @@ Path = tuple[str | int, ...]
 
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that it cannot drive a terminal."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
@@ -26,7 +30,8 @@ def dotted(path: Path) -> str:
     return "".join(steps).removeprefix(".")
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
+@functools.lru_cache(maxsize=256)
+def closest(word: str, choices: tuple[str, ...]) -> str | None:
     folded = {choice.lower(): choice for choice in choices}
     matches = difflib.get_close_matches(shorten(word).lower(), folded, n=1)
     return folded[matches[0]] if matches else None
@@ -34,23 +39,25 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The nearest choice, or else the first few."""
-    names = list(dict.fromkeys(choices))
+    names = tuple(dict.fromkeys(choices))
     if match := closest(word, names):
         return f"did you mean {match}?"
     return f"choose from {', '.join(names[:12])}{', ...' if names[12:] else ''}" if names else ""
 
 
 class Lined(dict[str, Any]):
-    """A mapping that knows the line of each key."""
+    """A mapping that knows the line of each key, and how deep it nests."""
 
-    __slots__ = ("lines",)
+    __slots__ = ("depth", "lines")
+    depth: int
     lines: dict[str, int]
 
 
 class LinedList(list[Any]):
-    """A list that knows the line of each item."""
+    """A list that knows the line of each item, and how deep it nests."""
 
-    __slots__ = ("lines",)
+    __slots__ = ("depth", "lines")
+    depth: int
     lines: dict[int, int]
 
 
@@ -81,6 +88,11 @@ class Document:
             line = getattr(node, "lines", {}).get(step, line)
             node = node[step]
         return len(path), line
+
+    def get(self, path: Path) -> Any:
+        """What was typed at this path, or None."""
+        exists = self.find(path)[0] == len(path)
+        return functools.reduce(operator.getitem, path, self.typed) if exists else None
 
     def path_of(self, name: str) -> Path:
         """Split a dotted name. The content decides, since a label's key may itself hold dots."""
@@ -113,18 +125,23 @@ class Origin:
     document: Document = Document()
     template: Document | None = None
 
-    def locate(self, name: str) -> tuple[Document, Path]:
-        """The document that really set this path under `spec`, and the path there."""
-        path = self.document.path_of(f"spec.{name}")
-        if self.template and path[1:2] == ("template",):
-            shared = self.template.path_of(f"spec{name.removeprefix('template')}")
+    def locate(self, path: Path) -> tuple[Document, Path]:
+        """The document that really set this path, and the path there."""
+        if self.template and path[:2] == ("spec", "template"):
+            shared = ("spec", *path[2:])
             own_depth = self.document.find(path)[0] - 2
             shared_depth = self.template.find(shared)[0] - 1
-            in_own_list = own_depth > 0 and any(isinstance(step, int) for step in path[: own_depth + 3])
-            if shared_depth > max(own_depth, 0) and not in_own_list:
+            # The pool's own list, scalar or null replaces all that the NodeTemplate has below it.
+            replaced = own_depth > 0 and any(
+                not isinstance(self.document.get(path[:end]), Mapping) for end in range(3, own_depth + 3)
+            )
+            if shared_depth > max(own_depth, 0) and not replaced:
                 return self.template, shared
         return self.document, path
 
     def problem(self, name: str, message: str, hint: str = "") -> Problem:
-        document, path = self.locate(name)
+        """A problem at a dotted name under `spec`."""
+        document, path = self.locate(self.document.path_of(f"spec.{name}"))
+        if document is self.template:
+            return document.problem(f"spec{name.removeprefix('template')}", message, hint)
         return document.problem(path, message, hint)

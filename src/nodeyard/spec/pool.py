@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, mode
 
 from nodeyard.spec.base import (
     API_VERSION,
+    DNS_NAME,
     AnyCase,
     Duration,
     Int32,
@@ -53,7 +54,6 @@ def _above_floor_price(price: str) -> str:
 
 _WORD = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
 _WORD_RULE = "up to 63 letters, digits, '-', '_' or '.', with a letter or digit at each end"
-_DNS_PART = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
 
 
 def _short_prefix(key: str) -> str:
@@ -65,9 +65,7 @@ def _short_prefix(key: str) -> str:
 LabelKey = Annotated[
     str,
     Field(max_length=317),
-    Shape(
-        rf"({_DNS_PART}(\.{_DNS_PART})*/)?{_WORD}", f"{_WORD_RULE}, after an optional prefix: example.com/"
-    ),
+    Shape(f"({DNS_NAME}/)?{_WORD}", f"{_WORD_RULE}, after an optional prefix: example.com/"),
     AfterValidator(_short_prefix),
 ]
 LabelValue = Annotated[str, Shape(f"({_WORD})?", f"empty, or {_WORD_RULE}")]
@@ -271,7 +269,8 @@ class WorkerPoolSpec(Model):
     )
     subnets: tuple[Annotated[Selector, selects("subnet")], ...] = Field(
         default=(),
-        description="Subnets that match any of these. Default: those with the discovery tag, else the cluster's.",
+        description="Subnets that match any of these. "
+        "Default: those with the discovery tag, else the cluster's.",
     )
     target_group_arns: tuple[TargetGroupArn, ...] = Field(
         default=(),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from nodeyard.errors import Problem, SpecError
 from nodeyard.spec.cluster import TargetClusterSpec
 from nodeyard.spec.node import Family, NodeTemplateSpec, family_of
-from nodeyard.spec.places import Origin, did_you_mean
+from nodeyard.spec.places import Origin, did_you_mean, shorten
 from nodeyard.spec.pool import PoolType, WorkerPoolSpec
 
 
@@ -120,4 +120,6 @@ class Spec:
 
 
 def _unknown(what: str, name: str, names: list[str]) -> SpecError:
-    return SpecError(Problem(f"the spec has no {what} {name!r}", f"--{what}", did_you_mean(name, names)))
+    return SpecError(
+        Problem(f"the spec has no {what} {shorten(name)!r}", f"--{what}", did_you_mean(name, names))
+    )

@@ -1,0 +1,299 @@
+"""Joins documents into a Spec: follows references, lays templates over each other, and runs the rules."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from nodeyard.errors import Problem
+from nodeyard.spec.base import API_VERSION
+from nodeyard.spec.cluster import TargetCluster, TargetClusterSpec
+from nodeyard.spec.label_rules import label_problems
+from nodeyard.spec.node import NodeTemplate, NodeTemplateSpec
+from nodeyard.spec.node_rules import node_problems
+from nodeyard.spec.parsing import STAND_INS, parse
+from nodeyard.spec.places import Document, Origin, did_you_mean, shorten
+from nodeyard.spec.pool import WorkerPool
+from nodeyard.spec.pool_rules import pool_problems, pool_warnings
+from nodeyard.spec.resolved import Cluster, Pool, Spec
+from nodeyard.spec.schema import KINDS
+
+Check = Callable[[Pool], Iterable[Problem]]
+Key = tuple[str, str]
+"""A document's kind and name."""
+FileSource = Callable[[Pool, str], bytes | Problem]
+"""Gives the content of the file that a pool's `userDataFrom` names."""
+
+# What the API server adds, so that the output of `kubectl get` loads too.
+_SERVER_METADATA = frozenset(
+    {
+        "creationTimestamp",
+        "deletionGracePeriodSeconds",
+        "deletionTimestamp",
+        "finalizers",
+        "generateName",
+        "generation",
+        "managedFields",
+        "namespace",
+        "ownerReferences",
+        "resourceVersion",
+        "selfLink",
+        "uid",
+    }
+)
+_NO_CLUSTER = Cluster("", "", TargetClusterSpec(region=STAND_INS["spec", "region"]))
+_MOST_SUGGESTIONS = 20
+
+
+class Linker:
+    """Links one set of documents. A document with problems is left out, with those that depend on it."""
+
+    def __init__(self, checks: Sequence[Check], read_file: FileSource, *, complete: bool = True) -> None:
+        self.checks = checks
+        self.read_file = read_file
+        self.complete = complete
+        """Whether all the input was readable. If not, a name that is missing may be in the rest."""
+        self.problems: dict[Key, list[Problem]] = defaultdict(list)
+        self.knock_ons: dict[Key, list[Problem]] = defaultdict(list)
+        """Problems that only follow from another document's."""
+        self.named: dict[str, dict[str, Document]] = {"TargetCluster": {}, "NodeTemplate": {}}
+        self.clusters: dict[str, Cluster] = {}
+        self.doubted: dict[str, frozenset[str]] = {}
+        self.claims: dict[Hashable, Document] = {}
+        self.namesakes: dict[Hashable, dict[str | None, str]] = defaultdict(dict)
+        self.suggestions = 0
+
+    def link(self, documents: Iterable[Document]) -> Spec:
+        known = [document for document in documents if self.recognise(document)]
+        for document in known:
+            if document.typed["kind"] == "TargetCluster":
+                self.add_cluster(document)
+            elif document.typed["kind"] == "NodeTemplate":
+                self.add_named(document)
+                self.report(document, parse(NodeTemplate, _content(document), Origin(document)).problems)
+        pools: dict[str | None, list[Pool]] = defaultdict(list)
+        declared: dict[str | None, set[str]] = defaultdict(set)
+        for document in known:
+            if document.typed["kind"] == "WorkerPool":
+                owner = self.owner(document)
+                declared[owner].add(_key(document)[1])
+                if pool := self.pool(document, owner):
+                    pools[owner].append(pool)
+        # A pool whose cluster is unclear might be anyone's, so no cluster may take it for deleted.
+        clusters = tuple(
+            replace(cluster, pools=tuple(pools[name]), declared=frozenset(declared[name] | declared[None]))
+            for name, cluster in self.clusters.items()
+            if ("TargetCluster", name) not in self.problems
+        )
+        spec = Spec(clusters)
+        return replace(
+            spec, warnings=tuple(warning for pool in spec.pools for warning in pool_warnings(pool))
+        )
+
+    def report(self, document: Document, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            self.problems[_key(document)].append(problem)
+
+    def claim(self, what: Hashable, document: Document) -> str | None:
+        """Take something that only one document may have. Names the one that came first, if any did."""
+        first = self.claims.setdefault(what, document)
+        if first is document:
+            return None
+        return " ".join(_key(first)) + (f" at {first.file}:{first.line}" if first.file else "")
+
+    def recognise(self, document: Document) -> bool:
+        kind, version = document.get(("kind",)), document.get(("apiVersion",))
+        known = isinstance(kind, str) and kind in KINDS
+        if not isinstance(document.typed, Mapping):
+            problem = document.problem(
+                (), "a document must be a mapping", "`nodeyard init` prints an example"
+            )
+        elif not known and isinstance(version, str) and not version.startswith("nodeyard"):
+            hint = "`nodeyard import` converts the manifests of some other tools"
+            problem = document.problem("apiVersion", f"is not {API_VERSION}", hint)
+        elif not known:
+            problem = document.problem(
+                "kind", "unknown kind" if kind else "is required", did_you_mean(str(kind), KINDS)
+            )
+        elif version is None:
+            problem = document.problem("apiVersion", "is required", f"add apiVersion: {API_VERSION}")
+        else:
+            return True
+        self.report(document, [problem])
+        self.complete &= known
+        return known
+
+    def add_named(self, document: Document) -> bool:
+        kind, name = _key(document)
+        if name and (first := self.claim((kind, name), document)):
+            self.report(
+                document, [document.problem("metadata.name", f"repeats {first}", "rename or remove one")]
+            )
+            return False
+        self.named[kind][name] = document
+        return True
+
+    def add_cluster(self, document: Document) -> None:
+        parsed = parse(TargetCluster, _content(document), Origin(document))
+        self.report(document, parsed.problems)
+        if not self.add_named(document) or not parsed.model:
+            return
+        name, spec = _key(document)[1], parsed.model.spec
+        cluster = self.clusters[name] = Cluster(spec.eks_name or name, name, spec, origin=Origin(document))
+        self.doubted[name] = parsed.doubted
+        self.report(document, _sure(_cluster_problems(cluster), parsed.doubted))
+        if not parsed.problems:
+            self.report(document, self.rivalry(cluster))
+
+    def rivalry(self, cluster: Cluster) -> Iterator[Problem]:
+        """Two documents for one cluster would prune each other's pools."""
+        account, namesakes = cluster.spec.account_id, self.namesakes[_location(cluster.spec), cluster.name]
+        rival = (
+            namesakes.get(account, namesakes.get(None)) if account else next(iter(namesakes.values()), None)
+        )
+        if rival:
+            hint = "merge the two, or give each its accountId"
+            yield cluster.problem("eksName", f"is the same cluster as {rival}", hint)
+        namesakes.setdefault(account, cluster.resource_name)
+
+    def follow(self, document: Document, field: str, kind: str, name: str) -> Document | None:
+        """The document that a pool refers to."""
+        target = self.named[kind].get(name)
+        if target is None:
+            # Searching all the names for every pool would take quadratic time.
+            self.suggestions += 1
+            hint = did_you_mean(name, self.named[kind]) if self.suggestions <= _MOST_SUGGESTIONS else ""
+            problem = Origin(document).problem(
+                field, f"there is no {kind} {shorten(name)!r}", hint or f"add that {kind}"
+            )
+            (self.problems if self.complete else self.knock_ons)[_key(document)].append(problem)
+        elif (kind, name) in self.problems:
+            problem = Origin(document).problem(
+                field, f"its {kind} {shorten(name)} is not valid", "fix that first"
+            )
+            self.knock_ons[_key(document)].append(problem)
+        return target
+
+    def owner(self, document: Document) -> str | None:
+        """The name of a pool's TargetCluster."""
+        name, clusters = document.get(("spec", "cluster")), self.named["TargetCluster"]
+        if name is None and len(clusters) == 1:
+            name = next(iter(clusters))
+        if isinstance(name, str):
+            return str(name) if self.follow(document, "cluster", "TargetCluster", name) else None
+        if name is None:
+            message, hint = (
+                ("is required, since there are several TargetClusters", "add the name of one")
+                if clusters
+                else ("there is no TargetCluster", "add one, or give the file that holds it too")
+            )
+            problem = Origin(document).problem("cluster", message, hint)
+            (self.problems if self.complete or clusters else self.knock_ons)[_key(document)].append(problem)
+        return None
+
+    def pool(self, document: Document, owner: str | None) -> Pool | None:
+        """The pool, if all is well with it and with what it refers to."""
+        key, data = _key(document), _content(document)
+        reference = document.get(("spec", "templateRef"))
+        shared = (
+            self.follow(document, "templateRef", "NodeTemplate", reference)
+            if isinstance(reference, str)
+            else None
+        )
+        if shared and isinstance(base := shared.get(("spec",)), Mapping):
+            own = data["spec"].get("template")
+            data["spec"] = {**data["spec"], "template": base if own is None else _laid_over(base, own)}
+        origin = Origin(document, shared)
+        parsed = parse(WorkerPool, data, origin)
+        problems = list(parsed.problems)
+        if owner and key[1] and (first := self.claim((key, owner), document)):
+            problems.append(
+                document.problem("metadata.name", f"repeats {first}, in the same cluster", "rename one")
+            )
+        if not parsed.model:
+            self.report(document, problems)
+            return None
+
+        cluster = self.clusters.get(owner or "", _NO_CLUSTER)
+        spec = parsed.model.spec
+        pool = Pool(
+            shorten(key[1]),
+            cluster.name,
+            cluster.spec,
+            spec,
+            spec.template or NodeTemplateSpec(),
+            None,
+            origin,
+        )
+        doubted = set(parsed.doubted | self.doubted.get(owner or "", {"region"}))
+        node_is_whole = not reference or bool(shared and not self.problems.get(_key(shared)))
+        if not node_is_whole:
+            doubted.add("templateRef" if shared else "template")
+        problems += _sure((*pool_problems(pool), *node_problems(pool), *label_problems(pool)), doubted)
+        problems += self.adoption_problems(pool, cluster)
+        if (source := pool.node.bootstrap.user_data_from) and source.file:
+            if isinstance(content := self.read_file(pool, source.file), Problem):
+                problems.append(content)
+            else:
+                pool = replace(pool, sourced_user_data=content)
+        if node_is_whole and not parsed.problems:
+            problems += [problem for check in self.checks for problem in check(pool)]
+        self.report(document, problems)
+        return None if key in self.problems or key in self.knock_ons else pool
+
+    def adoption_problems(self, pool: Pool, cluster: Cluster) -> Iterator[Problem]:
+        if not pool.spec.adopt or cluster is _NO_CLUSTER:
+            return
+        # A node group's name is its cluster's own; groups and launch templates are named across a Region.
+        scopes: list[Hashable] = [cluster.resource_name]
+        if pool.type != "Managed":
+            scopes.append((_location(cluster.spec), cluster.spec.account_id, pool.type))
+        for scope in scopes:
+            if first := self.claim(("adopt", scope, pool.spec.adopt.name), pool.origin.document):
+                yield pool.problem("adopt.name", f"is already adopted by {first}", "only one pool can own it")
+                return
+
+
+def _key(document: Document) -> Key:
+    kind, name = document.get(("kind",)), document.get(("metadata", "name"))
+    return str(kind) if isinstance(kind, str) else "", str(name) if isinstance(name, str) else ""
+
+
+def _content(document: Document) -> dict[str, Any]:
+    data = {key: value for key, value in document.typed.items() if key != "status"}
+    if isinstance(metadata := data.get("metadata"), Mapping):
+        data["metadata"] = {key: value for key, value in metadata.items() if key not in _SERVER_METADATA}
+    return data
+
+
+def _laid_over(base: Any, overlay: Any) -> Any:
+    """Maps merge, and all else replaces. A null stays, and the models take it as omitted."""
+    if isinstance(base, Mapping) and isinstance(overlay, Mapping):
+        return {**base, **{key: _laid_over(base.get(key), value) for key, value in overlay.items()}}
+    return overlay
+
+
+def _sure(problems: Iterable[Problem], doubted: Collection[str]) -> Iterator[Problem]:
+    """The problems that do not rest on a field that could not be read."""
+    for problem in problems:
+        words = re.findall(r"\w+", f"{problem.field} {problem.message.partition(': ')[2]} {problem.hint}")
+        if not any(word in doubted for word in words):
+            yield problem
+
+
+def _location(spec: TargetClusterSpec) -> tuple[str, str | None]:
+    """The Region, and the account whose role is assumed. None stands for the caller's own."""
+    return spec.region, spec.assume_role_arn.split(":")[4] if spec.assume_role_arn else None
+
+
+def _cluster_problems(cluster: Cluster) -> Iterator[Problem]:
+    spec = cluster.spec
+    if spec.self_managed and spec.eks_name:
+        yield cluster.problem("eksName", "has no effect beside selfManaged", "remove one")
+    if not spec.self_managed and "." in cluster.name:
+        yield cluster.problem(
+            "eksName", "the name of an EKS cluster holds no dot", "set eksName, or selfManaged"
+        )
+    if spec.account_id and _location(spec)[1] not in (None, spec.account_id):
+        yield cluster.problem("assumeRoleARN", "is in another account than accountId", "correct one of them")

@@ -1,0 +1,143 @@
+"""The two ways in: files for the command line, and objects from the API server for the operator."""
+
+import functools
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import IO, Any
+
+from nodeyard.errors import Problem, SpecError
+from nodeyard.spec.linking import Check, Key, Linker
+from nodeyard.spec.places import Document, LinedList
+from nodeyard.spec.reader import MAX_BYTES, Reader, too_large
+from nodeyard.spec.resolved import Pool, Spec
+
+MAX_POOLS = 5_000
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_STDIN = "<stdin>"
+_MAX_USER_DATA_FILE = 2**20
+_USER_DATA_FIELD = "template.bootstrap.userDataFrom.file"
+
+
+def load(
+    *sources: str | Path, stdin: IO[str] | IO[bytes] | None = None, checks: Iterable[Check] = ()
+) -> Spec:
+    """Read files, folders and "-" as one spec. Raises one SpecError that holds every problem.
+
+    `checks` are further rules, run on each pool that parsed, whose problems join the same report.
+    """
+    reader = Reader([])
+    documents: list[Document] = []
+    pools = 0
+    for content, name in _contents(sources, stdin, reader):
+        for document in (item for each in reader.read(content, name) for item in _items(each)):
+            documents.append(document)
+            pools += document.get(("kind",)) == "WorkerPool"
+            if pools > MAX_POOLS:
+                raise too_large(f"has more than {MAX_POOLS:,} pools", name, document.line)
+    if not documents and reader.complete:
+        reader.refuse("the spec is empty", "`nodeyard init` prints an example", ", ".join(map(str, sources)))
+
+    linker = Linker(tuple(checks), functools.partial(_user_data, {}), complete=reader.complete)
+    spec = linker.link(documents)
+    # A mistake in a NodeTemplate is found again through each of its pools.
+    problems = dict.fromkeys(
+        [*reader.problems, *(each for found in linker.problems.values() for each in found)]
+    )
+    SpecError.raise_any(sorted(problems, key=lambda problem: (problem.file, problem.line or 0)))
+    return spec
+
+
+def resolve(
+    documents: Iterable[Mapping[str, Any]], checks: Iterable[Check] = ()
+) -> tuple[Spec, dict[Key, tuple[Problem, ...]]]:
+    """The spec of the sound objects, and the problems of each other one by kind and name.
+
+    A pool that is left out stays among its cluster's `declared`. Of two objects that clash, the older wins.
+    """
+    objects = sorted(
+        map(Document, documents), key=lambda each: str(each.get(("metadata", "creationTimestamp")))
+    )
+    linker = Linker(tuple(checks), _no_files)
+    spec = linker.link(objects)
+    keys = dict.fromkeys([*linker.problems, *linker.knock_ons])
+    return spec, {key: (*linker.knock_ons.get(key, ()), *linker.problems.get(key, ())) for key in keys}
+
+
+def starter_spec() -> str:
+    """A small spec to begin with, which runs on the sandbox."""
+    return resources.files("nodeyard.spec").joinpath("starter.yaml").read_text(encoding="utf-8")
+
+
+def _contents(
+    sources: Sequence[str | Path], stdin: IO[str] | IO[bytes] | None, reader: Reader
+) -> Iterator[tuple[str | bytes, str]]:
+    seen: set[str] = set()
+    for source in dict.fromkeys(map(str, sources)):
+        if source == "-":
+            stream = stdin or sys.stdin
+            yield getattr(stream, "buffer", stream).read(MAX_BYTES + 1), _STDIN
+        else:
+            yield from _files(Path(source), seen, reader)
+
+
+def _files(path: Path, seen: set[str], reader: Reader) -> Iterator[tuple[bytes, str]]:
+    """A file, or a folder's files at any depth: a pool that went unseen could be pruned."""
+    try:
+        if (real := os.path.realpath(path)) in seen:
+            return
+        seen.add(real)
+        if path.is_dir():
+            for entry in filter(_belongs_to_spec, sorted(path.iterdir())):
+                yield from _files(entry, seen, reader)
+        else:
+            yield _read(path, MAX_BYTES), str(path)
+    except OSError as error:
+        reader.refuse(f"cannot be read: {error.strerror}", "check the path and its permissions", str(path))
+
+
+def _belongs_to_spec(entry: Path) -> bool:
+    if entry.name.startswith(".") or entry.name in ("kustomization.yaml", "kustomization.yml"):
+        return False
+    return entry.suffix.lower() in _SUFFIXES or entry.is_dir()
+
+
+def _read(path: Path, limit: int) -> bytes:
+    """Just enough of a file to tell whether it passes the limit."""
+    with path.open("rb") as file:
+        return file.read(limit + 1)
+
+
+def _items(document: Document) -> Iterator[Document]:
+    """The document, or each one in a JSON array or a Kubernetes List."""
+    items = document.get(("items",)) if document.get(("kind",)) == "List" else document.typed
+    if isinstance(items, LinedList):
+        yield from (Document(item, document.file, items.lines[index]) for index, item in enumerate(items))
+    else:
+        yield document
+
+
+def _user_data(cache: dict[Path, bytes], pool: Pool, name: str) -> bytes | Problem:
+    document, _ = pool.origin.locate(("spec", *_USER_DATA_FIELD.split(".")))
+    path = Path(document.file).parent / name
+    try:
+        if path not in cache:
+            if not stat.S_ISREG(path.stat().st_mode):
+                return pool.problem(_USER_DATA_FIELD, "is not a regular file", "name a file")
+            cache[path] = _read(path, _MAX_USER_DATA_FILE)
+    except OSError as error:
+        # The name is not shown: it may be the user data itself, pasted in the wrong field.
+        hint = f"a relative path starts from {Path(document.file).absolute().parent}"
+        return pool.problem(_USER_DATA_FIELD, f"cannot be read: {error.strerror}", hint)
+    if not 0 < len(cache[path]) <= _MAX_USER_DATA_FILE:
+        message = "is far larger than the 16 KB that EC2 allows" if cache[path] else "is empty"
+        return pool.problem(_USER_DATA_FIELD, message, "check that this is the right file")
+    return cache[path]
+
+
+def _no_files(pool: Pool, name: str) -> Problem:
+    return pool.problem(_USER_DATA_FIELD, "the operator reads no files", "use userDataFrom.secret")

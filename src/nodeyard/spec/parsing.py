@@ -1,0 +1,181 @@
+"""Turns one document into its model, and pydantic's errors into problems that never quote a value."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from nodeyard.errors import Problem
+from nodeyard.spec.base import Invalid, Model
+from nodeyard.spec.places import Origin, Path, closest, did_you_mean, dotted
+from nodeyard.spec.schema import Schema, outline
+
+M = TypeVar("M", bound=Model)
+
+MAX_PROBLEMS = 200
+"""For one document."""
+
+STAND_INS: dict[Path, Any] = {
+    ("metadata",): {"name": "unnamed"},
+    ("spec", "region"): "us-east-1",
+    ("spec", "size"): {"min": 0, "max": 1},
+}
+"""Required parts that the other fields can be checked without."""
+
+_MESSAGES = {
+    "missing": "is required",
+    "extra_forbidden": "unknown field",
+    "string_type": "must be text",
+    "string_too_short": "must not be empty",
+    "string_too_long": "may have at most {max_length} characters",
+    "int_type": "must be a whole number",
+    "int_parsing": "must be a whole number",
+    "int_parsing_size": "is too large",
+    "int_from_float": "must be a whole number",
+    "bool_type": "must be true or false",
+    "bool_parsing": "must be true or false",
+    "tuple_type": "must be a list",
+    "dict_type": "must be a mapping",
+    "model_type": "must be a mapping",
+    "literal_error": "must be {expected}",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than_equal": "must be at most {le}",
+}
+
+_outline = functools.cache(outline)
+
+
+@dataclass(frozen=True)
+class Parsed(Generic[M]):
+    """A document's model. With problems, it is made of the sound parts, and is good only for finding more."""
+
+    model: M | None
+    problems: tuple[Problem, ...] = ()
+    doubted: frozenset[str] = frozenset()
+    """The names of the fields that were left out, or probably meant."""
+
+
+def parse(model: type[M], data: Any, origin: Origin) -> Parsed[M]:
+    parsed, errors = _validate(model, data)
+    if parsed:
+        return Parsed(parsed)
+    problems, doubted = [], set()
+    for error in errors[:MAX_PROBLEMS]:
+        path = _path(error)
+        document, there = origin.locate(path)
+        problems.append(document.problem(there, *_describe(error, _outline(model))))
+        if error["type"] == "extra_forbidden" and (meant := _meant(path, _outline(model))):
+            doubted.add(str(meant[-1]))
+    if rest := errors[MAX_PROBLEMS:]:
+        problems.append(
+            origin.document.problem((), f"has {len(rest):,} more problems", "fix those above first")
+        )
+    # Leaving a field out can leave its parent incomplete, which then goes in the next round.
+    for _ in range(0 if rest else 5):
+        for path in map(_removable, errors):
+            data = _replaced(data, path, STAND_INS.get(path))
+            doubted.update(map(str, path[-1:]))
+        parsed, errors = _validate(model, data)
+    return Parsed(parsed, tuple(problems), frozenset(doubted))
+
+
+def _validate(model: type[M], data: Any) -> tuple[M | None, list[ErrorDetails]]:
+    try:
+        return model.model_validate(data, by_alias=True, by_name=False), []
+    except ValidationError as error:
+        return None, error.errors(include_url=False)
+
+
+def _place(error: ErrorDetails) -> Path:
+    path = error["loc"]
+    return path[:-1] if path[-1:] == ("[key]",) and len(path) > 1 else path
+
+
+def _path(error: ErrorDetails) -> Path:
+    cause = error.get("ctx", {}).get("error")
+    return (*_place(error), cause.field) if isinstance(cause, Invalid) and cause.field else _place(error)
+
+
+def _removable(error: ErrorDetails) -> Path:
+    """What to leave out to be rid of an error. A list goes whole, so that no index shifts."""
+    path = _place(error)
+    if error["type"] == "missing" and path not in STAND_INS:
+        path = path[:-1]
+    return next((path[:index] for index, step in enumerate(path) if isinstance(step, int)), path)
+
+
+def _replaced(data: Any, path: Path, value: Any) -> Any:
+    if not path or not isinstance(data, Mapping):
+        return data
+    changed = dict(data)
+    changed[path[0]] = _replaced(data.get(path[0]), path[1:], value) if path[1:] else value
+    if changed[path[0]] is None:
+        del changed[path[0]]
+    return changed
+
+
+def _describe(error: ErrorDetails, schema: Schema) -> tuple[str, str]:
+    context = error.get("ctx", {})
+    if isinstance(cause := context.get("error"), Invalid):
+        message, hint = str(cause), cause.hint
+    else:
+        message, hint = _MESSAGES.get(error["type"], "is not valid").format(**context), _hint(error, schema)
+    return f"the key: {message}" if _place(error) != error["loc"] else message, hint
+
+
+def _hint(error: ErrorDetails, schema: Schema) -> str:
+    path, given = _place(error), error["input"]
+    node = _schema_at(schema, path)
+    match error["type"]:
+        case "extra_forbidden":
+            if meant := _meant(path, schema):
+                return f"did you mean {meant[-1] if meant[:-1] == path[:-1] else dotted(meant)}?"
+            return did_you_mean(str(path[-1]), _schema_at(schema, path[:-1]).get("properties", ()))
+        case "literal_error" if isinstance(given, str) and (
+            meant_value := closest(given, tuple(node["enum"]))
+        ):
+            return f"did you mean {meant_value}?"
+        case "string_type" if given is None:
+            return 'write "" for empty text, and quote null, ~ and text that starts with #'
+        case "string_type":
+            return "quote text that holds ': ' or starts with a bracket"
+        case "tuple_type":
+            return "start each item with '- ', or write [one, two]"
+        case "dict_type" | "model_type" | "missing" if "properties" in node:
+            return f"give it fields from: {', '.join(node['properties'])}"
+        case "dict_type":
+            return "write {key: value}, with a space after the colon"
+        case "missing":
+            return f"add one of {', '.join(node['enum'])}" if "enum" in node else f"add {path[-1]}"
+    return str(node.get("description", "")).removesuffix(".")
+
+
+def _schema_at(schema: Schema, path: Path) -> Schema:
+    for step in path:
+        schema = (
+            schema.get("items", {}) if isinstance(step, int) else schema.get("properties", {}).get(step, {})
+        )
+    return schema
+
+
+def _meant(path: Path, schema: Schema) -> Path | None:
+    """The field that an unknown one probably stands for: itself at another level, or one spelled alike."""
+    name, parent = str(path[-1]), path[:-1]
+    siblings = tuple(_schema_at(schema, parent).get("properties", ()))
+    alike = closest(name, siblings)
+    if not (alike and alike.lower().startswith(name.lower())):
+        namesakes = [each for each in _fields(schema, ()) if each[-1] == name]
+        if namesakes:
+            return min(
+                namesakes, key=lambda each: (each[:1] != path[:1], each[: len(parent)] != parent, len(each))
+            )
+    return (*parent, alike) if alike else None
+
+
+def _fields(schema: Schema, path: Path) -> Iterator[Path]:
+    for name, child in schema.get("properties", {}).items():
+        yield (*path, name)
+        yield from _fields(child, (*path, name))

@@ -1,0 +1,201 @@
+"""Rules between a pool's fields: what AWS would refuse, and what would have no effect.
+
+A message names the other fields that it rests on. That helps the reader, and it lets the loader hold a
+problem back while one of those fields is itself unreadable.
+"""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+
+from nodeyard.errors import Problem
+from nodeyard.spec.resolved import Pool
+
+_MOST_TYPES = {"Managed": 20, "AutoScaling": 40}
+_ONLY_FOR = {
+    "fallback": (("Machines",), "AWS's groups do not fall back from one market to the other"),
+    "returnToPreferred": (("Machines",), "no other has a fallback list"),
+    "targetGroupARNs": (("AutoScaling",), "only an Auto Scaling group of your own registers its instances"),
+    "mix": (("AutoScaling", "Machines"), "an EKS node group is all on-demand or all spot"),
+}
+_ADOPTED_NAMES = {
+    "Managed": (r"[0-9A-Za-z][\w-]{0,62}", "a node group"),
+    "AutoScaling": (r"[^:]+", "an Auto Scaling group"),
+    "Machines": (r"[\w()./-]{3,128}", "a launch template"),
+}
+
+
+def repeats(items: Iterable[Hashable]) -> Iterator[int]:
+    """The index of each item that equals an earlier one."""
+    first: dict[Hashable, int] = {}
+    return (index for index, item in enumerate(items) if first.setdefault(item, index) != index)
+
+
+def uses_spot(pool: Pool) -> bool:
+    spec = pool.spec
+    markets = {spec.capacity_type, *(entry.capacity_type for entry in spec.fallback)}
+    return "Spot" in markets or bool(spec.mix and spec.mix.on_demand_percent < 100)
+
+
+def pool_problems(pool: Pool) -> Iterator[Problem]:
+    for rule in (_pool_type, _managed, _instance_types, _fallback, _spot, _target_groups, _adoption):
+        yield from rule(pool)
+
+
+def pool_warnings(pool: Pool) -> Iterator[Problem]:
+    source, mix = pool.node.bootstrap.user_data_from, pool.spec.mix
+    if pool.type == "Managed" and source and source.secret:
+        yield pool.problem(
+            "template.bootstrap.userDataFrom.secret",
+            "EKS replaces every node whenever this Secret changes",
+            "for a join token that rotates, use type AutoScaling or Machines",
+        )
+    if mix and mix.on_demand_base and mix.on_demand_percent == 100:
+        yield pool.problem(
+            "mix.onDemandBase",
+            "the nodes above the base are all on-demand too",
+            "set onDemandPercent below 100",
+        )
+    if mix and "onDemandStrategy" in mix.given() and not mix.on_demand_base + mix.on_demand_percent:
+        yield pool.problem("mix.onDemandStrategy", "no node of this mix is on-demand", "remove it")
+
+
+def _pool_type(pool: Pool) -> Iterator[Problem]:
+    for name in pool.spec.given():
+        if name in _ONLY_FOR and pool.type not in _ONLY_FOR[name][0]:
+            types, reason = _ONLY_FOR[name]
+            allowed = " or ".join(types)
+            yield pool.problem(
+                name, f"{name} is only for {allowed} pools: {reason}", f"remove it, or use type {allowed}"
+            )
+
+
+def _managed(pool: Pool) -> Iterator[Problem]:
+    if pool.type != "Managed":
+        return
+    if pool.cluster.self_managed:
+        yield pool.problem(
+            "type", "a Managed pool needs EKS, and its cluster is selfManaged", "use AutoScaling or Machines"
+        )
+    if "." in pool.name:
+        message = f"pool {pool.name}: the name of an EKS node group cannot hold a dot"
+        yield pool.origin.document.problem("metadata.name", message, "use '-'")
+    if pool.spec.size.max == 0:
+        yield pool.problem(
+            "size.max", "EKS needs a maximum of at least 1", "for no nodes, set min and desired to 0"
+        )
+    if isinstance(limit := pool.spec.rollout.max_unavailable, int) and limit > 100:
+        yield pool.problem(
+            "rollout.maxUnavailable", "EKS updates at most 100 nodes at once", "use 100 or less"
+        )
+
+
+def _instance_types(pool: Pool) -> Iterator[Problem]:
+    spec = pool.spec
+    if not pool.instance_types:
+        yield pool.problem(
+            "instanceTypes",
+            "needs instanceTypes, or fallback on Machines",
+            "such as instanceTypes: [m6a.large]",
+        )
+    for index in repeats(spec.instance_types):
+        yield pool.problem(
+            f"instanceTypes[{index}]", f"{spec.instance_types[index]} is listed twice", "remove one"
+        )
+    if (most := _MOST_TYPES.get(pool.type)) and (count := len(set(spec.instance_types))) > most:
+        yield pool.problem(
+            "instanceTypes",
+            f"has {count} instance types, and AWS allows {pool.type} pools {most}",
+            "split the pool",
+        )
+    if spec.mix and spec.capacity_type and pool.type != "Managed":
+        yield pool.problem("mix", "mix and capacityType both choose the market", "remove one")
+
+
+def _fallback(pool: Pool) -> Iterator[Problem]:
+    spec = pool.spec
+    if "returnHoldOff" in spec.rollout.given() and not spec.return_to_preferred:
+        yield pool.problem(
+            "rollout.returnHoldOff",
+            "has no effect without returnToPreferred, on a Machines pool",
+            "remove it",
+        )
+    if pool.type != "Machines":
+        return
+    if spec.return_to_preferred and len(spec.fallback) < 2:
+        yield pool.problem(
+            "returnToPreferred", "has no effect without two or more fallback entries", "remove it"
+        )
+    for name in spec.given():
+        if spec.fallback and name in ("instanceTypes", "capacityType", "mix"):
+            yield pool.problem(
+                name, "has no effect beside fallback, whose entries name type and market", "remove one"
+            )
+    for index in repeats((entry.instance_type, entry.capacity_type) for entry in spec.fallback):
+        entry = spec.fallback[index]
+        yield pool.problem(
+            f"fallback[{index}]", f"{entry.instance_type} {entry.capacity_type} is listed twice", "remove one"
+        )
+    for index, entry in enumerate(spec.fallback):
+        if entry.max_price and entry.capacity_type != "Spot":
+            yield pool.problem(
+                f"fallback[{index}].maxPrice",
+                "has no effect on an OnDemand entry",
+                "remove it, or set capacityType: Spot",
+            )
+
+
+def _spot(pool: Pool) -> Iterator[Problem]:
+    for name in pool.spec.spot.given():
+        if refusal := _spot_refusal(pool, name):
+            yield pool.problem(f"spot.{name}", *refusal)
+
+
+def _spot_refusal(pool: Pool, name: str) -> tuple[str, str] | None:
+    strategy = pool.spec.spot.strategy
+    if pool.type == "Managed":
+        return (
+            "has no effect on a Managed pool, where EKS decides how spot is bought",
+            "remove it, or use type AutoScaling",
+        )
+    if name == "capacityRebalance" and pool.type != "AutoScaling":
+        return (
+            "capacity rebalancing is a feature of Auto Scaling groups",
+            "remove it, or use type AutoScaling",
+        )
+    if pool.spec.fallback:
+        return "has no effect beside fallback, which is tried in order", "an entry can have its own maxPrice"
+    if not uses_spot(pool):
+        return (
+            "has no effect, since no node is spot",
+            "set capacityType: Spot, or mix.onDemandPercent below 100",
+        )
+    if name == "instancePools" and strategy != "lowest-price":
+        return f"has no effect with strategy {strategy}", "remove it, or use lowest-price"
+    if name == "strategy" and strategy == "diversified" and pool.type != "Machines":
+        return "Auto Scaling has no diversified strategy", "use price-capacity-optimized"
+    return None
+
+
+def _target_groups(pool: Pool) -> Iterator[Problem]:
+    arns, region = pool.spec.target_group_arns, pool.cluster.region
+    for index in repeats(arns):
+        yield pool.problem(f"targetGroupARNs[{index}]", "is listed twice", "remove one")
+    for index, arn in enumerate(arns):
+        if arn.split(":")[3] != region:
+            yield pool.problem(
+                f"targetGroupARNs[{index}]", "is outside the cluster's region", f"use one in {region}"
+            )
+
+
+def _adoption(pool: Pool) -> Iterator[Problem]:
+    if not (adopt := pool.spec.adopt):
+        return
+    pattern, what = _ADOPTED_NAMES[pool.type]
+    if not re.fullmatch(pattern, adopt.name, re.ASCII):
+        yield pool.problem("adopt.name", f"cannot be the name of {what}", "give the name, not the ARN")
+    if adopt.allow_cloud_formation and pool.type == "Machines":
+        yield pool.problem(
+            "adopt.allowCloudFormation",
+            "has no effect: Machines adopts only a pool that nodeyard made",
+            "remove it",
+        )
