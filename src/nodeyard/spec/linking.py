@@ -238,7 +238,8 @@ class Linker:
             else:
                 pool = replace(pool, sourced_user_data=content)
         if node_is_whole and not parsed.problems:
-            problems += [problem for check in self.checks for problem in check(pool)]
+            faulted = {problem.field for problem in problems}
+            problems += [each for check in self.checks for each in check(pool) if each.field not in faulted]
         self.report(document, problems)
         return None if key in self.problems or key in self.knock_ons else pool
 

@@ -21,6 +21,7 @@ MAX_DEPTH = 50
 MAX_VALUES = 2_000_000
 MAX_DOCUMENTS = 50_000
 
+_TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _TAGS = {
@@ -37,10 +38,6 @@ _ENCODINGS = (
 _DOCUMENT_START = re.compile(r"^(?:%.*\n){0,4}---(?=\s|\Z)", re.MULTILINE)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _JSON_ESCAPE = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
-
-
-class TooLarge(SpecError):
-    """The input passes a limit, so nothing more of it is read."""
 
 
 class _Value(NamedTuple):
@@ -90,6 +87,10 @@ class Reader:
             try:
                 yield from _Builder(self, _join_surrogates(part), name, first_line).documents()
             except yaml.MarkedYAMLError as error:
+                if "nesting depth" in (
+                    error.problem or ""
+                ):  # Some libyaml builds look ahead and get there first.
+                    raise too_large(_TOO_DEEP, name, first_line) from None
                 line, message, hint = _explain(error, part)
                 self.refuse(message, hint, name, first_line + line)
 
@@ -102,8 +103,13 @@ def read_documents(content: str | bytes, name: str) -> tuple[Document, ...]:
     return documents
 
 
-def too_large(what: str, file: str, line: int | None = None) -> TooLarge:
-    return TooLarge(Problem(f"the input {what}", "", "this limit is fixed", printable(file), line))
+def too_large(what: str, file: str, line: int | None = None) -> SpecError:
+    """The error for input that passes a limit, after which nothing more is read."""
+    return SpecError(
+        Problem(
+            f"the input {what}", "", "split it, or check that this is the right file", printable(file), line
+        )
+    )
 
 
 def _decode(content: bytes) -> str:
@@ -207,7 +213,7 @@ class _Builder:
         reader.expanded_size += size
         reader.values += values
         if depth > MAX_DEPTH:
-            raise too_large(f"is nested more than {MAX_DEPTH} levels deep", self.file, self.line(event))
+            raise too_large(_TOO_DEEP, self.file, self.line(event))
         if reader.expanded_size > MAX_BYTES or reader.values > MAX_VALUES:
             what = f"passes 20 MB or {MAX_VALUES:,} values, with its aliases expanded"
             raise too_large(what, self.file, self.line(event))

@@ -53,6 +53,8 @@ def _inline(schema: Schema, definitions: dict[str, Schema]) -> Schema:
         return _inline({**node.pop("anyOf")[0], **node}, definitions)
     if "$ref" in node:
         return _inline({**definitions[node.pop("$ref").rpartition("/")[2]], **node}, definitions)
+    if by_key := node.pop("patternProperties", None):
+        (node["additionalProperties"],) = by_key.values()
     if "const" in node:
         node["enum"] = [node.pop("const")]
     if not isinstance(node.get("default"), str | int):

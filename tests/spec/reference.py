@@ -1,0 +1,43 @@
+"""Writes the field tables of docs/spec.md from the models: `python -m tests.spec.reference`."""
+
+from pathlib import Path
+
+from nodeyard.spec.schema import KINDS, outline
+
+PAGE = Path(__file__).parents[2] / "docs/spec.md"
+MARK = "<!-- The rest is written from the models by: python -m tests.spec.reference -->\n"
+TYPES = {"string": "text", "integer": "number", "boolean": "true or false", "object": "map"}
+
+
+def type_of(node):
+    if "enum" in node:
+        return ", ".join(f"`{choice}`" for choice in node["enum"])
+    if "items" in node:
+        return "list" if "properties" in node["items"] else f"list of {type_of(node['items'])}"
+    if "minimum" in node and node.get("maximum", 2**31) < 2**31 - 1:
+        return f"{node['minimum']} to {node['maximum']}"
+    return TYPES[node["type"]] if "type" in node else "number or percentage"
+
+
+def rows(schema, prefix=""):
+    for name, node in schema.get("properties", {}).items():
+        default = node.get("default", "")
+        default = str(default).lower() if isinstance(default, bool) else str(default)
+        default = "required" if name in schema.get("required", ()) else default and f"`{default}`"
+        yield f"| `{prefix}{name}` | {type_of(node)} | {default} | {node['description']} |\n"
+        if name != "template":
+            yield from rows(node.get("items", node), f"{prefix}{name}{'[]' if 'items' in node else ''}.")
+
+
+def page():
+    text = PAGE.read_text().partition(MARK)[0] + MARK
+    for kind, model in KINDS.items():
+        schema = outline(model)
+        text += f"\n## {kind}\n\n{schema['description']}\n\n"
+        text += "| Field of `spec` | Type | Default | Meaning |\n|---|---|---|---|\n"
+        text += "".join(rows(schema["properties"]["spec"]))
+    return text
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())
