@@ -160,6 +160,10 @@ LINES = {
 }
 
 
+def offers_drivers(family: Family) -> bool:
+    return any(line.accelerators for line in LINES.values() if line.family == family)
+
+
 @lru_cache(maxsize=1024)
 def identify(image_name: str) -> tuple[Line, str] | None:
     """The line and the Kubernetes version that an image's name shows, if it is a published one."""

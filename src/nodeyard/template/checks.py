@@ -1,4 +1,4 @@
-"""Everything about a node's settings that can be found wrong without AWS."""
+"""What can be found wrong without AWS in a pool's image, bootstrap and launchTemplateData."""
 
 import math
 import re
@@ -85,8 +85,6 @@ def _family_problems(pool: Pool) -> Iterator[Problem]:
     for name in pool.instance_types:
         if pool.family == "AL2023" and name.startswith("a1."):
             yield pool.problem(type_field(pool, name), f"AL2023 does not run on {name}")
-    for key in pool.spec.labels:
-        yield from _label_problems(pool, f"labels.{key}", key)
 
 
 def _label_problems(pool: Pool, field: str, key: str) -> Iterator[Problem]:
@@ -99,19 +97,8 @@ def _label_problems(pool: Pool, field: str, key: str) -> Iterator[Problem]:
 
 
 def _source_problems(pool: Pool) -> Iterator[Problem]:
-    options = pool.node.bootstrap
-    if options.user_data and options.user_data_from:
-        yield pool.problem(
-            f"{_BOOTSTRAP}.userDataFrom", "userData and userDataFrom exclude each other", "remove one"
-        )
-    if options.user_data_from and pool.sourced_user_data == b"":
+    if pool.node.bootstrap.user_data_from and pool.sourced_user_data == b"":
         yield pool.problem(f"{_BOOTSTRAP}.userDataFrom", "the source is empty")
-    if pool.type == "Managed" and pool.keeps_user_data:
-        yield pool.problem(
-            f"{_BOOTSTRAP}.onUserDataChange",
-            "a Managed pool cannot Keep its nodes: EKS replaces them at every new template version",
-            "use Roll, or an AutoScaling or Machines pool",
-        )
 
 
 def _text_problems(pool: Pool) -> Iterator[Problem]:
@@ -130,10 +117,6 @@ def _text_problems(pool: Pool) -> Iterator[Problem]:
                 yield pool.problem(field, "holds a NUL or an invalid character, which cannot reach a node")
         elif not _is_json(value):
             yield pool.problem(field, "must be plain data: text keys, and finite numbers", "quote it")
-    paths = [file.path for file in options.files]
-    for index, path in enumerate(paths):
-        if path in paths[:index]:
-            yield pool.problem(f"{_BOOTSTRAP}.files[{index}].path", "an earlier file has the same path")
 
 
 def _is_json(value: object) -> bool:

@@ -9,6 +9,8 @@ from nodeyard.spec import Disk, Pool
 from nodeyard.template.families import FORMATS
 from nodeyard.template.trees import present
 
+_IOPS_PER_GIB = {"gp3": 500, "io1": 50, "io2": 1000}
+
 
 def device(name: str) -> str:
     """A name under which two spellings of one device compare equal."""
@@ -59,6 +61,7 @@ def mapping(name: str, disk: Disk) -> dict[str, Any]:
 
 def disk_problems(pool: Pool, image: Image) -> Iterator[Problem]:
     pods = pod_device(pool, image)
+    yield from _pod_disk_problems(pool, image, pods)
     sizes = [("template.disk", pods, pool.node.disk.size_gib)]
     for index, volume in enumerate(pool.node.volumes):
         field = f"template.volumes[{index}]"
@@ -76,4 +79,21 @@ def disk_problems(pool: Pool, image: Image) -> Iterator[Problem]:
                 f"{field}.sizeGiB",
                 f"{size} GiB is less than the {least} GiB snapshot of {name} in image {image.id}",
                 f"use at least {least}",
+            )
+
+
+def _pod_disk_problems(pool: Pool, image: Image, pods: str) -> Iterator[Problem]:
+    """What the spec's own rules cannot see, since it depends on the image."""
+    disk = pool.node.disk
+    if disk.type in ("st1", "sc1"):
+        if pods == image.root_device:
+            yield pool.problem("template.disk.type", f"a node cannot boot from {disk.type}", "use gp3")
+        elif not disk.size_gib:
+            yield pool.problem("template.disk.sizeGiB", f"is required for {disk.type}", "use at least 125")
+    # Only a real image tells what size the disk gets by default.
+    if image.id and disk.iops and not disk.size_gib and disk.type in _IOPS_PER_GIB:
+        size, needed = volumes(pool, image)[pods].size_gib, -(-disk.iops // _IOPS_PER_GIB[disk.type])
+        if size and size < needed:
+            yield pool.problem(
+                "template.disk.iops", f"is more than the default {size} GiB allow", f"set sizeGiB to {needed}"
             )

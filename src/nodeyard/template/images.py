@@ -8,7 +8,7 @@ from nodeyard.errors import Problem, SpecError
 from nodeyard.model.digest import digest
 from nodeyard.model.facts import Accelerator, Architecture, Image, InstanceType
 from nodeyard.spec import Pool, family_of
-from nodeyard.template.catalog import LINES, Line, identify
+from nodeyard.template.catalog import LINES, Line, identify, offers_drivers
 
 _AL2_ENDED = "EKS has published no AL2 image since November 2025, and none for Kubernetes 1.33 or later"
 _DATE = r"(?:(?P<version>1\.\d+)\.\d+-|v)?(?P<release>\d{8})", '"20260101"'
@@ -176,7 +176,7 @@ def _contradictions(pool: Pool) -> Iterator[Problem]:
                 f"{family} has no {name} {given}",
                 f"choose from {choices}" if choices else "remove it",
             )
-    if ami.gpu and not any(line.accelerators for line in lines):
+    if ami.gpu and not offers_drivers(family):
         yield pool.problem(
             "template.ami.gpu",
             f"{family} has no image with GPU drivers",

@@ -33,7 +33,6 @@ _DEFECTS = {
     "StartBoundaryNotFoundDefect": "has no line that starts a part with its boundary",
     "CloseBoundaryNotFoundDefect": "lacks the closing boundary, which ends in --",
 }
-_MAX_DEPTH = 10
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,6 @@ def user_parts(boot: Boot) -> list[Part]:
         return []
     if not _STARTS_AS_MIME.match(text):
         return [_part(boot, "text/plain", text, (), "")]
-    if text.lower().count("multipart/") > _MAX_DEPTH:
-        raise boot.refusal(f"holds more than {_MAX_DEPTH} multipart documents")
     return list(_lift(boot, email.message_from_bytes(text.lstrip().encode()), ""))
 
 

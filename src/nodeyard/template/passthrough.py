@@ -1,13 +1,13 @@
 """`launchTemplateData`: any other EC2 field, checked against botocore's model and laid over our own."""
 
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
 from nodeyard.errors import Problem
 from nodeyard.model.facts import Image
 from nodeyard.spec import Pool
+from nodeyard.spec.places import did_you_mean
 from nodeyard.template import disks
 from nodeyard.template.trees import Tree, at, ordered, overlay
 
@@ -121,21 +121,15 @@ def _shape_problems(pool: Pool, value: Any, shape_name: str, field: str) -> Iter
             if name in members:
                 yield from _shape_problems(pool, item, members[name]["shape"], f"{field}.{name}")
             else:
-                hint = _closest(name, list(members)) or "a newer botocore may know it"
+                hint = did_you_mean(str(name), members)
                 yield pool.problem(f"{field}.{name}", f"EC2 has no field {name!r} here", hint)
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from _shape_problems(pool, item, shape["member"]["shape"], f"{field}[{index}]")
     elif "enum" in shape and value not in shape["enum"] and shape_name != "InstanceType":
         yield pool.problem(
-            field, f"must be one of {', '.join(shape['enum'])}", _closest(str(value), shape["enum"])
+            field, "is not a value that EC2 takes here", did_you_mean(str(value), shape["enum"])
         )
-
-
-def _closest(word: object, choices: list[str]) -> str:
-    by_lower = {choice.lower(): choice for choice in choices}
-    close = get_close_matches(str(word).lower(), by_lower, n=1)
-    return f"did you mean {by_lower[close[0]]}?" if close else ""
 
 
 def _clashes(pool: Pool, ipv6: bool) -> Iterator[tuple[str, str]]:

@@ -11,11 +11,12 @@ from nodeyard.model.facts import ControlPlane, Image
 from nodeyard.spec import NodeTemplateSpec, Placement, Pool
 from nodeyard.template import disks, passthrough, userdata
 from nodeyard.template.boot import Boot, asked_max_pods
+from nodeyard.template.catalog import offers_drivers
 from nodeyard.template.checks import bootstrap_problems
 from nodeyard.template.families import FORMATS
 from nodeyard.template.fingerprint import checksum, fingerprint
 from nodeyard.template.hardware import type_field
-from nodeyard.template.images import Variant, image_problems
+from nodeyard.template.images import Variant, image_problems, names_own_image
 from nodeyard.template.mode import eks_supplies_image, holds_instance_type
 from nodeyard.template.pods import address_limit, max_pods
 from nodeyard.template.trees import present
@@ -183,6 +184,9 @@ def _warnings(pool: Pool, variant: Variant, control_plane: ControlPlane, size: i
     for each in variant.instance_types:
         if asked > (limit := address_limit(pool, each, control_plane)):
             yield f"maxPods is {asked}, but the VPC CNI has addresses for only {limit} pods on {each.name}"
+    with_gpu = [each.name for each in variant.instance_types if each.accelerator == "nvidia"]
+    if with_gpu and not names_own_image(pool) and not offers_drivers(pool.family):
+        yield f"the {pool.family} image has no drivers for the GPU of {with_gpu[0]}"
     source = pool.node.bootstrap.user_data_from
     if pool.type == "Managed" and source and source.secret:
         yield "EKS replaces every node whenever the Secret in userDataFrom changes"

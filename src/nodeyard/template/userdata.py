@@ -12,9 +12,12 @@ ROOM_FOR_EKS = 4_096
 
 def build(boot: Boot, *, estimate: bool = False) -> bytes:
     """`estimate` says that the cluster's details are missing, so that the real thing is larger."""
-    if len(boot.user_data) > 64 * LIMIT:  # not worth parsing
+    if len(boot.user_data) > 8 * LIMIT:  # not worth parsing
         raise boot.refusal(f"has {len(boot.user_data):,} bytes, and EC2 allows {LIMIT:,}")
-    content = FORMATS[boot.pool.family].render(boot)
+    try:
+        content = FORMATS[boot.pool.family].render(boot)
+    except RecursionError:
+        raise boot.refusal("is nested too deeply") from None
     if len(content) > LIMIT:
         raise SpecError(_too_large(boot, len(content), estimate))
     return content

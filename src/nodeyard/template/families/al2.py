@@ -9,7 +9,7 @@ from nodeyard.model.facts import ControlPlane
 from nodeyard.spec import Pool
 from nodeyard.template import shell
 from nodeyard.template.boot import Boot, Format, cluster_dns
-from nodeyard.template.mime import SCRIPT, Part, compose
+from nodeyard.template.mime import NODE_CONFIG, SCRIPT, Part, compose
 
 _SET_BY_NODEYARD = {
     "--apiserver-endpoint": "it comes from EKS",
@@ -23,6 +23,9 @@ _SET_BY_NODEYARD = {
 
 def _render(boot: Boot) -> bytes:
     parts = shell.parts_before_joining(boot)
+    for part in parts:
+        if part.type == NODE_CONFIG:
+            raise boot.refusal(f"{part.place}is a NodeConfig, which only AL2023 reads")
     if boot.cluster:
         lines = [_bootstrap_call(boot, boot.cluster), *boot.options.post_commands]
         # cloud-init runs scripts in order of file name, and its own `runcmd` is one of them.

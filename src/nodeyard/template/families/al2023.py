@@ -1,7 +1,8 @@
 """Amazon Linux 2023: NodeConfig documents for nodeadm, and scripts for cloud-init."""
 
 import re
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -10,16 +11,21 @@ from nodeyard.template.boot import Boot, Format, asked_max_pods, kubelet_config
 from nodeyard.template.mime import NODE_CONFIG, SCRIPT, Part, compose
 from nodeyard.template.trees import at, conflicts, present
 
+if TYPE_CHECKING or yaml.__with_libyaml__:
+    from yaml import CSafeDumper as SafeDumper
+else:
+    from yaml import SafeDumper
+
 _HEAD = {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig"}
 _POST_SCRIPT = "/var/lib/nodeyard/post-commands.sh"
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(SafeDumper):
     """Quotes whatever nodeadm's parser might not take for text: unlike PyYAML, it reads y and 1e3."""
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
         bare = re.fullmatch(r"(--)?[A-Za-z][\w./:=,+-]+", text, re.ASCII)
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if bare else '"')
+        return self.represent_scalar("tag:yaml.org,2002:str", str(text), style=None if bare else '"')
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -65,10 +71,15 @@ def _post_commands(boot: Boot) -> list[Part]:
     return [Part(SCRIPT, shell.script(lines))]
 
 
+@lru_cache(maxsize=32)  # pools tend to share their user data
+def _parse(text: str) -> Any:
+    return yaml.safe_load(text)  # not the C loader, which deep nesting crashes
+
+
 def _check_node_config(boot: Boot, part: Part) -> None:
     try:
-        document = yaml.safe_load(part.body)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        document = _parse(part.body)
+    except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f", at its line {mark.line + 1}" if mark else ""
         raise boot.refusal(

@@ -88,7 +88,7 @@ def _asked(boot: Boot) -> dict[str, Any]:
 def _user_settings(boot: Boot) -> Tree:
     try:
         tree = tomllib.loads(boot.user_text())
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         place = re.search(r"\((at [^()]*)\)$", str(error))  # the rest may quote the document
         raise boot.refusal(
             "is not valid TOML" + (f" {place[1]}" if place else ""), "Bottlerocket reads nothing else"
