@@ -26,6 +26,7 @@ def test_encodings_and_line_endings_change_nothing(encoding, newline):
     [
         f"---\n# nothing\n---\n{BASE}---\n...\n",
         f"%YAML 1.2\n---\n{CLUSTER}...\n%YAML 1.2\n{POOL}",
+        BASE.replace("WorkerPool", "workerpool"),
         f"\ufeff{CLUSTER}\ufeff{POOL}",
         json.dumps([cluster(), pool()], indent="\t"),
         json.dumps({"apiVersion": "v1", "kind": "List", "items": [pool(), cluster()]}, separators=",:"),
@@ -99,6 +100,7 @@ def test_a_duplicate_key_names_both_lines():
     [
         ("\tlabels: {}\n", "not tabs"),
         ("  labels: {a: 'b}\n\n\n", "end of stream"),
+        ("```\n", "Markdown"),
         ("  labels: *shared\n", "its own document"),
         ("  labels: !!python/object/apply:os.getcwd []\n", "YAML tag"),
         ("  labels: {{ values }}\n", "placeholder"),
@@ -137,6 +139,7 @@ def alias_chain(length):
         (lambda: BASE + "#" * 20 * 2**20, "larger than 20 MB"),
         (lambda: "[" * 100_000, "50 levels"),
         (lambda: alias_chain(60), "50 levels"),
+        (lambda: "[" + "a," * 50_001 + "]", "50,000 documents"),
         (lambda: laughs(30), "aliases expanded"),
         (lambda: "---\nkind: WorkerPool\n" * 5001, "5,000 pools"),
     ],

@@ -1,10 +1,12 @@
 """The two ways in: files for the command line, and objects from the API server for the operator."""
 
+import copy
 import functools
 import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import IO, Any
@@ -12,12 +14,14 @@ from typing import IO, Any
 from nodeyard.errors import Problem, SpecError
 from nodeyard.spec.linking import Check, Key, Linker
 from nodeyard.spec.places import Document, LinedList
-from nodeyard.spec.reader import MAX_BYTES, Reader, too_large
+from nodeyard.spec.reader import MAX_BYTES, MAX_DOCUMENTS, Reader, too_large
 from nodeyard.spec.resolved import Pool, Spec
+from nodeyard.spec.schema import KINDS
 
 MAX_POOLS = 5_000
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_KINDS = {kind.lower(): kind for kind in KINDS}
 _STDIN = "<stdin>"
 _MAX_USER_DATA_FILE = 2**20
 _USER_DATA_FIELD = "template.bootstrap.userDataFrom.file"
@@ -35,8 +39,8 @@ def load(
     pools = 0
     for content, name in _contents(sources, stdin, reader):
         for document in (item for each in reader.read(content, name) for item in _items(each)):
-            documents.append(document)
-            pools += document.get(("kind",)) == "WorkerPool"
+            documents.append(_with_proper_kind(document))
+            pools += documents[-1].get(("kind",)) == "WorkerPool"
             if pools > MAX_POOLS:
                 raise too_large(f"has more than {MAX_POOLS:,} pools", name, document.line)
     if not documents and reader.complete:
@@ -116,9 +120,21 @@ def _items(document: Document) -> Iterator[Document]:
     """The document, or each one in a JSON array or a Kubernetes List."""
     items = document.get(("items",)) if document.get(("kind",)) == "List" else document.typed
     if isinstance(items, LinedList):
+        if len(items) > MAX_DOCUMENTS:
+            raise too_large(f"has more than {MAX_DOCUMENTS:,} documents", document.file, document.line)
         yield from (Document(item, document.file, items.lines[index]) for index, item in enumerate(items))
     else:
         yield document
+
+
+def _with_proper_kind(document: Document) -> Document:
+    """Like every other choice, the kind may be in any letter case."""
+    kind = document.get(("kind",))
+    if not isinstance(kind, str) or _KINDS.get(kind.lower(), kind) == kind:
+        return document
+    typed = copy.copy(document.typed)
+    typed["kind"] = _KINDS[kind.lower()]
+    return replace(document, typed=typed)
 
 
 def _user_data(cache: dict[Path, bytes], pool: Pool, name: str) -> bytes | Problem:

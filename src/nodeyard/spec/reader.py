@@ -149,8 +149,10 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str, str]:
     line = min(mark.line if mark else 0, len(lines) - 1)
     if "\t" in lines[line]:
         hint = "indent with spaces, not tabs"
-    elif "\xa0" in lines[line]:
+    elif any("\xa0" in each for each in lines[max(line - 1, 0) : line + 1]):
         hint = "replace the no-break spaces with ordinary ones"
+    elif lines[line].startswith("```"):
+        hint = "remove the Markdown fence"
     else:
         hint = (
             error.note
