@@ -1,0 +1,163 @@
+"""The sandbox as its users hold it: serve it, break it, and see what was asked of it."""
+
+import json
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from . import account, controls, dispatch, faults, forward, server, wire
+from .base import Json, Refusal
+from .machines import Machine, machine
+from .state import Call, Request, World
+from .store import FolderStore, StateError, Store
+
+CONTROL_PATH = "/_sandbox/"
+_CONTROLS = ("inject", "clear_faults", "list_faults", "list_calls", "clear_calls", "publish_images", "reset")
+
+
+class Sandbox:
+    """A local AWS. Its time is whatever `now` says; with `state_dir` it outlives the process."""
+
+    def __init__(self, now: Callable[[], float] = time.time, state_dir: Path | str | None = None) -> None:
+        self.now = now
+        self.url = ""
+        """Where it is being served."""
+        self.watchers: list[Callable[[], object]] = []
+        """Run after every request, outside the lock and before the reply is sent."""
+        self.on_terminate: list[Callable[[str], object]] = []
+        """Given each instance's id as its termination starts, outside the lock and before the watchers."""
+        self._store = Store() if state_dir is None else FolderStore(Path(state_dir))
+
+    @contextmanager
+    def serve(self, port: int = 0) -> Iterator[str]:
+        self._change(controls.pass_time)  # seed or load now, so that a failure is the caller's to see
+        try:
+            with server.serving(port, self._respond) as self.url:
+                yield self.url
+        finally:
+            self._store.compact()
+
+    def reset(self) -> None:
+        """Return to the seeded account, with no faults and an empty call log."""
+        self._store.reset()
+
+    def inject(self, kind: str, **options: Any) -> None:
+        self._change(controls.inject, kind, faults.checked_options(kind, options))
+
+    def clear_faults(self) -> None:
+        self._change(controls.clear_faults)
+
+    def list_faults(self) -> list[Json]:
+        with self._store.locked() as world:
+            return [{"kind": fault.kind, **fault.options} for fault in world.faults.injected]
+
+    @property
+    def calls(self) -> list[Call]:
+        """The log itself, oldest first. With a state folder, empty it with `clear_calls`."""
+        with self._store.locked() as world:
+            return world.calls
+
+    def list_calls(self) -> list[Json]:
+        return [asdict(call) | {"writes": call.writes} for call in list(self.calls)]
+
+    def clear_calls(self) -> None:
+        self._change(controls.clear_calls)
+
+    def publish_images(self) -> None:
+        """Publish a newer release of every image, dated a month after the last."""
+        self._change(controls.publish_images)
+
+    def set_cluster(
+        self,
+        name: str,
+        *,
+        version: str | None = None,
+        endpoint: str | None = None,
+        certificate: str | None = None,
+        authentication_mode: str | None = None,
+    ) -> None:
+        """Change what DescribeCluster reports. The certificate is PEM, or PEM in base64 as EKS gives it."""
+        self._change(controls.set_cluster, name, version, endpoint, certificate, authentication_mode)
+
+    def machines(self) -> list[Machine]:
+        """Every instance that EC2 would list, the terminated ones included, whatever faults hide them."""
+        with self._locked() as world:
+            if world.due(now := self.now()):
+                self._store.apply(world, now, controls.pass_time)
+            return [
+                machine(region, each)
+                for region in world.regions.values()
+                for each in region.instances.values()
+            ]
+
+    @contextmanager
+    def _locked(self) -> Iterator[World]:
+        with self._store.locked() as world:
+            yield world
+            terminating, world.terminating = world.terminating, []
+        for instance_id in terminating:
+            for listener in list(self.on_terminate):
+                listener(instance_id)
+
+    def _change(self, change: Callable[..., None], *args: Any) -> None:
+        with self._locked() as world:
+            self._store.apply(world, self.now(), change, *args)
+
+    def _respond(self, method: str, target: str, headers: dict[str, str], body: bytes) -> wire.Reply | None:
+        service = ""
+        try:
+            if target.startswith(CONTROL_PATH):
+                return self._control(target.removeprefix(CONTROL_PATH), headers, body)
+            _, _, service = wire.addressee(headers)
+            return self._answer(wire.decode(method, target, headers, body))
+        except Refusal as refusal:
+            return wire.encode_refusal(service, refusal)
+        except StateError as error:
+            return wire.encode_refusal(service, Refusal("SandboxError", str(error)))
+        except Exception:  # a watcher's failure, or our own: the client should see it, and not retry
+            return wire.encode_refusal(service, Refusal("SandboxError", traceback.format_exc(limit=-3)))
+
+    def _answer(self, request: Request) -> wire.Reply | None:
+        if request.operation == "ReceiveMessage":
+            self._await_message(request)
+        reply = None
+        with self._locked() as world:
+            outcome = self._store.apply(world, self.now(), dispatch.execute, request)
+            if isinstance(outcome.answer, Refusal):
+                reply = wire.encode_refusal(request.service, outcome.answer)
+            elif outcome.answer is not None:
+                reply = wire.encode(request, outcome.answer)  # under the lock, as it refers to live state
+        for watcher in list(self.watchers):
+            watcher()
+        if outcome.delay:
+            time.sleep(outcome.delay)
+        return reply
+
+    def _await_message(self, request: Request) -> None:
+        """Do a long poll's waiting, in real time, without holding the lock."""
+        deadline = time.monotonic() + min(request.params.get("WaitTimeSeconds", 0), 20)
+        count = "ApproximateNumberOfMessages"
+        asked = {"QueueUrl": request.params.get("QueueUrl"), "AttributeNames": [count]}
+        while time.monotonic() < deadline:
+            with self._store.locked() as world:
+                region = world.region(account.caller(world, request)["Account"], request.region)
+                if forward.ask(region, "sqs", "GetQueueAttributes", **asked)["Attributes"][count] != "0":
+                    return
+            time.sleep(0.1)
+
+    def _control(self, name: str, headers: dict[str, str], body: bytes) -> wire.Reply:
+        """Let the command line act on a sandbox that another process serves."""
+        # A web page cannot send this content type to another origin without asking first.
+        if name not in _CONTROLS or headers.get("content-type") != "application/json":
+            raise Refusal("UnknownControl", f"POST a JSON object to one of: {', '.join(_CONTROLS)}", 404)
+        try:
+            result = getattr(self, name)(**json.loads(body))
+        except (ValueError, TypeError) as error:
+            raise Refusal("InvalidControl", str(error)) from None
+        return wire.Reply(
+            200, {"Content-Type": "application/json"}, json.dumps(result, default=repr).encode()
+        )

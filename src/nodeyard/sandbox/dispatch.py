@@ -1,0 +1,152 @@
+"""One request, from faults before it, through its handler or moto, to faults after it and the call log."""
+
+import traceback
+from dataclasses import dataclass, replace
+from functools import cache
+from random import Random
+from typing import Any
+
+from botocore import xform_name
+
+from . import account, constraints, fleets, forward, group_extras, instances, nodegroup_updates
+from .base import HANDLERS, Json, Refusal, lacking, omit, stop_if_dry_run
+from .faults import Fault
+from .state import Call, Region, Request, World, is_read
+
+# Importing these, and through them the other services, fills the table of handlers.
+_SERVICES = (fleets, group_extras, instances, nodegroup_updates)
+
+_THROTTLED = {
+    "ec2": ("RequestLimitExceeded", 503),
+    "autoscaling": ("Throttling", 400),
+    "eks": ("ThrottlingException", 429),
+    "elbv2": ("Throttling", 400),
+    "iam": ("Throttling", 400),
+    "sts": ("Throttling", 400),
+    "sqs": ("RequestThrottled", 403),
+}
+_BROKEN = {"ec2": "InternalError", "eks": "ServerException"}
+# EC2's token buckets: burst, and refill per second.
+_BUCKETS = {
+    "RunInstances": (5, 2),
+    "TerminateInstances": (100, 5),
+    "CreateLaunchTemplateVersion": (100, 5),
+    "ModifyLaunchTemplate": (100, 5),
+    "CreateTags": (100, 10),
+    "DeleteTags": (100, 10),
+}
+# Lists whose order means something.
+_ORDERED = {
+    "Overrides",
+    "instanceTypes",
+    "TerminationPolicies",
+    "Activities",
+    "InstanceRefreshes",
+    "NetworkCards",
+}
+_method_name = cache(xform_name)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answer: Json | Refusal | None
+    """None if the connection is to be dropped."""
+    delay: float
+
+
+def perform(region: Region, request: Request) -> Json:
+    """Carry a request out, with no faults and no log."""
+    service, name, params = request.service, request.operation, request.params
+    if (service, name) == ("sts", "GetCallerIdentity"):
+        return account.caller(region.world, request)
+    if handler := HANDLERS.get((service, _method_name(name))):
+        constraints.check(request)
+        result = handler(region, params)
+        stop_if_dry_run(params)  # a write has stopped already, before it changed anything
+        return result
+    if not forward.covers(service, name):
+        raise lacking(f"{service}:{name}")
+    stop_if_dry_run(params)
+    return forward.ask(region, service, name, **omit(params, "DryRun"))
+
+
+def execute(world: World, request: Request) -> Outcome:
+    region = world.region(account.caller(world, request)["Account"], request.region)
+    faults, name = world.faults, f"{request.service}:{request.operation}"
+    answer: Json | Refusal | None
+    try:
+        _interfere(region, request, name)
+        answer, error = perform(region, _without_waiting(request)), None
+        if shuffle := faults.active("shuffle"):
+            answer = _shuffled(answer, shuffle.random)
+        if lost := _lost_reply(world, request, name):
+            dropped = (lost["how"] or lost.random.choice(("drop", "error"))) == "drop"
+            broken = Refusal(
+                _BROKEN.get(request.service, "InternalFailure"), "An internal error has occurred."
+            )
+            answer, error = None if dropped else broken, "LostReply"
+    except Refusal as refusal:
+        answer, error = refusal, refusal.code
+    except Exception:
+        answer, error = Refusal("SandboxError", traceback.format_exc(limit=-3)), "SandboxError"
+    world.calls.append(
+        Call(request.service, request.operation, request.params, error, region.name, region.account)
+    )
+    return Outcome(answer, sum(fault["seconds"] for fault in faults.covering("latency", operation=name)))
+
+
+def _without_waiting(request: Request) -> Request:
+    """A long poll has done its waiting by now, outside the lock."""
+    if request.operation != "ReceiveMessage":
+        return request
+    return replace(request, params=request.params | {"WaitTimeSeconds": 0})
+
+
+def _lost_reply(world: World, request: Request, name: str) -> Fault | None:
+    """Unless it names an operation, the fault strikes only writes."""
+    writes = not is_read(request.operation)
+    covering = world.faults.covering("lost-reply", operation=name)
+    return next((fault for fault in covering if (writes or fault["operation"]) and fault.strikes()), None)
+
+
+def _interfere(region: Region, request: Request, name: str) -> None:
+    faults = region.faults
+    if fault := faults.strike("error", operation=name):
+        message = fault["message"] or f"{fault['code']} on {name}, injected by the sandbox."
+        raise Refusal(fault["code"], message, fault["status"])
+    limits = faults.active("rate-limits")
+    if faults.strike("throttle", operation=name) or (limits and not _within(limits, region, request)):
+        code, status = _THROTTLED.get(request.service, ("ThrottlingException", 400))
+        raise Refusal(code, "Rate exceeded", status)
+
+
+def _bucket(request: Request) -> tuple[int, int]:
+    if request.service != "ec2":
+        return (50, 10) if is_read(request.operation) else (50, 5)  # AWS does not publish these
+    if not is_read(request.operation):
+        return _BUCKETS.get(request.operation, (50, 5))
+    heavy = request.operation in ("DescribeInstances", "DescribeSecurityGroups") and not request.params
+    return (50, 10) if heavy else (100, 20)
+
+
+def _within(limits: Fault, region: Region, request: Request) -> bool:
+    size, params = _bucket(request), request.params
+    key = f"{region.account} {region.name} {request.service} {request.operation}"
+    if not limits.take(f"{key} {size}", 1, *size, region.now):
+        return False
+    if request.operation == "RunInstances":
+        return limits.take(key, params.get("MaxCount", 1), 1000, 2, region.now)
+    if request.operation == "TerminateInstances":
+        return limits.take(key, len(params.get("InstanceIds", ())), 1000, 20, region.now)
+    return True
+
+
+def _shuffled(value: Any, random: Random, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _shuffled(item, random, name) for name, item in value.items()}
+    if isinstance(value, list):
+        items = [_shuffled(item, random) for item in value]
+        return items if key in _ORDERED else random.sample(items, len(items))
+    if key == "VPCZoneIdentifier":
+        return ",".join(_shuffled(value.split(","), random))
+    return value

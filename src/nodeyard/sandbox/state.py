@@ -1,0 +1,281 @@
+"""Everything that the sandbox remembers, as plain data that pickles, and the timers that change it."""
+
+from __future__ import annotations
+
+import heapq
+import uuid
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, TypeVar
+
+from .base import Json, refuse_if
+from .faults import Faults
+
+ACCOUNT = "123456789012"
+HOME = "us-east-1"
+
+# Seconds.
+REACT = 0.2  # before a group acts on a change
+BOOT = 0.6  # pending, and shutting-down
+SLOW = 0.9  # any other slow operation
+
+Tags = dict[str, str]
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Request:
+    service: str
+    operation: str
+    params: Json
+    region: str = HOME
+    access_key: str = ""
+
+
+def is_read(operation: str) -> bool:
+    return operation.startswith(("Describe", "Get", "List", "AssumeRole", "ReceiveMessage"))
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request that the sandbox received, named as boto3 names services and as AWS names operations."""
+
+    service: str
+    operation: str
+    params: Json
+    error: str | None = None
+    """The code that it was refused with, or `LostReply` if it succeeded and the client was not told."""
+    region: str = HOME
+    account: str = ACCOUNT
+
+    @property
+    def writes(self) -> bool:
+        """Whether it asked for a change, granted or not."""
+        return not is_read(self.operation) and not self.params.get("DryRun")
+
+
+@dataclass(eq=False)
+class Template:
+    id: str
+    name: str
+    created: float
+    tags: Tags
+    versions: dict[int, Json] = field(default_factory=dict)
+    default: int = 1
+    issued: int = 0
+
+    @property
+    def latest(self) -> int:
+        return next(reversed(self.versions))
+
+
+@dataclass(eq=False)
+class Attachment:
+    """A volume or a network interface."""
+
+    id: str
+    instance: Instance
+    settings: Json
+    tags: Tags
+
+
+@dataclass(eq=False)
+class Instance:
+    id: str
+    reservation: str
+    launched: float
+    data: Json
+    """What it was launched with, as launch template data."""
+    image: Json
+    subnet: Json
+    security_groups: list[Json]
+    profile: Json | None
+    address: str
+    private_dns: str
+    token: str
+    tags: Tags
+    state: str = "pending"
+    reason: Json | None = None
+    volumes: list[Attachment] = field(default_factory=list)
+    interfaces: list[Attachment] = field(default_factory=list)
+    group: Group | None = None
+    membership: Json = field(default_factory=dict)
+    """What its group says of it: its source, weight and protection."""
+    on_loss: Callable[[Region, Group], None] | None = None
+
+    @property
+    def zone(self) -> str:
+        return str(self.subnet["AvailabilityZone"])
+
+    @property
+    def spot(self) -> bool:
+        return "InstanceMarketOptions" in self.data
+
+    @property
+    def alive(self) -> bool:
+        return self.state in ("pending", "running")
+
+
+@dataclass(eq=False)
+class Group:
+    name: str
+    arn: str
+    created: float
+    settings: Json
+    desired: int
+    tags: dict[str, Json] = field(default_factory=dict)
+    members: dict[str, Instance] = field(default_factory=dict)
+    suspended: list[str] = field(default_factory=list)
+    target_groups: list[str] = field(default_factory=list)
+    activities: list[Json] = field(default_factory=list)
+    hooks: dict[str, Json] = field(default_factory=dict)
+    policies: dict[str, Json] = field(default_factory=dict)
+    metrics: list[str] = field(default_factory=list)
+    refreshes: list[Json] = field(default_factory=list)
+    warm_pool: Json | None = None
+    deleting: bool = False
+    wakes: float | None = None
+    failure: tuple[str, str] | None = None
+    """The code and message of the launch that keeps it short."""
+    nodegroup: Nodegroup | None = None
+
+    @property
+    def live(self) -> list[Instance]:
+        return [instance for instance in self.members.values() if instance.alive]
+
+    @property
+    def refresh(self) -> Json | None:
+        """The instance refresh under way."""
+        return next((r for r in self.refreshes[-1:] if "EndTime" not in r), None)
+
+
+@dataclass(eq=False)
+class Nodegroup:
+    view: Json
+    """As DescribeNodegroup shows it, but for the desired size once there is a backing group."""
+    tags: Tags
+    group: Group | None = None
+    derived: Template | None = None
+    updates: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Cluster:
+    view: Json
+    tags: Tags
+    nodegroups: dict[str, Nodegroup] = field(default_factory=dict)
+    entries: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Region:
+    """One account's resources in one Region."""
+
+    world: World
+    account: str
+    name: str
+    templates: dict[str, Template] = field(default_factory=dict)
+    template_names: dict[str, Template] = field(default_factory=dict)
+    instances: dict[str, Instance] = field(default_factory=dict)
+    volumes: dict[str, Attachment] = field(default_factory=dict)
+    interfaces: dict[str, Attachment] = field(default_factory=dict)
+    fleets: dict[str, Json] = field(default_factory=dict)
+    images: dict[str, Json] = field(default_factory=dict)
+    parameters: dict[str, Json] = field(default_factory=dict)
+    placement_groups: dict[str, Json] = field(default_factory=dict)
+    groups: dict[str, Group] = field(default_factory=dict)
+    configurations: dict[str, Json] = field(default_factory=dict)
+    clusters: dict[str, Cluster] = field(default_factory=dict)
+    eks_profiles: dict[str, Json] = field(default_factory=dict)
+    targets: dict[str, dict[str, Json]] = field(default_factory=dict)
+    addresses_used: Counter[str] = field(default_factory=Counter)
+    addresses_issued: Counter[str] = field(default_factory=Counter)
+    tokens: dict[tuple[str, str], tuple[Json, Any]] = field(default_factory=dict)
+
+    @property
+    def now(self) -> float:
+        return self.world.now
+
+    @property
+    def faults(self) -> Faults:
+        return self.world.faults
+
+    @property
+    def partition(self) -> str:
+        return partition_of(self.name)
+
+    def arn(self, service: str, resource: str) -> str:
+        return f"arn:{self.partition}:{service}:{self.name}:{self.account}:{resource}"
+
+    def new_id(self, prefix: str) -> str:
+        return f"{prefix}-0{self.world.random.getrandbits(64):016x}"
+
+    def new_uuid(self) -> str:
+        return str(uuid.UUID(int=self.world.random.getrandbits(128), version=4))
+
+    def after(self, seconds: float, action: Callable[..., None], *args: Any) -> None:
+        """Run `action(region, *args)` later. It must be a module's own function, so that it pickles."""
+        self.world.serial += 1
+        heapq.heappush(self.world.timers, (self.now + seconds, self.world.serial, action, (self, *args)))
+
+    def once(
+        self,
+        scope: str,
+        token: str | None,
+        params: Json,
+        make: Callable[[], _T],
+        mismatch: str = "IdempotentParameterMismatch",
+    ) -> _T:
+        """Honour a client token. An attempt that fails binds the token to its parameters, and may be retried."""
+        if not token or params.get("DryRun"):
+            return make()
+        refuse_if(
+            len(token) > 64 or not token.isascii(),
+            "InvalidParameterValue" if "ClientToken" in params else "InvalidParameterException",
+            "A client token has at most 64 ASCII characters.",
+        )
+        earlier, result = self.tokens.setdefault((scope, token), (params, None))
+        refuse_if(earlier != params, mismatch, f"The client token {token} was used with other parameters.")
+        made: _T = make() if result is None else result
+        self.tokens[scope, token] = (params, made)
+        return made
+
+
+def partition_of(region: str) -> str:
+    return "aws-cn" if region.startswith("cn-") else "aws-us-gov" if region.startswith("us-gov-") else "aws"
+
+
+@dataclass(eq=False)
+class World:
+    now: float
+    horizon: float = 0
+    """The time that the world is being advanced to, which `now` trails while timers run."""
+    random: Random = field(default_factory=lambda: Random(0))
+    regions: dict[tuple[str, str], Region] = field(default_factory=dict)
+    sessions: dict[str, Json] = field(default_factory=dict)
+    releases: int = 2
+    faults: Faults = field(default_factory=Faults)
+    calls: list[Call] = field(default_factory=list)
+    timers: list[tuple[float, int, Callable[..., None], tuple[Any, ...]]] = field(default_factory=list)
+    serial: int = 0
+    moto_writes: list[tuple[str, str, Request]] = field(default_factory=list)
+    moto_answers: dict[str, dict[str, Any]] = field(default_factory=dict)
+    terminating: list[str] = field(default_factory=list)
+    """Instances whose termination has started, and has not been announced yet."""
+
+    def region(self, account: str = ACCOUNT, name: str = HOME) -> Region:
+        if (account, name) not in self.regions:
+            self.regions[account, name] = Region(self, account, name)
+        return self.regions[account, name]
+
+    def due(self, now: float) -> bool:
+        return bool(self.timers) and self.timers[0][0] <= now
+
+    def advance(self, now: float) -> None:
+        self.horizon = now
+        while self.due(now):
+            self.now, _, action, args = heapq.heappop(self.timers)
+            action(*args)
+        self.now = now

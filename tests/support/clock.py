@@ -1,0 +1,19 @@
+"""A clock that moves only when something sleeps on it."""
+
+import threading
+import time
+
+from nodeyard.clock import Clock
+
+
+class FakeClock(Clock):
+    def __init__(self, start=None):
+        self._lock = threading.Lock()
+        self._now = time.time() if start is None else start
+
+    def now(self):
+        return self._now
+
+    def sleep(self, seconds):
+        with self._lock:
+            self._now += max(seconds, 0)
