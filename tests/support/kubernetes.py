@@ -12,6 +12,7 @@ import lightkube
 import pytest
 from lightkube.resources.core_v1 import Node, Pod
 
+from nodeyard.sandbox.kubelet import Kubelet
 from tests.support.control_plane import ControlPlane, wait_for
 
 NODES = "/api/v1/nodes"
@@ -39,18 +40,19 @@ def bare_kubernetes(control_plane):
 
 @pytest.fixture
 def kubernetes(bare_kubernetes, sandbox):
-    """The sandbox's cluster `demo`: instances that can join it appear as nodes."""
-    from nodeyard.sandbox.kubelet import Kubelet  # Loads moto, which the other fixtures do without.
+    """The sandbox's cluster `demo`: instances that can join it appear as nodes.
 
+    It starts with none, so that pods land on the test's own. `join_seeded()` lets the legacy groups in.
+    """
     cluster = bare_kubernetes
     cluster.kubelet = Kubelet(sandbox, kubeconfig=cluster.kubeconfig, cluster="demo")
+    cluster.kubelet.ignored = {machine.id for machine in sandbox.machines()}
     sandbox.watchers.append(cluster.sync)
     sandbox.on_terminate.append(cluster.check_drained)
     cluster.sync()
     yield cluster
-    for hooks, hook in (sandbox.watchers, cluster.sync), (sandbox.on_terminate, cluster.check_drained):
-        if hook in hooks:
-            hooks.remove(hook)
+    sandbox.watchers.clear()
+    sandbox.on_terminate.clear()
     cluster.kubelet.close()
 
 
@@ -76,6 +78,11 @@ class Cluster:
     def pods(self):
         """lightkube's Pod objects, by name."""
         return {pod.metadata.name: pod for pod in self.client.list(Pod, namespace="*")}
+
+    def join_seeded(self):
+        """Lets in the instances that the sandbox starts with."""
+        self.kubelet.ignored.clear()
+        self.sync()
 
     def add_node(self, name, instance_id, *, ready=True):
         """A hand-made node, which no kubelet looks after."""
@@ -123,10 +130,12 @@ class Cluster:
         if self._has_budgets:
             wait_for(lambda: all(map(self._is_current, self._list(BUDGETS))), "the disruption controller")
 
-    def check_drained(self, machine):
-        pods = self._list("/api/v1/pods", fieldSelector=f"spec.nodeName={machine.private_dns}")
-        if any(map(_is_evictable, pods)):
-            self.violations.append(machine.id)
+    def check_drained(self, instance_id):
+        for node in self._list(NODES):
+            if node["spec"].get("providerID", "").endswith(f"/{instance_id}"):
+                pods = self._list("/api/v1/pods", fieldSelector=f"spec.nodeName={node['metadata']['name']}")
+                if any(map(_is_evictable, pods)):
+                    self.violations.append(instance_id)
 
     def request(self, method, path, body=None, **params):
         """Any request, as plain JSON. PATCH is a merge patch."""

@@ -1,0 +1,237 @@
+"""Plays kubelet for the sandbox's instances, against a real Kubernetes API server.
+
+It touches only the Nodes that it registered, and the pods on them.
+"""
+
+import base64
+import contextlib
+import json
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import httpx2 as httpx
+from lightkube import KubeConfig
+from lightkube.config import client_adapter
+
+from . import network
+from .api import Sandbox
+from .joining import CannotJoin, Taint, boot
+from .machines import Machine
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+
+NODES = "/api/v1/nodes"
+OWNER = "sandbox.nodeyard.dev/cluster"
+APPLIED = "sandbox.nodeyard.dev/applied"
+"""The labels and taints that were last put on a node, to tell them from other people's."""
+
+_NOT_READY = "node.kubernetes.io/not-ready"
+
+
+class Kubelet:
+    """Makes the kubeconfig's API server the endpoint of one of the sandbox's clusters."""
+
+    def __init__(self, sandbox: Sandbox, kubeconfig: str | Path, cluster: str = "demo") -> None:
+        self.never_join: Callable[[Machine], bool] = lambda _: False
+        """Breaks the instances that it picks. One that has joined already goes NotReady."""
+        self.ignored: set[str] = set()
+        """The ids of instances to treat as if they did not exist."""
+        self.refusals: dict[str, str] = {}
+        """Why an instance is not a Ready node, by its id."""
+        self._sandbox, self._cluster = sandbox, cluster
+        self._lock = threading.RLock()
+        self._seen: object = None
+        self._usable_groups: set[str] = set()
+        config = KubeConfig.from_file(kubeconfig).get()
+        assert config is not None
+        self._http = client_adapter.Client(config, client_adapter.ConnectionParams(trust_env=False))
+        certificate = config.cluster.certificate_auth_data or ""
+        if file := config.cluster.certificate_auth:
+            certificate = base64.b64encode(Path(config.abs_file(file)).read_bytes()).decode()
+        sandbox.set_cluster(cluster, endpoint=config.cluster.server, certificate=certificate)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def sync(self) -> bool:
+        """Brings nodes and pods in line with the instances. False if neither side had changed."""
+        with self._lock:
+            machines = [
+                machine
+                for machine in self._sandbox.machines()
+                if machine.state not in ("shutting-down", "terminated") and machine.id not in self.ignored
+            ]
+            # Any write to the cluster advances the version of any list.
+            version = self._call("GET", NODES, limit=1)["metadata"]["resourceVersion"]
+            self._usable_groups = self._groups_let_in()
+            state = (version, machines, self._usable_groups, [self.never_join(m) for m in machines])
+            if state == self._seen:
+                return False
+            self._reconcile(machines)
+            self._seen = state
+            return True
+
+    @contextlib.contextmanager
+    def running(self, interval: float = 0.5) -> Iterator[None]:
+        """Syncs in the background, and outlasts an API server that is away for a while."""
+        stop = threading.Event()
+
+        def loop() -> None:
+            while not stop.is_set():
+                try:
+                    self.sync()
+                except httpx.HTTPError as error:
+                    log.warning("the sandbox's kubelet will try again: %s", error)
+                stop.wait(interval)
+
+        thread = threading.Thread(target=loop, name="kubelet", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def _groups_let_in(self) -> set[str]:
+        """The security groups that reach the API server. A rule for addresses is taken to let all in."""
+        # Not through the API, which would log the calls and set off the watchers.
+        with self._sandbox._store.locked() as world:
+            region = world.region()
+            vpc = region.clusters[self._cluster].view["resourcesVpcConfig"]
+            groups = network.security_groups(region)
+        rules = [
+            rule
+            for own in groups.keys() & {vpc["clusterSecurityGroupId"], *vpc["securityGroupIds"]}
+            for rule in groups[own]["IpPermissions"]
+            if rule["IpProtocol"] == "-1" or rule.get("FromPort", 0) <= 443 <= rule.get("ToPort", 0)
+        ]
+        if any(rule.get("IpRanges") or rule.get("Ipv6Ranges") for rule in rules):
+            return set(groups)
+        return {pair["GroupId"] for rule in rules for pair in rule.get("UserIdGroupPairs", ())}
+
+    def _reconcile(self, machines: list[Machine]) -> None:
+        nodes = {
+            node["spec"]["providerID"].rpartition("/")[2]: node
+            for node in self._call("GET", NODES)["items"]
+            if node["metadata"].get("annotations", {}).get(OWNER) == self._cluster
+        }
+        alive = {machine.id for machine in machines}
+        gone = {node["metadata"]["name"] for instance_id, node in nodes.items() if instance_id not in alive}
+        self.refusals = {}
+        ready = {machine.private_dns for machine in machines if self._tend(machine, nodes.get(machine.id))}
+        for pod in self._call("GET", "/api/v1/pods")["items"]:
+            metadata, node_name = pod["metadata"], pod["spec"].get("nodeName")
+            if node_name in gone or (node_name in ready and metadata.get("deletionGracePeriodSeconds")):
+                options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
+                self._call(
+                    "DELETE", f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}", options
+                )
+        for name in gone:
+            self._call("DELETE", f"{NODES}/{name}")
+
+    def _tend(self, machine: Machine, node: Json | None) -> bool:
+        """Registers or updates the instance's node, and says whether it is Ready."""
+        try:
+            labels, taints = self._admit(machine)
+            node = node or self._register(machine, labels, taints)
+        except CannotJoin as refusal:
+            self.refusals[machine.id] = str(refusal)
+            if node:
+                self._report(node, "Unknown")
+            return False
+        if node and (patch := _relabelling(node, labels, taints)):
+            self._call("PATCH", f"{NODES}/{machine.private_dns}", patch)
+        if node:
+            self._report(node, "True")
+        return bool(node)
+
+    def _admit(self, machine: Machine) -> tuple[dict[str, str], list[Taint]]:
+        if machine.state != "running":
+            raise CannotJoin(f"it is {machine.state}")
+        if self.never_join(machine):
+            raise CannotJoin("it was told never to join")
+        group = machine.nodegroup
+        settings = boot(machine.user_data, merged_cluster=group.cluster if group and group.merged else "")
+        if settings.cluster != self._cluster:
+            raise CannotJoin(f"its user data names the cluster {settings.cluster}")
+        if self._cluster not in machine.authorised_clusters:
+            raise CannotJoin("its role is not authorised")
+        if self._usable_groups.isdisjoint(machine.security_groups):
+            raise CannotJoin("the control plane lets none of its security groups in")
+        labels = {
+            "kubernetes.io/hostname": machine.private_dns,
+            "kubernetes.io/arch": "arm64" if machine.architecture == "arm64" else "amd64",
+            "kubernetes.io/os": settings.os,
+            "node.kubernetes.io/instance-type": machine.instance_type,
+            "topology.kubernetes.io/zone": machine.zone,
+            **settings.labels,
+        }
+        taints = settings.taints
+        if group:
+            labels |= {
+                **group.labels,
+                "eks.amazonaws.com/nodegroup": group.name,
+                "eks.amazonaws.com/capacityType": "SPOT" if machine.spot else "ON_DEMAND",
+            }
+            taints += [Taint(**taint) for taint in group.taints]
+        return labels, list({(taint.key, taint.effect): taint for taint in taints}.values())
+
+    def _register(self, machine: Machine, labels: dict[str, str], taints: list[Taint]) -> Json:
+        node = {
+            "metadata": {
+                "name": machine.private_dns,
+                "labels": labels,
+                "annotations": {OWNER: self._cluster},
+            },
+            "spec": {
+                "providerID": f"aws:///{machine.zone}/{machine.id}",
+                "taints": [t._asdict() for t in taints],
+            },
+            "status": {
+                "conditions": [{"type": "Ready", "status": "True"}],
+                "nodeInfo": {"kubeletVersion": self._call("GET", "/version")["gitVersion"]},
+            },
+        }
+        return self._call("POST", NODES, node)
+
+    def _report(self, node: Json, ready: str) -> None:
+        conditions = [{"type": "Ready", "status": ready}]
+        if not any(conditions[0].items() <= each.items() for each in node["status"].get("conditions", ())):
+            path = f"{NODES}/{node['metadata']['name']}/status"
+            self._call("PATCH", path, {"status": {"conditions": conditions}})
+
+    def _call(self, method: str, path: str, body: Json | None = None, **params: int) -> Json:
+        """Empty if a write lost a race. The winner's change brings on another sync."""
+        headers = {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
+        response = self._http.request(method, path, json=body, params=params, headers=headers)
+        if method != "GET" and response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.CONFLICT):
+            return {}
+        if method == "POST" and response.status_code == httpx.codes.UNPROCESSABLE_CONTENT:
+            raise CannotJoin(response.json()["message"])
+        return dict(response.raise_for_status().json())
+
+
+def _relabelling(node: Json, labels: dict[str, str], taints: list[Taint]) -> Json | None:
+    """Applies a node group's edits, as EKS does. A new node also loses the taint that admission gave it."""
+    metadata = node["metadata"]
+    wanted, applied = json.dumps([labels, taints]), metadata["annotations"].get(APPLIED)
+    if wanted == applied:
+        return None
+    old_labels, old_taints = json.loads(applied) if applied else ({}, [])
+    ours = {(key, effect) for key, _, effect in (*old_taints, *taints, (_NOT_READY, "", "NoSchedule"))}
+    others = [
+        taint for taint in node["spec"].get("taints", ()) if (taint["key"], taint["effect"]) not in ours
+    ]
+    return {
+        "metadata": {
+            "resourceVersion": metadata["resourceVersion"],
+            "annotations": {APPLIED: wanted},
+            "labels": dict.fromkeys(old_labels) | labels,
+        },
+        "spec": {"taints": others + [taint._asdict() for taint in taints]},
+    }
