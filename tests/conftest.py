@@ -1,4 +1,4 @@
-"""What every test gets: an environment that cannot reach AWS or a real cluster, and the sandbox on request."""
+"""Every test gets an environment that cannot reach AWS or a real cluster, and the sandbox on request."""
 
 import os
 import socket
@@ -86,7 +86,7 @@ def _client(url, service, region):
 
 
 class Clients:
-    """Plain boto3 clients that never retry: `aws.ec2`, `aws.service_quotas`, `aws.client("eks", "eu-west-1")`."""
+    """boto3 clients that never retry: `aws.ec2`, `aws.service_quotas`, `aws.client("eks", "eu-west-1")`."""
 
     def __init__(self, url):
         self._url = url

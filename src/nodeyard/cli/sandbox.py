@@ -84,7 +84,7 @@ def _remote(port: int, control: str, arguments: dict[str, Any]) -> Any:
 
 
 def _control(port: int | None, control: str, **arguments: Any) -> Any:
-    """Act on the sandbox at `--port`, or the one that AWS_ENDPOINT_URL points at, or else the persistent one."""
+    """Act on the sandbox at `--port`, or at a loopback AWS_ENDPOINT_URL, or else the persistent one."""
     if served := port or _endpoint_port():
         try:
             return _remote(served, control, arguments)
@@ -113,9 +113,6 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the sandbox to any AWS client until interrupted, and print its URL."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
     with _persistent() as sandbox, ExitStack() as stack:
         if kubeconfig:
             from nodeyard.sandbox.kubelet import Kubelet
@@ -125,6 +122,9 @@ def serve(
             url = stack.enter_context(sandbox.serve(port))
         except OSError as error:
             raise NodeyardError(f"cannot listen on port {port}: {error.strerror}") from error
+        stop = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
         typer.echo(url)
         typer.echo(f"State is kept in {state_folder()}. Point a client at the sandbox with:", err=True)
         keys = "AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox"
@@ -143,8 +143,8 @@ def fault(
         str,
         typer.Argument(
             help="list, clear, or one of: capacity, degrade, die-pending, error, fail-create, fail-update, "
-            "fail-version-delete, hide, lag, latency, lost-reply, rate-limits, short-pages, shuffle, throttle, "
-            "unhealthy-targets."
+            "fail-version-delete, hide, lag, latency, lost-reply, rate-limits, short-pages, shuffle, "
+            "throttle, unhealthy-targets."
         ),
     ],
     operation: Annotated[str | None, _option("Such as RunInstances, 'Describe*' or 'eks:*'.")] = None,

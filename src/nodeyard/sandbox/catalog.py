@@ -125,7 +125,8 @@ class Catalog:
             if version < first:
                 continue
             store = "hvm-ssd" if volume == "gp2" else "hvm-ssd-gp3"
-            name = f"ubuntu-{kind}/k8s_{version}/images/{store}/ubuntu-{code}-{release}-{arch}-server-{day:%Y%m%d}"
+            folder = f"ubuntu-{kind}/k8s_{version}/images/{store}"
+            name = f"{folder}/ubuntu-{code}-{release}-{arch}-server-{day:%Y%m%d}"
             image = self.add(name, day, arch == "arm64", "099720109477", {"/dev/sda1": 20})
             for alias in (f"{day:%Y%m%d}", "current"):
                 base = f"/aws/service/canonical/ubuntu/{kind}/{release}/{version}/stable/{alias}"

@@ -183,7 +183,7 @@ def _with_entries(region: Region, params: Json) -> Cluster:
     refuse_if(
         cluster.view["accessConfig"]["authenticationMode"] == "CONFIG_MAP",
         "InvalidRequestException",
-        "The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] to perform this operation.",
+        "The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] for this.",
     )
     return cluster
 

@@ -110,7 +110,7 @@ def delete_launch_configuration(region: Region, params: Json) -> Json:
         refuse_if(
             group.settings.get("LaunchConfigurationName") == name,
             "ResourceInUse",
-            f"Cannot delete launch configuration {name} because it is attached to AutoScalingGroup {group.name}",
+            f"Cannot delete launch configuration {name} because it is attached to {group.name}",
         )
     del region.configurations[name]
     return {}

@@ -1,4 +1,4 @@
-"""Changes that the sandbox's user makes from outside AWS's APIs. Each is a function that the journal can name."""
+"""Changes made from outside AWS's APIs. Each is a function that the journal can name."""
 
 import base64
 

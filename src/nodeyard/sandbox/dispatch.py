@@ -8,13 +8,23 @@ from typing import Any
 
 from botocore import xform_name
 
-from . import account, constraints, fleets, forward, group_extras, instances, nodegroup_updates
+from . import (
+    account,
+    constraints,
+    ec2_tags,
+    fleets,
+    forward,
+    group_extras,
+    group_tags,
+    instances,
+    nodegroup_updates,
+)
 from .base import HANDLERS, Json, Refusal, lacking, omit, stop_if_dry_run
 from .faults import Fault
 from .state import Call, Region, Request, World, is_read
 
 # Importing these, and through them the other services, fills the table of handlers.
-_SERVICES = (fleets, group_extras, instances, nodegroup_updates)
+_SERVICES = (ec2_tags, fleets, group_extras, group_tags, instances, nodegroup_updates)
 
 _THROTTLED = {
     "ec2": ("RequestLimitExceeded", 503),

@@ -56,7 +56,7 @@ class Fault:
         return self.options[option]
 
     def covers(self, facts: dict[str, str]) -> bool:
-        """Options are shell patterns. An operation, given as `service:Name`, also matches by its name alone."""
+        """Options are shell patterns. An operation, `service:Name`, also matches by its name alone."""
         return self.options.get("times") != 0 and all(
             fnmatchcase(fact, pattern) or fnmatchcase(fact.rpartition(":")[2], pattern)
             for name, fact in facts.items()

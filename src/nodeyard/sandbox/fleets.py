@@ -57,13 +57,13 @@ def _candidates(region: Region, params: Json) -> list[_Candidate]:
 def _ranked(candidates: list[_Candidate], options: Json) -> list[_Candidate]:
     """Priority counts only under a prioritized strategy, and position in the list never does."""
     prioritized = "prioritized" in options.get("AllocationStrategy", "")
-    return sorted(
-        candidates[::-1],
-        key=lambda c: (
-            c.override.get("Priority", float("inf")) if prioritized else 0,
-            instance_types.relative_price(c.data.get("InstanceType", "")),
-        ),
-    )
+
+    def rank(candidate: _Candidate) -> tuple[float, float, str]:
+        priority = candidate.override.get("Priority", float("inf")) if prioritized else 0
+        price = instance_types.relative_price(candidate.data.get("InstanceType", ""))
+        return priority, price, str(candidate.source)
+
+    return sorted(candidates, key=rank)
 
 
 def _targets(capacity: Json) -> dict[str, int]:

@@ -17,7 +17,7 @@ from botocore.parsers import create_parser
 from botocore.serialize import create_serializer
 
 from .base import Json, Refusal, lacking
-from .state import Region, Request, World, is_read, partition_of
+from .state import MotoWrite, Region, Request, World, is_read, partition_of
 from .wire import operation_model
 
 _FORWARDED = {
@@ -62,29 +62,43 @@ class _Moto:
         """The answer, and whether it changed anything."""
         with self._lock:
             self._catch_up(world.moto_writes)
-            # Each write is named by a digest of all up to it, which also seeds the ids that it makes.
+            # A replayed queue may differ, as it follows real time. That must not change other services' ids.
+            earlier = sum(write.request.service == request.service for write in world.moto_writes)
+            seed = f"{request.service} {account} {request.region} {earlier}"
             digest = hashlib.sha256(f"{self._applied[-1:]}{account}{request}".encode()).hexdigest()
-            answer = _call(digest, account, request)
+            answer = _call(seed, account, request)
             received = isinstance(answer, dict) and bool(answer.get("Messages"))
             changed = received or not is_read(request.operation)
             if changed:
-                world.moto_writes.append((digest, account, request))
+                world.moto_writes.append(MotoWrite(digest, seed, account, request))
                 self._applied.append(digest)
             return answer, changed
 
-    def _catch_up(self, writes: list[tuple[str, str, Request]]) -> None:
+    def _catch_up(self, writes: list[MotoWrite]) -> None:
         count = len(self._applied)
-        if count and (count > len(writes) or writes[count - 1][0] != self._applied[-1]):
-            from moto.core.base_backend import BackendDict
-
-            BackendDict.reset()
+        if count and (count > len(writes) or writes[count - 1].digest != self._applied[-1]):
+            for key in _BACKENDS:
+                _renew(key)
             self._applied.clear()
-        for digest, account, request in writes[len(self._applied) :]:
-            _call(digest, account, request)
-            self._applied.append(digest)
+        for write in writes[len(self._applied) :]:
+            _call(write.seed, write.account, write.request)
+            self._applied.append(write.digest)
 
 
 _MOTO = _Moto()
+_BACKENDS: dict[tuple[str, str, str], Any] = {}
+
+
+def _seed(text: str) -> None:
+    from moto.moto_api._internal import mock_random
+
+    mock_random.seed(text)
+
+
+def _renew(key: tuple[str, str, str]) -> None:
+    """Empty a backend. Its defaults, such as the default VPC, get the same ids every time."""
+    _seed(str(key))
+    _BACKENDS[key].reset()
 
 
 @cache
@@ -96,12 +110,13 @@ def _client(service: Any) -> Any:
 
 
 def _backend(service: Any, account: str, region: str) -> Any:
-    """A backend makes its defaults when first used, so give those the same ids whenever that is."""
     from moto.backends import get_backend
-    from moto.moto_api._internal import mock_random
 
-    mock_random.seed(f"{service}{account}{region}")
-    return get_backend(service)[account][partition_of(region) if service == "iam" else region]
+    key = (service, account, partition_of(region) if service == "iam" else region)
+    if key not in _BACKENDS:
+        _BACKENDS[key] = get_backend(service)[account][key[2]]
+        _renew(key)
+    return _BACKENDS[key]
 
 
 @cache
@@ -112,8 +127,6 @@ def _aws_policies() -> Json:
 
 
 def _prepare(seed: str, account: str, request: Request) -> None:
-    from moto.moto_api._internal import mock_random
-
     if request.service == "elbv2":
         _backend("ec2", account, request.region)
     backend = _backend(request.service, account, request.region)
@@ -124,7 +137,7 @@ def _prepare(seed: str, account: str, request: Request) -> None:
         if data := _aws_policies().get(found[1]):
             policy = AWSManagedPolicy.from_data(found[1], account, backend.region_name, data)
             backend.managed_policies.setdefault(policy.arn, policy)
-    mock_random.seed(seed)
+    _seed(seed)
 
 
 def _call(seed: str, account: str, request: Request) -> Json | Refusal:

@@ -4,7 +4,7 @@ from . import launch, scaling, templates
 from .base import Json, Refusal, omit, pick, refuse_if
 from .state import Group, Region
 
-_DISTRIBUTION = {
+_DISTRIBUTION: Json = {
     "OnDemandAllocationStrategy": "prioritized",
     "OnDemandBaseCapacity": 0,
     "OnDemandPercentageAboveBaseCapacity": 100,
@@ -43,8 +43,8 @@ def _distribution(given: Json, before: Json) -> Json:
     invalid_if(not 0 <= percent <= 100, "OnDemandPercentageAboveBaseCapacity must be between 0 and 100.")
     invalid_if(shares["OnDemandBaseCapacity"] < 0, "OnDemandBaseCapacity must not be negative.")
     if shares["SpotAllocationStrategy"] == "lowest-price":
-        pools = shares.setdefault("SpotInstancePools", before.get("SpotInstancePools", 2))
-        invalid_if(not 1 <= pools <= 20, "SpotInstancePools must be between 1 and 20.")
+        shares.setdefault("SpotInstancePools", before.get("SpotInstancePools", 2))
+        invalid_if(not 1 <= shares["SpotInstancePools"] <= 20, "SpotInstancePools must be between 1 and 20.")
     else:
         invalid_if(
             "SpotInstancePools" in shares, "SpotInstancePools is valid only with the lowest-price strategy."
@@ -118,8 +118,8 @@ def trial_orders(region: Region, group: Group, settings: Json) -> list[launch.Or
     refuse_if(
         "MixedInstancesPolicy" in settings and any(order.market == "spot" for order in orders),
         "InvalidQueryParameter",
-        "Incompatible launch template: You cannot use a launch template that is set to request Spot Instances "
-        "(InstanceMarketOptions) when you configure an Auto Scaling group with a mixed instances policy.",
+        "Incompatible launch template: You cannot use a launch template that is set to request Spot "
+        "Instances (InstanceMarketOptions) in an Auto Scaling group with a mixed instances policy.",
     )
     return orders
 

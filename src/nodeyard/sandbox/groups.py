@@ -1,4 +1,4 @@
-"""Auto Scaling's calls on groups, their instances, processes and tags."""
+"""Auto Scaling's calls on groups, their instances and their processes."""
 
 import re
 
@@ -87,7 +87,7 @@ def put_tag(group: Group, key: str, value: str, propagate: bool = True) -> None:
 
 def put_hook(group: Group, hook: Json) -> None:
     name = hook["LifecycleHookName"]
-    stored = {"HeartbeatTimeout": 3600, "DefaultResult": "ABANDON"} | group.hooks.get(name, {}) | hook
+    stored: Json = {"HeartbeatTimeout": 3600, "DefaultResult": "ABANDON"} | group.hooks.get(name, {}) | hook
     transitions = ("autoscaling:EC2_INSTANCE_LAUNCHING", "autoscaling:EC2_INSTANCE_TERMINATING")
     invalid_if(not re.fullmatch(r"[\w/-]+", name, re.ASCII), f"The lifecycle hook name '{name}' is invalid.")
     invalid_if(
@@ -116,7 +116,7 @@ def build(region: Region, params: Json) -> Group:
         "ServiceLinkedRoleARN": f"arn:{region.partition}:iam::{region.account}:role/{role}"
     }
     settings = group_settings.with_zones(region, settings | omit(params, *_NOT_SETTINGS) | source)
-    desired = params.get("DesiredCapacity", params["MinSize"])
+    desired: int = params.get("DesiredCapacity", int(params["MinSize"]))
     group_settings.check_sizes(settings, desired)
     arn = region.arn("autoscaling", f"autoScalingGroup:{region.new_uuid()}:autoScalingGroupName/{name}")
     group = Group(name, arn, region.now, settings, desired)
@@ -146,13 +146,14 @@ def update_auto_scaling_group(region: Region, params: Json) -> Json:
     source = group_settings.source(region, params, group.settings)
     invalid_if(
         source and "DesiredConfiguration" in (group.refresh or {}),
-        "An active instance refresh with a desired configuration exists. All configuration options derived from "
-        "the desired configuration are not available for update while the instance refresh is active.",
+        "An active instance refresh with a desired configuration exists. What it sets cannot be updated "
+        "while the instance refresh is active.",
     )
     settings = scaling.with_source(group.settings | omit(params, *_NOT_SETTINGS), source)
     settings = group_settings.with_zones(region, settings)
     # Left out, the desired capacity is pulled inside the new bounds.
-    desired = params.get("DesiredCapacity", max(settings["MinSize"], min(group.desired, settings["MaxSize"])))
+    clamped: int = max(settings["MinSize"], min(group.desired, settings["MaxSize"]))
+    desired: int = params.get("DesiredCapacity", clamped)
     group_settings.check_sizes(settings, desired)
     if source or "VPCZoneIdentifier" in params:
         group_settings.trial_orders(region, group, settings)
@@ -189,7 +190,7 @@ def delete_auto_scaling_group(region: Region, params: Json) -> Json:
     return {}
 
 
-def _tag_filters(params: Json) -> list[tuple[str, list[str]]]:
+def tag_filters(params: Json) -> list[tuple[str, list[str]]]:
     filters = [(term.get("Name", ""), term.get("Values", [])) for term in params.get("Filters", ())]
     invalid_if(
         len(filters) > 5 or any(len(values) > 5 for _, values in filters), "At most 5 filters of 5 values."
@@ -213,7 +214,7 @@ def describe_auto_scaling_groups(region: Region, params: Json) -> Json:
         len(names or ()) > most, f"The number of group names that may be passed in is limited to {most}"
     )
     found = [region.groups[name] for name in dict.fromkeys(names or region.groups) if name in region.groups]
-    for name, values in _tag_filters(params):
+    for name, values in tag_filters(params):
         invalid_if(
             name not in ("tag-key", "tag-value") and not name.startswith("tag:"), f"Invalid filter: {name}"
         )
@@ -251,13 +252,13 @@ def terminate_instance_in_auto_scaling_group(region: Region, params: Json) -> Js
         )
         raise Refusal("ValidationError", message)
     group = instance.group
-    # A repeat decrements again while the instance is still terminating, so the call is not safe to retry blindly.
+    # A repeat decrements again while the instance is still terminating, so a blind retry is not safe.
     if params["ShouldDecrementDesiredCapacity"]:
         invalid_if(
             group.desired - scaling.weight(instance) < group.settings["MinSize"],
-            f"Currently, desiredSize equals minSize ({group.settings['MinSize']}). Terminating instance without "
-            "replacement will violate group's min size constraint. Either set shouldDecrementDesiredCapacity flag "
-            "to false or lower group's min size.",
+            f"Currently, desiredSize equals minSize ({group.settings['MinSize']}). Terminating instance "
+            "without replacement will violate group's min size constraint. Either set "
+            "shouldDecrementDesiredCapacity flag to false or lower group's min size.",
         )
         group.desired -= scaling.weight(instance)
         scaling.wake(region, group)
@@ -297,50 +298,6 @@ def resume_processes(region: Region, params: Json) -> Json:
     group.suspended = [name for name in group.suspended if name not in names]
     scaling.wake(region, group)
     return {}
-
-
-def _tags_by_group(region: Region, params: Json) -> dict[Group, list[Json]]:
-    invalid_if(len(params["Tags"]) > 25, "A call adds or removes at most 25 tags.")
-    found: dict[Group, list[Json]] = {}
-    for tag in params["Tags"]:
-        invalid_if(
-            tag.get("ResourceType") != "auto-scaling-group", "ResourceType must be auto-scaling-group."
-        )
-        found.setdefault(find(region, {"AutoScalingGroupName": tag.get("ResourceId")}), []).append(tag)
-    return found
-
-
-@operation("autoscaling")
-def create_or_update_tags(region: Region, params: Json) -> Json:
-    """Running instances do not get the tags."""
-    changes = _tags_by_group(region, params)
-    for group, given in changes.items():
-        invalid_if(any("PropagateAtLaunch" not in tag for tag in given), "Each tag needs PropagateAtLaunch.")
-        tags.check(tags.as_map(given), group.tags, "autoscaling")
-    for group, given in changes.items():
-        for tag in given:
-            put_tag(group, tag["Key"], tag.get("Value", ""), tag["PropagateAtLaunch"])
-    return {}
-
-
-@operation("autoscaling")
-def delete_tags(region: Region, params: Json) -> Json:
-    changes = _tags_by_group(region, params)
-    tags.check(tags.of(params), service="autoscaling")
-    for group, given in changes.items():
-        for tag in given:
-            group.tags.pop(tag["Key"], None)
-    return {}
-
-
-@operation("autoscaling")
-def describe_tags(region: Region, params: Json) -> Json:
-    fields = {"auto-scaling-group": "ResourceId", "key": "Key", "value": "Value"}
-    found = [tag for group in region.groups.values() for tag in group.tags.values()]
-    for name, values in _tag_filters(params):
-        invalid_if(name not in fields, f"Filter type {name} is not correct.")
-        found = [tag for tag in found if tag[fields[name]] in values]
-    return records(region, params, "Tags", found, lambda tag: f"{tag['ResourceId']} {tag['Key']}")
 
 
 @operation("autoscaling")

@@ -1,13 +1,11 @@
-"""EC2's calls on instances, their volumes and interfaces, and tags."""
+"""EC2's calls on instances, and on their volumes and interfaces."""
 
 import re
-from collections.abc import Iterator, Mapping
 
 from . import launch, network, tags, templates
 from .base import Json, lacking, omit, operation, pick, refuse_if, stop_if_dry_run
-from .forward import ask
-from .listing import Fields, filtered, keys, named, page
-from .state import Attachment, Instance, Region, Tags, Template
+from .listing import Fields, filtered, named, page
+from .state import Attachment, Instance, Region
 
 _STATE_CODES = {"pending": 0, "running": 16, "shutting-down": 32, "terminated": 48}
 _INSTANCE_FILTERS: Fields[Instance] = {
@@ -185,7 +183,7 @@ def _order(region: Region, params: Json) -> launch.Order:
 
 def _zone_named(region: Region, params: Json) -> str:
     for holder in (params, *params.get("NetworkInterfaces", ())):
-        if subnet := network.subnets(region).get(holder.get("SubnetId")):
+        if subnet := network.subnets(region).get(holder.get("SubnetId", "")):
             return str(subnet["AvailabilityZone"])
     return str(params.get("Placement", {}).get("AvailabilityZone", ""))
 
@@ -252,7 +250,7 @@ def terminate_instances(region: Region, params: Json) -> Json:
         refuse_if(
             instance.data.get("DisableApiTermination"),
             "OperationNotPermitted",
-            f"The instance '{instance.id}' may not be terminated. Modify its 'disableApiTermination' attribute.",
+            f"The instance '{instance.id}' may not be terminated: 'disableApiTermination' is set.",
         )
     stop_if_dry_run(params)
     for instance in before:
@@ -299,67 +297,3 @@ def describe_network_interfaces(region: Region, params: Json) -> Json:
     found = named(region.interfaces, ids, "InvalidNetworkInterfaceID.NotFound", "networkInterface ID")
     found = filtered(found, params, _INTERFACE_FILTERS, lambda interface: interface.tags)
     return page(region, params, "NetworkInterfaces", found, lambda interface: interface.id, _show_interface)
-
-
-def _holders(
-    region: Region,
-) -> Iterator[tuple[str, str, str, Mapping[str, Instance | Attachment | Template]]]:
-    """For each type whose tags are kept here: its id prefix, its name, the code for a missing one, and all."""
-    yield "i-", "instance", "InvalidInstanceID.NotFound", region.instances
-    yield "vol-", "volume", "InvalidVolume.NotFound", region.volumes
-    yield "eni-", "network-interface", "InvalidNetworkInterfaceID.NotFound", region.interfaces
-    yield "lt-", "launch-template", "InvalidLaunchTemplateId.NotFound", region.templates
-
-
-def _tag_targets(region: Region, params: Json) -> tuple[list[Tags], list[str]]:
-    """The tags of each resource that is kept here, and the ids of those that moto keeps."""
-    ids = params["Resources"]
-    refuse_if(len(ids) > 1000, "InvalidParameterValue", "A request takes at most 1000 resource IDs.")
-    ours: dict[str, Tags] = {}
-    for prefix, noun, code, known in _holders(region):
-        if asked := [each for each in ids if each.startswith(prefix)]:
-            ours |= {resource.id: resource.tags for resource in named(known, asked, code, noun)}
-    return list(ours.values()), [each for each in ids if each not in ours]
-
-
-@operation("ec2")
-def create_tags(region: Region, params: Json) -> Json:
-    ours, motos = _tag_targets(region, params)
-    new = tags.of(params)
-    for existing in ours or [{}]:
-        tags.check(new, existing)
-    stop_if_dry_run(params)
-    if motos:
-        ask(region, "ec2", "CreateTags", Resources=motos, Tags=params["Tags"])
-    for existing in ours:
-        existing.update(new)
-    return {}
-
-
-@operation("ec2")
-def delete_tags(region: Region, params: Json) -> Json:
-    """With no tags named, all go. A tag named with a value goes only if it has that value."""
-    ours, motos = _tag_targets(region, params)
-    for key in tags.of(params):
-        tags.check({key: ""})
-    stop_if_dry_run(params)
-    if motos:
-        ask(region, "ec2", "DeleteTags", Resources=motos, **pick(params, "Tags"))
-    for existing in ours:
-        for tag in params.get("Tags") or [{"Key": key} for key in existing if not key.startswith("aws:")]:
-            if tag["Key"] in existing and existing[tag["Key"]] == tag.get("Value", existing[tag["Key"]]):
-                del existing[tag["Key"]]
-    return {}
-
-
-@operation("ec2")
-def describe_tags(region: Region, params: Json) -> Json:
-    rows = ask(region, "ec2", "DescribeTags")["Tags"] + [
-        {"ResourceId": resource.id, "ResourceType": kind, "Key": key, "Value": value}
-        for _, kind, _, known in _holders(region)
-        for resource in known.values()
-        for key, value in resource.tags.items()
-    ]
-    fields = keys(resource_id="ResourceId", resource_type="ResourceType", key="Key", value="Value")
-    found = filtered(rows, params, fields, lambda row: {row["Key"]: row["Value"]})
-    return page(region, params, "Tags", found, lambda row: f"{row['ResourceId']} {row['Key']}", default=1000)

@@ -12,12 +12,12 @@ LISTED_AFTER_TERMINATION = 3600
 _SHORTAGES = {
     "InsufficientInstanceCapacity": "We currently do not have sufficient {type} capacity in the Availability "
     "Zone you requested ({zone}).",
-    "InsufficientFreeAddressesInSubnet": "There are not enough free addresses in subnet '{subnet}' to satisfy "
-    "the requested number of instances.",
+    "InsufficientFreeAddressesInSubnet": "There are not enough free addresses in subnet '{subnet}' to "
+    "satisfy the requested number of instances.",
     "MaxSpotInstanceCountExceeded": "Max spot instance count exceeded",
-    "SpotMaxPriceTooLow": "Your Spot request price is lower than the minimum required Spot request fulfillment price.",
-    "Unsupported": "Your requested instance type ({type}) is not supported in your requested Availability Zone "
-    "({zone}).",
+    "SpotMaxPriceTooLow": "Your Spot request price is lower than the minimum required price.",
+    "Unsupported": "Your requested instance type ({type}) is not supported in your requested "
+    "Availability Zone ({zone}).",
     "VcpuLimitExceeded": "You have requested more vCPU capacity than your current vCPU limit allows for the "
     "instance bucket that the specified instance type belongs to.",
 }
@@ -52,7 +52,7 @@ def as_spot(data: Json, max_price: str | None) -> Json:
 
 
 def check(region: Region, data: Json, subnet_id: str | None, more_tags: dict[str, Tags]) -> Order:
-    """Check launch template data. `subnet_id` overrides any subnet in it, and `more_tags` win over its own."""
+    """Check launch template data. `subnet_id` and `more_tags` win over what it says."""
     refuse_if("ImageId" not in data, "MissingParameter", "The request must contain the parameter ImageId")
     templates.check_user_data(data.get("UserData", ""))
     data = {"InstanceType": "m1.small"} | data
@@ -86,8 +86,8 @@ def _check_type(data: Json, image: Json) -> None:
     refuse_if(
         image["Architecture"] not in architectures,
         "InvalidParameterValue",
-        f"The architecture '{','.join(architectures)}' of the specified instance type ({name}) does not match "
-        f"the architecture '{image['Architecture']}' of the specified AMI.",
+        f"The architecture '{','.join(architectures)}' of the specified instance type ({name}) does not "
+        f"match the architecture '{image['Architecture']}' of the specified AMI.",
     )
 
 
@@ -102,7 +102,7 @@ def _security_groups(region: Region, data: Json, subnet: Json) -> list[Json]:
     refuse_if(
         len(interfaces) > 1 and any(i.get("AssociatePublicIpAddress") for i in interfaces),
         combination,
-        "The associatePublicIPAddress parameter cannot be specified when launching with multiple network interfaces.",
+        "The associatePublicIPAddress parameter cannot be specified with multiple network interfaces.",
     )
     refuse_if(
         any("DeviceIndex" not in i for i in interfaces),
@@ -119,7 +119,7 @@ def _security_groups(region: Region, data: Json, subnet: Json) -> list[Json]:
         refuse_if(
             group["VpcId"] != subnet["VpcId"],
             "InvalidParameter",
-            f"Security group {group['GroupId']} and subnet {subnet['SubnetId']} belong to different networks.",
+            f"Security group {group['GroupId']} and subnet {subnet['SubnetId']} are in different networks.",
         )
     return groups
 
@@ -169,7 +169,7 @@ def _disk(name: str, snapshot: Json, given: Json) -> Json:
     refuse_if(
         disk.get("VolumeSize", least) < least,
         "InvalidBlockDeviceMapping",
-        f"Volume of size {disk.get('VolumeSize')}GB is smaller than the snapshot of {name}, expect size >= {least}GB",
+        f"Volume {name} is smaller than its snapshot, expect size >= {least}GB",
     )
     code = "InvalidParameterCombination"
     provisioned = kind.startswith(("io1", "io2"))
@@ -205,7 +205,7 @@ def _tags(data: Json, more: dict[str, Tags]) -> dict[str, Tags]:
             refuse_if(
                 not re.fullmatch(r"[\w+\-=.,:@]+", key, re.ASCII) or key in (".", "..", "_index"),
                 "InvalidParameterValue",
-                f"'{key}' is not a valid tag key. Tag keys must match pattern ([0-9a-zA-Z\\-_+=,.@:]{{1,255}})",
+                f"'{key}' is not a valid tag key. Instance metadata allows only letters, digits and +-=.,_:@",
             )
     return merged
 

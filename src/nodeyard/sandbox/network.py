@@ -63,7 +63,9 @@ def key_pairs(region: Region) -> list[str]:
 @operation("ec2")
 def describe_subnets(region: Region, params: Json) -> Json:
     found = filtered(find_subnets(region, params.get("SubnetIds")), params, _SUBNET_FILTERS, tags.of)
-    shown = [subnet | {"AvailableIpAddressCount": free_addresses(region, subnet)} for subnet in found]
+    shown: list[Json] = [
+        subnet | {"AvailableIpAddressCount": free_addresses(region, subnet)} for subnet in found
+    ]
     return page(region, params, "Subnets", shown, lambda subnet: subnet["SubnetId"])
 
 

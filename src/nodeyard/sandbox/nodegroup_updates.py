@@ -73,7 +73,7 @@ def _labels(before: dict[str, str], change: Json) -> dict[str, str]:
     added, removed = change.get("addOrUpdateLabels", {}), change.get("removeLabels", [])
     invalid_if(set(added) & set(removed), "A label cannot be both added and removed.")
     rules.check_labels(added)
-    return omit(before, *removed) | added
+    return {**omit(before, *removed), **added}
 
 
 def _taints(before: list[Json], change: Json) -> list[Json]:
@@ -151,12 +151,12 @@ def _next_image(region: Region, view: Json, params: Json, data: Json) -> Json:
         image = rules.custom_image(region, params, data)
         rules.check_types(view.get("instanceTypes"), data, image["Architecture"])
         return {"releaseVersion": image["ImageId"]}
-    # Left out, the version is the cluster's and the release the newest: a template edit alone may upgrade both.
-    newest = region.clusters[view["clusterName"]].view["version"]
-    version = params.get("version", newest)
+    # Left out, the version is the cluster's and the release the newest, so a template edit may upgrade.
+    newest: str = region.clusters[view["clusterName"]].view["version"]
+    version: str = params.get("version", newest)
     invalid_if(
         version not in (newest, view["version"]) or version < view["version"],
-        f"Requested Kubernetes version {version} must be the node group's, or the cluster's if that is later.",
+        f"Kubernetes version {version} must be the node group's, or the cluster's if that is later.",
     )
     release = rules.release(region, view["amiType"], version, params.get("releaseVersion"))
     known = rules.releases(region, view["amiType"], version)

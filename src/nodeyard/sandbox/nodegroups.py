@@ -29,13 +29,12 @@ def set_status(region: Region, nodegroup: Nodegroup, status: str) -> None:
 
 def sizes(nodegroup: Nodegroup) -> Json:
     """They read back from the backing group, which an autoscaler changes directly."""
-    if group := nodegroup.group:
-        if not group.deleting:
-            return {
-                "minSize": group.settings["MinSize"],
-                "maxSize": group.settings["MaxSize"],
-                "desiredSize": group.desired,
-            }
+    if (group := nodegroup.group) and not group.deleting:
+        return {
+            "minSize": group.settings["MinSize"],
+            "maxSize": group.settings["MaxSize"],
+            "desiredSize": group.desired,
+        }
     return dict(nodegroup.view["scalingConfig"])
 
 
@@ -88,7 +87,7 @@ def derived_reference(template: Template, number: int) -> Json:
 
 
 def derived_data(region: Region, view: Json, data: Json) -> Json:
-    """The user's template data, with what EKS adds to it. The bootstrap that EKS merges in is not rendered."""
+    """The user's template data, with what EKS adds to it, but for the bootstrap that EKS merges in."""
     added: Json = {"IamInstanceProfile": {"Name": _own_name(view)}}
     if view["amiType"] != "CUSTOM":
         added["ImageId"] = rules.releases(region, view["amiType"], view["version"])[view["releaseVersion"]]
@@ -300,7 +299,7 @@ def delete_nodegroup(region: Region, params: Json) -> Json:
 
 
 def _gone(region: Region, nodegroup: Nodegroup) -> None:
-    """A role's authorisation goes with its last node group, whoever made the entry and whoever else needs it."""
+    """A role's authorisation goes with its last node group, whoever made the entry or still needs it."""
     view = nodegroup.view
     cluster = region.clusters[view["clusterName"]]
     del cluster.nodegroups[view["nodegroupName"]]

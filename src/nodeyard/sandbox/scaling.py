@@ -164,7 +164,7 @@ class _Fleet:
         return True
 
     def misfit(self) -> tuple[bool, str | None]:
-        """Whether an instance should be replaced to restore the balance, and in which zone if that matters."""
+        """Whether an instance should be replaced to restore the balance, and in which zone, if any."""
         live = self.group.live
         if self.capacity != self.group.desired or {"Launch", "Terminate"} & set(self.group.suspended):
             return False, None

@@ -56,6 +56,16 @@ class Call:
         return not is_read(self.operation) and not self.params.get("DryRun")
 
 
+@dataclass(frozen=True)
+class MotoWrite:
+    digest: str
+    """Of this write and all before it."""
+    seed: str
+    """For the ids that it makes."""
+    account: str
+    request: Request
+
+
 @dataclass(eq=False)
 class Template:
     id: str
@@ -228,7 +238,7 @@ class Region:
         make: Callable[[], _T],
         mismatch: str = "IdempotentParameterMismatch",
     ) -> _T:
-        """Honour a client token. An attempt that fails binds the token to its parameters, and may be retried."""
+        """Honour a client token. A failed attempt binds the token to its parameters, and may be retried."""
         if not token or params.get("DryRun"):
             return make()
         refuse_if(
@@ -260,7 +270,7 @@ class World:
     calls: list[Call] = field(default_factory=list)
     timers: list[tuple[float, int, Callable[..., None], tuple[Any, ...]]] = field(default_factory=list)
     serial: int = 0
-    moto_writes: list[tuple[str, str, Request]] = field(default_factory=list)
+    moto_writes: list[MotoWrite] = field(default_factory=list)
     moto_answers: dict[str, dict[str, Any]] = field(default_factory=dict)
     terminating: list[str] = field(default_factory=list)
     """Instances whose termination has started, and has not been announced yet."""

@@ -19,7 +19,7 @@ from .seed import fresh_world
 from .state import World
 
 _T = TypeVar("_T")
-_MAGIC = b"nodeyard sandbox 1\n"  # change it with the shape of the state
+_MAGIC = b"nodeyard sandbox 3\n"  # change it with the shape of the state
 _HEADER = len(_MAGIC) + 16
 _LENGTH = struct.Struct("!Q")
 _RECORDS_PER_SNAPSHOT = 1_000
@@ -99,7 +99,7 @@ class FolderStore(Store):
             except Exception as error:  # unpickling foreign data can raise anything
                 self._world = None
                 raise StateError(
-                    f"cannot read the sandbox's state in {self._folder} ({error}); run `nodeyard sandbox reset`"
+                    f"cannot read the state in {self._folder} ({error}); run `nodeyard sandbox reset`"
                 ) from error
             if file.tell() > self._offset:
                 file.truncate(self._offset)
