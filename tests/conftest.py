@@ -12,11 +12,7 @@ from botocore.config import Config
 from nodeyard.sandbox import Sandbox
 from tests.support.clock import FakeClock
 
-pytest_plugins = [
-    f"tests.support.{name}"
-    for name in ("kubernetes", "yard")
-    if (Path(__file__).parent / "support" / f"{name}.py").exists()
-]
+pytest_plugins = ["tests.support.kubernetes", "tests.support.yard"]
 
 
 @pytest.fixture(scope="session", autouse=True)

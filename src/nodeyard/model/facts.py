@@ -73,19 +73,3 @@ class NodeIdentity:
 
     role_arn: str
     profile_arn: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Facts:
-    """A name that was looked up and does not exist is absent from its mapping."""
-
-    partition: str
-    account: str
-    control_plane: ControlPlane
-    subnets: tuple[Subnet, ...] = ()
-    security_groups: tuple[SecurityGroup, ...] = ()
-    instance_types: Mapping[str, InstanceType] = field(default_factory=dict)
-    parameters: Mapping[str, str] = field(default_factory=dict)
-    images: Mapping[str, Image] = field(default_factory=dict)
-    identities: Mapping[tuple[str | None, str | None], NodeIdentity] = field(default_factory=dict)
-    """By the spec's (role, instanceProfile)."""

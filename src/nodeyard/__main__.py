@@ -1,0 +1,5 @@
+import sys
+
+from nodeyard.cli import main
+
+sys.exit(main())

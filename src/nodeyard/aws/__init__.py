@@ -1,0 +1,1 @@
+"""All that talks to AWS: bulk reads, writes, pacing, and errors classified once."""

@@ -1,0 +1,177 @@
+"""One way to call AWS: signed in, paced, retried, and with errors classified."""
+
+import base64
+import logging
+import random
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import boto3
+from botocore import xform_name
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from botocore.parsers import ResponseParserError
+
+from nodeyard.aws import failures
+from nodeyard.aws.pacing import Pacer
+from nodeyard.clock import Clock
+from nodeyard.errors import AwsError, CredentialsError, RetryLater
+from nodeyard.model import operations
+from nodeyard.model.operations import Operation
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+CallListener = Callable[[Operation, AwsError | None], None]
+
+CONCURRENCY = 16
+_ATTEMPTS = 4
+_THROTTLED_ATTEMPTS = 12
+_ROLE_SECONDS = 3600
+
+# botocore would retry a lack of capacity as a server fault, and repeat writes that must not be repeated.
+_CONFIG = Config(
+    retries={"mode": "standard", "total_max_attempts": 1},
+    connect_timeout=10,
+    read_timeout=60,
+    max_pool_connections=CONCURRENCY,
+    user_agent_extra="nodeyard",
+)
+_SESSION_LOCK = threading.RLock()  # a boto3 session is not thread-safe; its clients are
+
+_PAGE_TOKENS = {"eks": ("nextToken", "nextToken"), "iam": ("Marker", "Marker")}
+
+
+def default_session() -> boto3.Session:
+    try:
+        return boto3.Session()
+    except BotoCoreError as error:
+        raise CredentialsError(f"the AWS configuration could not be loaded: {error}") from error
+
+
+def batches(items: Sequence[Any], size: int) -> Iterator[list[Any]]:
+    return (list(items[start : start + size]) for start in range(0, len(items), size))
+
+
+class Aws:
+    """One account in one Region. Safe to share between threads."""
+
+    def __init__(
+        self,
+        session: boto3.Session,
+        region: str,
+        clock: Clock,
+        *,
+        role_arn: str | None = None,
+        paced: bool = True,
+        on_call: CallListener | None = None,
+    ) -> None:
+        self.region = region
+        self._session = session
+        self._clock = clock
+        self._pacer = Pacer(clock) if paced else None
+        self._on_call = on_call
+        self._role_arn = role_arn
+        self._caller = Aws(session, region, clock, paced=paced, on_call=on_call) if role_arn else None
+        self._role_keys: dict[str, str] = {}
+        self._renew_at = 0.0
+        self._clients: dict[str, Any] = {}
+
+    def call(self, operation: Operation, /, **params: Any) -> Json:
+        """The reply, which is empty if the operation was moot."""
+        model = self._client(operation).meta.service_model.operation_model(operation.name)
+        for member in model.idempotent_members:
+            params.setdefault(member, str(uuid.uuid4()))  # the same token for every attempt
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                return self._send(operation, params)
+            except AwsError as error:
+                if error.code in operation.moot:
+                    return {}
+                if attempt >= _attempts_allowed(operation, error):
+                    raise
+            self._clock.sleep(min(0.2 * 2**attempt, 10) * random.uniform(0.5, 1))
+
+    def items(self, operation: Operation, key: str, /, **params: Any) -> Iterator[Any]:
+        """Every item of a listing. A short page is not the last one; only a missing token is."""
+        request_token, reply_token = _PAGE_TOKENS.get(operation.service, ("NextToken", "NextToken"))
+        while True:
+            page = self.call(operation, **params)
+            yield from page.get(key, ())
+            if not page.get(reply_token):
+                return
+            params[request_token] = page[reply_token]
+
+    def eks_token(self, cluster: str) -> str:
+        """A bearer token for an EKS cluster: a signed request to STS, which is made anew without a call."""
+        sts = self._client(operations.GET_CALLER_IDENTITY)
+        request = {
+            "method": "GET",
+            "url": f"{sts.meta.endpoint_url}/?Action=GetCallerIdentity&Version=2011-06-15",
+            "body": {},
+            "headers": {"x-k8s-aws-id": cluster},
+            "context": {},
+        }
+        url = sts._request_signer.generate_presigned_url(request, operation_name="", expires_in=60)
+        return "k8s-aws-v1." + base64.urlsafe_b64encode(url.encode()).decode().rstrip("=")
+
+    def _send(self, operation: Operation, params: Json) -> Json:
+        bucket = self._pacer.bucket(operation) if self._pacer else None
+        if bucket:
+            bucket.take()
+        try:
+            reply: Json = getattr(self._client(operation), xform_name(operation.name))(**params)
+        except (BotoCoreError, ClientError, ResponseParserError) as cause:
+            error = failures.from_exception(operation, self.region, cause)
+            if bucket and error.code in failures.THROTTLED:
+                bucket.throttled()
+            self._report(operation, error)
+            raise error from cause
+        if bucket:
+            bucket.succeeded()
+        self._report(operation, None)
+        return reply
+
+    def _report(self, operation: Operation, error: AwsError | None) -> None:
+        log.debug("%s: %s", operation, (error.code or error) if error else "ok")
+        if self._on_call:
+            self._on_call(operation, error)
+
+    def _client(self, operation: Operation) -> Any:
+        with _SESSION_LOCK:
+            if self._caller and self._clock.now() >= self._renew_at:
+                self._assume_role(self._caller)
+            if operation.service not in self._clients:
+                create: Any = self._session.client
+                try:
+                    self._clients[operation.service] = create(
+                        operation.service, self.region, config=_CONFIG, **self._role_keys
+                    )
+                except BotoCoreError as cause:
+                    raise failures.from_exception(operation, self.region, cause) from cause
+            return self._clients[operation.service]
+
+    def _assume_role(self, caller: "Aws") -> None:
+        keys = caller.call(
+            operations.ASSUME_ROLE,
+            RoleArn=self._role_arn,
+            RoleSessionName="nodeyard",
+            DurationSeconds=_ROLE_SECONDS,
+        )["Credentials"]
+        self._role_keys = {
+            "aws_access_key_id": keys["AccessKeyId"],
+            "aws_secret_access_key": keys["SecretAccessKey"],
+            "aws_session_token": keys["SessionToken"],
+        }
+        self._renew_at = self._clock.now() + _ROLE_SECONDS * 0.75
+        self._clients.clear()
+
+
+def _attempts_allowed(operation: Operation, error: AwsError) -> int:
+    if error.code in failures.THROTTLED:
+        return _THROTTLED_ATTEMPTS  # a throttled request did nothing, so any may be sent again
+    return _ATTEMPTS if isinstance(error, RetryLater) and operation.repeatable else 1

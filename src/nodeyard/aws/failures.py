@@ -1,0 +1,139 @@
+"""AWS's errors, translated into what the caller should do. The code decides, never the HTTP status."""
+
+import re
+
+from botocore import exceptions
+
+from nodeyard.errors import AccessDenied, AwsError, CredentialsError, NoCapacity, QuotaExceeded, RetryLater
+from nodeyard.model.operations import Operation
+
+THROTTLED = frozenset(
+    {
+        "RequestLimitExceeded",
+        "RequestThrottled",
+        "Throttling",
+        "ThrottlingException",
+        "TooManyRequestsException",
+    }
+)
+SUBNET_FULL = "InsufficientFreeAddressesInSubnet"
+
+_KINDS: dict[type[AwsError], frozenset[str]] = {
+    NoCapacity: frozenset(
+        {
+            "InsufficientInstanceCapacity",
+            "InsufficientHostCapacity",
+            "InsufficientReservedInstanceCapacity",
+            "InvalidFleetConfiguration",  # how a fleet says that a type is not offered in a zone
+            "ReservationCapacityExceeded",
+            "SpotMaxPriceTooLow",
+            "UnfulfillableCapacity",
+            "Unsupported",
+            SUBNET_FULL,
+        }
+    ),
+    QuotaExceeded: frozenset(
+        {
+            "InstanceLimitExceeded",
+            "LaunchTemplateLimitExceeded",
+            "LaunchTemplateVersionLimitExceeded",
+            "LimitExceeded",
+            "MaxFleetCountExceeded",
+            "MaxIOPSLimitExceeded",
+            "MaxSpotInstanceCountExceeded",
+            "ResourceLimitExceeded",
+            "ResourceLimitExceededException",
+            "VcpuLimitExceeded",
+            "VolumeLimitExceeded",
+        }
+    ),
+    AccessDenied: frozenset(
+        {
+            "AccessDenied",
+            "AccessDeniedException",
+            "AuthFailure.ServiceLinkedRoleCreationNotPermitted",
+            "UnauthorizedOperation",
+        }
+    ),
+    CredentialsError: frozenset(
+        {
+            "AuthFailure",
+            "ExpiredToken",
+            "ExpiredTokenException",
+            "InvalidClientTokenId",
+            "RequestExpired",
+            "SignatureDoesNotMatch",
+            "UnrecognizedClientException",
+        }
+    ),
+    RetryLater: THROTTLED
+    | {
+        "InternalError",
+        "InternalFailure",
+        "InvalidInstanceID.NotFound",  # these are too new to be known everywhere, or have just gone
+        "InvalidLaunchTemplateId.NotFound",
+        "InvalidLaunchTemplateId.VersionNotFound",
+        "InvalidNetworkInterfaceID.NotFound",
+        "InvalidVolume.NotFound",
+        "ResourceContention",
+        "ResourceInUseException",  # EKS runs one update at a time
+        "ScalingActivityInProgress",
+        "ServiceUnavailable",
+        "Unavailable",
+    },
+}
+
+# What AWS says when a request is ahead of, or behind, a change that was made a moment ago.
+_OUT_OF_STEP = re.compile(
+    r"Invalid IAM Instance Profile name"
+    r"|launch template[^.]* (does not exist|not be found|not found)"
+    r"|(Instance Id|AutoScalingGroup name) not found"
+    r"|not in correct state",
+    re.IGNORECASE,
+)
+
+
+def from_response(operation: Operation, code: str, message: str, status: int = 400) -> AwsError:
+    kind = next((kind for kind, codes in _KINDS.items() if code in codes), None)
+    if kind is None:
+        passing = status >= 500 or _OUT_OF_STEP.search(message)
+        kind = RetryLater if passing and status != 501 else AwsError
+    if operation.service == "eks" and "not authorized" in message:
+        kind = AccessDenied  # EKS passes on other services' denials as bad requests
+    # The encoded part of an EC2 denial is a kilobyte that no person can read.
+    message = message.partition(" Encoded authorization failure message")[0]
+    if kind is CredentialsError:
+        state = "have expired" if "Expired" in code else "are not accepted in this Region"
+        return kind(f"the AWS credentials {state} ({code}: {message})", code=code)
+    verb = "denied" if kind is AccessDenied else "failed"
+    return kind(f"{operation} {verb}: {code}: {message}", code=code)
+
+
+def from_exception(operation: Operation, region: str, error: Exception) -> AwsError:
+    match error:
+        case exceptions.ClientError():
+            found = error.response.get("Error", {})
+            status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 400)
+            return from_response(operation, found.get("Code", ""), found.get("Message") or "", status)
+        case exceptions.NoCredentialsError():
+            return CredentialsError(
+                "no AWS credentials were found: set AWS_PROFILE or sign in, or try nodeyard with --sandbox"
+            )
+        case (
+            exceptions.CredentialRetrievalError()
+            | exceptions.PartialCredentialsError()
+            | exceptions.ProfileNotFound()
+            | exceptions.SSOError()
+            | exceptions.TokenRetrievalError()
+        ):
+            return CredentialsError(f"the AWS credentials could not be loaded: {error}")
+        case exceptions.EndpointConnectionError():
+            return RetryLater(
+                f"could not reach AWS in Region {region}; check the Region and the network ({error})",
+                reason="AwsUnreachable",
+            )
+        case exceptions.ConnectionError() | exceptions.HTTPClientError():
+            return RetryLater(f"{operation} got no reply: {error}", reason="AwsUnreachable")
+        case exceptions.BotoCoreError():
+            return AwsError(f"{operation} failed: {error}")
+    return RetryLater(f"{operation} got a reply that could not be read")

@@ -1,0 +1,285 @@
+"""Answers to planning's questions about AWS, many keys to a call wherever AWS allows it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from nodeyard.aws import listings, parsing
+from nodeyard.aws.client import Aws, batches
+from nodeyard.aws.inventory import Inventory
+from nodeyard.aws.nodegroups import NodeGroups
+from nodeyard.clock import Clock
+from nodeyard.errors import AwsError, NodeyardError, RetryLater
+from nodeyard.model import operations, questions, tags
+from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subnet
+from nodeyard.model.questions import Question, Usage
+from nodeyard.model.resources import Instance, NodeGroup, TemplateRef, Version
+
+Lookup = Callable[[Sequence[str]], Mapping[str, object]]
+"""From keys to their answers. A key that is left out does not exist."""
+
+_MADE_BY_EKS = re.compile(
+    r"eks-.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+)  # these go with their node group
+_UNFINISHED_REFRESH = ("Pending", "InProgress", "Baking", "Cancelling", "RollbackInProgress")
+
+
+def one_by_one(read: Callable[[str], object]) -> Lookup:
+    """For what has no bulk read. A failure is the answer to its own key alone."""
+
+    def attempt(key: str) -> object:
+        try:
+            return read(key)
+        except NodeyardError as error:
+            return error
+
+    return lambda keys: dict(zip(keys, listings.in_parallel(attempt, keys), strict=True))
+
+
+class Lookups:
+    def __init__(
+        self,
+        aws: Aws,
+        control_plane: ControlPlane,
+        inventory: Inventory,
+        nodegroups: NodeGroups | None,
+        clock: Clock,
+    ) -> None:
+        self._aws = aws
+        self._cluster = control_plane.name
+        self._in_vpc = {"vpc-id": [control_plane.vpc_id]}
+        self._inventory = inventory
+        self._nodegroups = nodegroups
+        self._clock = clock
+
+    def table(self) -> dict[type[Question[Any]], Lookup]:
+        return {
+            questions.Subnets: one_by_one(self._subnets),
+            questions.SecurityGroups: one_by_one(self._security_groups),
+            questions.InstanceTypeNamed: self._instance_types,
+            questions.Parameter: self._parameters,
+            questions.ImageWithId: self._images,
+            questions.RoleNamed: one_by_one(self._role),
+            questions.ProfileNamed: one_by_one(self._profile),
+            questions.AccessEntryOf: one_by_one(self._access_entry),
+            questions.InstancesWithRole: one_by_one(self._instances_with_role),
+            questions.InstancesOfTemplate: one_by_one(self._instances_of_template),
+            questions.VersionsOf: one_by_one(self._versions),
+            questions.UsageOf: self._usage,
+            questions.TemplateNamed: self._templates,
+            questions.ScalingGroupNamed: self._scaling_groups,
+            questions.NodeGroupNamed: one_by_one(self._nodegroup),
+            questions.LaunchConfigurationNamed: self._launch_configurations,
+            questions.NodeGroupNames: one_by_one(self._nodegroup_names),
+            questions.NodeGroupRoles: one_by_one(self._nodegroup_roles),
+            questions.NodeGroupQuota: one_by_one(self._nodegroup_quota),
+            questions.LaunchFailureOf: one_by_one(self._launch_failure),
+            questions.TargetHealthOf: one_by_one(self._target_health),
+        }
+
+    def _subnets(self, _: str) -> tuple[Subnet, ...]:
+        items = self._aws.items(
+            operations.DESCRIBE_SUBNETS,
+            "Subnets",
+            Filters=listings.ec2_filters(self._in_vpc),
+            MaxResults=1000,
+        )
+        return tuple(
+            Subnet(
+                item["SubnetId"],
+                item["AvailabilityZone"],
+                parsing.tags(item),
+                item["AvailableIpAddressCount"],
+            )
+            for item in sorted(items, key=lambda item: item["SubnetId"])
+        )
+
+    def _security_groups(self, _: str) -> tuple[SecurityGroup, ...]:
+        items = self._aws.items(
+            operations.DESCRIBE_SECURITY_GROUPS,
+            "SecurityGroups",
+            Filters=listings.ec2_filters(self._in_vpc),
+            MaxResults=1000,
+        )
+        return tuple(
+            SecurityGroup(item["GroupId"], item["GroupName"], parsing.tags(item))
+            for item in sorted(items, key=lambda item: item["GroupId"])
+        )
+
+    def _instance_types(self, names: Sequence[str]) -> dict[str, object]:
+        found: dict[str, object] = {}
+        for batch in batches(names, 100):
+            # By filter, since asking by name fails the whole call if one is unknown.
+            filters = listings.ec2_filters({"instance-type": batch})
+            items = self._aws.items(
+                operations.DESCRIBE_INSTANCE_TYPES, "InstanceTypes", Filters=filters, MaxResults=100
+            )
+            found |= {item["InstanceType"]: parsing.instance_type(item) for item in items}
+        return found
+
+    def _parameters(self, names: Sequence[str]) -> dict[str, str]:
+        return {
+            item["Name"] + item.get("Selector", ""): item["Value"]
+            for batch in batches(names, 10)
+            for item in self._aws.call(operations.GET_PARAMETERS, Names=batch)["Parameters"]
+        }
+
+    def _images(self, ids: Sequence[str]) -> dict[str, object]:
+        found: dict[str, object] = {}
+        for batch in batches(ids, listings.FILTER_VALUES):
+            filters = listings.ec2_filters({"image-id": batch})
+            items = self._aws.items(
+                operations.DESCRIBE_IMAGES, "Images", Filters=filters, IncludeDeprecated=True
+            )
+            found |= {item["ImageId"]: parsing.image(item) for item in items}
+        return found
+
+    def _role(self, role: str) -> NodeIdentity | None:
+        name = role.rpartition("/")[2]
+        profiles = [
+            item
+            for item in self._profiles_of(name)
+            if not _MADE_BY_EKS.fullmatch(item["InstanceProfileName"])
+        ]
+        if profiles:
+            profile = min(
+                profiles,
+                key=lambda item: (item["InstanceProfileName"] != name, item["CreateDate"], item["Arn"]),
+            )
+            return NodeIdentity(profile["Roles"][0]["Arn"], profile["Arn"])
+        reply = self._aws.call(operations.GET_ROLE, RoleName=name)
+        return NodeIdentity(reply["Role"]["Arn"], None) if reply else None
+
+    def _profiles_of(self, role_name: str) -> list[Any]:
+        return list(self._aws.items(operations.LIST_ROLE_PROFILES, "InstanceProfiles", RoleName=role_name))
+
+    def _profile(self, profile: str) -> NodeIdentity | None:
+        reply = self._aws.call(operations.GET_PROFILE, InstanceProfileName=profile.rpartition("/")[2])
+        found = reply.get("InstanceProfile")
+        return NodeIdentity(found["Roles"][0]["Arn"], found["Arn"]) if found and found["Roles"] else None
+
+    def _access_entry(self, role_arn: str) -> str | None:
+        reply = self._aws.call(
+            operations.DESCRIBE_ACCESS_ENTRY, clusterName=self._cluster, principalArn=role_arn
+        )
+        return reply["accessEntry"]["type"] if reply else None
+
+    def _instances_with_role(self, role_arn: str) -> tuple[Instance, ...]:
+        profiles = {item["Arn"] for item in self._profiles_of(role_arn.rpartition("/")[2])}
+        nodes = listings.instances(
+            self._aws, {"tag-key": [tags.kubernetes_cluster(self._cluster)], **listings.LIVE}
+        )
+        return tuple(instance for instance in nodes.values() if instance.profile_arn in profiles)
+
+    def _instances_of_template(self, template_id: str) -> tuple[Instance, ...]:
+        filters = {"tag:aws:ec2launchtemplate:id": [template_id], **listings.LIVE}
+        return tuple(listings.instances(self._aws, filters).values())
+
+    def _versions(self, template_id: str) -> tuple[Version, ...]:
+        found = listings.versions(self._aws, LaunchTemplateId=template_id)
+        return tuple(sorted(found, key=lambda version: version.number))
+
+    def _usage(self, template_ids: Sequence[str]) -> dict[str, Usage]:
+        groups: defaultdict[str, dict[str, frozenset[str]]] = defaultdict(dict)
+        for name, ref in self._references(set(template_ids)):
+            groups[ref.id][name] = groups[ref.id].get(name, frozenset()) | {ref.version}
+        instances: defaultdict[str, set[str]] = defaultdict(set)
+        for batch in batches(template_ids, listings.FILTER_VALUES):
+            filters = {"tag:aws:ec2launchtemplate:id": batch, **listings.LIVE}
+            for instance in listings.instances(self._aws, filters).values():
+                if instance.template:
+                    instances[instance.template.id].add(instance.template.version)
+        return {each: Usage(groups[each], frozenset(instances[each])) for each in template_ids}
+
+    def _references(self, template_ids: set[str]) -> list[tuple[str, TemplateRef]]:
+        found: list[tuple[str, TemplateRef | None]] = []
+        for item in listings.groups(self._aws):
+            group = parsing.scaling_group(item, {}, self._clock.now())
+            refs = [group.template, *group.override_templates]
+            if any(ref and ref.id in template_ids for ref in refs):
+                refs += self._refresh_targets(group.name)
+            found += [(group.name, ref) for ref in refs]
+        if self._nodegroups:
+            nodegroups = self._nodegroups.describe(self._nodegroups.names())
+            found += [(item["nodegroupName"], parsing.nodegroup_template(item)) for item in nodegroups]
+        return [(name, ref) for name, ref in found if ref]
+
+    def _refresh_targets(self, group: str) -> list[TemplateRef | None]:
+        """A refresh launches from its own target, which the group shows only once it has succeeded."""
+        refreshes = self._aws.items(
+            operations.DESCRIBE_REFRESHES, "InstanceRefreshes", AutoScalingGroupName=group
+        )
+        return [
+            parsing.launch_source(refresh.get("DesiredConfiguration", {}))
+            for refresh in refreshes
+            if refresh["Status"] in _UNFINISHED_REFRESH
+        ]
+
+    def _templates(self, names: Sequence[str]) -> dict[str, object]:
+        items = [
+            item
+            for batch in batches(names, listings.FILTER_VALUES)
+            for item in listings.templates(self._aws, {"launch-template-name": batch})
+        ]
+        return {template.name: template for template in self._inventory.with_newest(items)}
+
+    def _scaling_groups(self, names: Sequence[str]) -> Mapping[str, object]:
+        return listings.with_instances(
+            self._aws, listings.groups_named(self._aws, names), {}, self._clock.now()
+        )
+
+    def _nodegroup(self, name: str) -> NodeGroup | None:
+        if not self._nodegroups:
+            return None
+        self._inventory.forget_owner(name)  # it is about to be adopted
+        found = self._nodegroups.read([name])
+        backing = listings.groups_named(
+            self._aws, filter(None, (parsing.backing_name(item) for item, _ in found))
+        )
+        groups = listings.with_instances(self._aws, backing, {}, self._clock.now())
+        return next(iter(self._nodegroups.complete(found, groups)), None)
+
+    def _launch_configurations(self, names: Sequence[str]) -> dict[str, object]:
+        return {
+            item["LaunchConfigurationName"]: item
+            for batch in batches(names, 50)
+            for item in self._aws.items(
+                operations.DESCRIBE_LAUNCH_CONFIGURATIONS,
+                "LaunchConfigurations",
+                LaunchConfigurationNames=batch,
+            )
+        }
+
+    def _nodegroup_names(self, _: str) -> frozenset[str]:
+        return frozenset(self._nodegroups.names() if self._nodegroups else ())
+
+    def _nodegroup_roles(self, _: str) -> dict[str, str]:
+        items = self._nodegroups.describe(self._nodegroups.names()) if self._nodegroups else []
+        return {item["nodegroupName"]: item["nodeRole"] for item in items}
+
+    def _nodegroup_quota(self, _: str) -> int:
+        try:
+            reply = self._aws.call(operations.GET_QUOTA, ServiceCode="eks", QuotaCode="L-6D54EA21")
+        except RetryLater:
+            raise
+        except AwsError:
+            return questions.NodeGroupQuota.DEFAULT  # it was never raised, or the caller may not ask
+        return int(reply["Quota"]["Value"])
+
+    def _launch_failure(self, group: str) -> str | None:
+        reply = self._aws.call(operations.DESCRIBE_ACTIVITIES, AutoScalingGroupName=group, MaxRecords=20)
+        launches = [
+            item for item in reply["Activities"] if item.get("Description", "").startswith("Launching")
+        ]
+        last = max(
+            launches, key=lambda item: (item["StartTime"], item["StatusCode"] == "Failed"), default=None
+        )
+        failed = last is not None and last["StatusCode"] in ("Failed", "Cancelled")
+        return last.get("StatusMessage", "no reason was given") if last and failed else None
+
+    def _target_health(self, arn: str) -> dict[str, str]:
+        targets = self._aws.call(operations.DESCRIBE_TARGET_HEALTH, TargetGroupArn=arn)[
+            "TargetHealthDescriptions"
+        ]
+        return {target["Target"]["Id"]: target["TargetHealth"]["State"] for target in targets}

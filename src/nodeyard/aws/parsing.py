@@ -1,0 +1,282 @@
+"""AWS's replies as the model's frozen data, with lists in a stable order."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from nodeyard.aws.client import Json
+from nodeyard.model.facts import Accelerator, ControlPlane, Image, InstanceType
+from nodeyard.model.resources import (
+    EKS_EFFECTS,
+    GroupState,
+    Instance,
+    LaunchTemplate,
+    NodeGroup,
+    ScalingGroup,
+    TemplateRef,
+    Update,
+    Version,
+)
+
+_NODEGROUP_STATES: dict[str, GroupState] = {
+    "CREATING": "creating",
+    "UPDATING": "updating",
+    "DELETING": "deleting",
+    "CREATE_FAILED": "failed",
+    "DELETE_FAILED": "failed",
+}
+
+
+def tags(item: Json) -> dict[str, str]:
+    return {tag["Key"]: tag.get("Value", "") for tag in item.get("Tags", ())}
+
+
+def control_plane(item: Json) -> ControlPlane:
+    vpc, network = item["resourcesVpcConfig"], item.get("kubernetesNetworkConfig", {})
+    ipv6 = network.get("ipFamily") == "ipv6"
+    return ControlPlane(
+        name=item["name"],
+        vpc_id=vpc["vpcId"],
+        version=item["version"],
+        endpoint=item.get("endpoint", ""),
+        certificate=item.get("certificateAuthority", {}).get("data", ""),
+        ip_family="ipv6" if ipv6 else "ipv4",
+        service_cidr=network.get("serviceIpv6Cidr" if ipv6 else "serviceIpv4Cidr", ""),
+        subnet_ids=tuple(sorted(vpc.get("subnetIds", ()))),
+        security_group_id=vpc.get("clusterSecurityGroupId"),
+        has_access_entries=item.get("accessConfig", {}).get("authenticationMode", "").startswith("API"),
+    )
+
+
+def instance_type(item: Json) -> InstanceType:
+    network = item["NetworkInfo"]
+    cards = {card["NetworkCardIndex"]: card for card in network.get("NetworkCards", ())}
+    card: Json = cards.get(network.get("DefaultNetworkCardIndex", 0)) or network
+    accelerator, count = _accelerator(item)
+    return InstanceType(
+        name=item["InstanceType"],
+        architecture="arm64" if "arm64" in item["ProcessorInfo"]["SupportedArchitectures"] else "x86_64",
+        vcpus=item["VCpuInfo"]["DefaultVCpus"],
+        memory_mib=item["MemoryInfo"]["SizeInMiB"],
+        interfaces=card["MaximumNetworkInterfaces"],
+        addresses_per_interface=network["Ipv4AddressesPerInterface"],
+        nitro=item.get("Hypervisor") != "xen",  # bare metal has no hypervisor, and is Nitro
+        enclaves=item.get("NitroEnclavesSupport") == "supported",
+        accelerator=accelerator,
+        accelerator_count=count,
+    )
+
+
+def _accelerator(item: Json) -> tuple[Accelerator | None, int]:
+    if gpus := [gpu for gpu in item.get("GpuInfo", {}).get("Gpus", ()) if gpu["Manufacturer"] == "NVIDIA"]:
+        return "nvidia", sum(gpu.get("Count", 0) for gpu in gpus)
+    devices = item.get("NeuronInfo", {}).get("NeuronDevices") or [
+        device
+        for device in item.get("InferenceAcceleratorInfo", {}).get("Accelerators", ())
+        if device.get("Manufacturer") == "AWS"
+    ]
+    return ("neuron", sum(device.get("Count", 0) for device in devices)) if devices else (None, 0)
+
+
+def image(item: Json) -> Image:
+    return Image(
+        id=item["ImageId"],
+        name=item.get("Name", ""),
+        architecture=item["Architecture"],
+        root_device=item["RootDeviceName"],
+        snapshot_gib={
+            mapping["DeviceName"]: mapping["Ebs"]["VolumeSize"]
+            for mapping in item.get("BlockDeviceMappings", ())
+            if "VolumeSize" in mapping.get("Ebs", {})
+        },
+        windows=item.get("Platform", "").lower() == "windows",
+    )
+
+
+def version(item: Json) -> Version:
+    return Version(
+        template_id=item["LaunchTemplateId"],
+        number=item["VersionNumber"],
+        description=item.get("VersionDescription", ""),
+        created_at=item["CreateTime"].timestamp(),
+        data=item.get("LaunchTemplateData", {}),
+    )
+
+
+def template(item: Json, newest: Version) -> LaunchTemplate:
+    return LaunchTemplate(
+        item["LaunchTemplateId"], item["LaunchTemplateName"], tags(item), item["DefaultVersionNumber"], newest
+    )
+
+
+def template_ref(item: Json | None) -> TemplateRef | None:
+    return TemplateRef(item["LaunchTemplateId"], item.get("Version") or "$Default") if item else None
+
+
+def launch_source(item: Json) -> TemplateRef | None:
+    """The template of a group or of a refresh's desired configuration, mixed or not."""
+    mixed = item.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {})
+    return template_ref(mixed.get("LaunchTemplateSpecification") or item.get("LaunchTemplate"))
+
+
+def instance(item: Json) -> Instance:
+    found = tags(item)
+    template_id = found.get("aws:ec2launchtemplate:id")
+    # Persistent volumes and the CNI's interfaces are attached too, and are not nodeyard's to tag.
+    volumes = [
+        mapping["Ebs"]["VolumeId"]
+        for mapping in item.get("BlockDeviceMappings", ())
+        if mapping.get("Ebs", {}).get("DeleteOnTermination")
+    ]
+    interfaces = [
+        interface["NetworkInterfaceId"]
+        for interface in item.get("NetworkInterfaces", ())
+        if interface.get("Attachment", {}).get("DeviceIndex") == 0
+    ]
+    reason = item.get("StateReason", {})
+    return Instance(
+        id=item["InstanceId"],
+        state=item["State"]["Name"],
+        type=item["InstanceType"],
+        zone=item["Placement"]["AvailabilityZone"],
+        launched_at=item["LaunchTime"].timestamp(),
+        template=TemplateRef(template_id, found["aws:ec2launchtemplate:version"]) if template_id else None,
+        subnet_id=item.get("SubnetId", ""),
+        spot=item.get("InstanceLifecycle") == "spot",
+        image_id=item.get("ImageId", ""),
+        profile_arn=item.get("IamInstanceProfile", {}).get("Arn", ""),
+        tags=found,
+        attachments=tuple(sorted(volumes + interfaces)),
+        state_reason=_state_reason(reason.get("Code", ""), reason.get("Message", "")),
+    )
+
+
+def _state_reason(code: str, message: str) -> str:
+    return message if message.startswith(code) else f"{code}: {message}"
+
+
+def _member(item: Json, listed: Instance | None, now: float) -> Instance:
+    """A group knows of a launch or a termination before EC2's listing does."""
+    lifecycle = item["LifecycleState"]
+    member = listed or Instance(
+        id=item["InstanceId"],
+        state="running",
+        type=item.get("InstanceType", ""),
+        zone=item["AvailabilityZone"],
+        launched_at=now,
+        listed=False,
+    )
+    state = member.state
+    if lifecycle.startswith("Terminat"):
+        state = "shutting-down"
+    elif lifecycle.startswith("Pending") and not member.dead:
+        state = "pending"
+    return replace(
+        member,
+        state=state,
+        template=member.template or template_ref(item.get("LaunchTemplate")),
+        launch_configuration=item.get("LaunchConfigurationName"),
+    )
+
+
+def scaling_group(item: Json, instances: Mapping[str, Instance], now: float) -> ScalingGroup:
+    policy = item.get("MixedInstancesPolicy", {})
+    overrides = policy.get("LaunchTemplate", {}).get("Overrides", ())
+    members = [
+        _member(member, instances.get(member["InstanceId"]), now)
+        for member in item.get("Instances", ())
+        # These are not part of the desired size: someone has set them aside.
+        if member["LifecycleState"] not in ("Standby", "EnteringStandby", "Detaching", "Detached")
+    ]
+    return ScalingGroup(
+        name=item["AutoScalingGroupName"],
+        state="deleting" if item.get("Status") else "active",
+        created_at=item["CreatedTime"].timestamp(),
+        minimum=item["MinSize"],
+        maximum=item["MaxSize"],
+        desired=item["DesiredCapacity"],
+        tags=tags(item),
+        template=launch_source(item),
+        instances=tuple(sorted(members, key=lambda member: member.id)),
+        instance_types=tuple(each["InstanceType"] for each in overrides if "InstanceType" in each),
+        subnet_ids=tuple(sorted(filter(None, item.get("VPCZoneIdentifier", "").replace(" ", "").split(",")))),
+        target_group_arns=tuple(sorted(item.get("TargetGroupARNs", ()))),
+        launch_configuration=item.get("LaunchConfigurationName"),
+        distribution=policy.get("InstancesDistribution", {}) if policy else None,
+        override_templates=tuple(
+            ref for each in overrides if (ref := template_ref(each.get("LaunchTemplateSpecification")))
+        ),
+        weighted=item.get("DesiredCapacityType", "units") != "units"
+        or any(each.get("WeightedCapacity", "1") != "1" for each in overrides),
+        by_requirements=any("InstanceRequirements" in each for each in overrides),
+        propagated=frozenset(tag["Key"] for tag in item.get("Tags", ()) if tag.get("PropagateAtLaunch")),
+        rebalances_zones=all(
+            each["ProcessName"] != "AZRebalance" for each in item.get("SuspendedProcesses", ())
+        ),
+        capacity_rebalance=item.get("CapacityRebalance", False),
+        load_balancer_names=tuple(sorted(item.get("LoadBalancerNames", ()))),
+        has_warm_pool=bool(item.get("WarmPoolConfiguration")),
+    )
+
+
+def backing_name(item: Json) -> str | None:
+    return next((each["name"] for each in item.get("resources", {}).get("autoScalingGroups", ())), None)
+
+
+def nodegroup_template(item: Json) -> TemplateRef | None:
+    found = item.get("launchTemplate")
+    return TemplateRef(found["id"], found["version"]) if found else None
+
+
+def nodegroup(item: Json, backing: ScalingGroup | None, last_update: Update | None) -> NodeGroup:
+    scaling = item["scalingConfig"]
+    effects = {eks: ours for ours, eks in EKS_EFFECTS.items()}
+    updating = last_update is not None and last_update.status == "InProgress"
+    state = _NODEGROUP_STATES.get(item["status"], "updating" if updating else "active")
+    return NodeGroup(
+        name=item["nodegroupName"],
+        arn=item["nodegroupArn"],
+        state=state,
+        created_at=item["createdAt"].timestamp(),
+        modified_at=item["modifiedAt"].timestamp(),
+        minimum=scaling["minSize"],
+        maximum=scaling["maxSize"],
+        # Cluster Autoscaler and a drained removal change the backing group, and EKS follows late.
+        desired=backing.desired if backing and state == "active" else scaling["desiredSize"],
+        tags=item.get("tags", {}),
+        template=nodegroup_template(item),
+        instances=backing.instances if backing else (),
+        instance_types=tuple(item.get("instanceTypes") or ()),
+        subnet_ids=tuple(sorted(item["subnets"])),
+        target_group_arns=backing.target_group_arns if backing else (),
+        role_arn=item["nodeRole"],
+        capacity_type=item.get("capacityType", "ON_DEMAND"),
+        ami_type=item.get("amiType", "CUSTOM"),
+        version=item.get("version", ""),
+        release=item.get("releaseVersion", ""),
+        labels=item.get("labels") or {},
+        taints=frozenset(
+            (taint["key"], taint.get("value", ""), effects[taint["effect"]])
+            for taint in item.get("taints", ())
+        ),
+        update_config=item.get("updateConfig", {}),
+        disk_gib=item.get("diskSize"),
+        key_name=item.get("remoteAccess", {}).get("ec2SshKey"),
+        issues=tuple(
+            _issue(issue["code"], issue.get("message", ""), issue.get("resourceIds", ()))
+            for issue in item.get("health", {}).get("issues", ())
+        ),
+        update=last_update,
+        backing=backing,
+    )
+
+
+def update(item: Json) -> Update:
+    errors = tuple(
+        _issue(error["errorCode"], error.get("errorMessage", ""), error.get("resourceIds", ()))
+        for error in item.get("errors", ())
+    )
+    return Update(item["id"], item["type"], item["status"], errors)
+
+
+def _issue(code: str, message: str, resources: list[str]) -> str:
+    return f"{code}: {message}" + (f" ({', '.join(sorted(resources))})" if resources else "")

@@ -1,0 +1,15 @@
+"""The command line. Its modules import the engine inside their commands, so that it starts quickly."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+def main(args: Sequence[str] | None = None, **environment: Any) -> int:
+    """Run a command and give its exit status. Keyword arguments replace parts of the engine's Environment."""
+    from nodeyard.cli.app import app
+
+    try:
+        app(args=args, prog_name="nodeyard", obj={"environment": environment})
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 1
+    return 0

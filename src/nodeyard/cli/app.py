@@ -1,0 +1,103 @@
+"""The commands, and the one place where errors become messages and exit statuses."""
+
+import logging
+import traceback
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from nodeyard.cli import (
+    changing,
+    doctor,
+    iam,
+    importing,
+    migrating,
+    offline,
+    operator,
+    reporting,
+    sandbox,
+    terminal,
+)
+from nodeyard.cli.target import with_shared_flags
+from nodeyard.errors import NodeyardError, SpecError
+
+INTERRUPTED = 130
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            terminal.error("interrupted; run the same command again to finish")
+            raise typer.Exit(INTERRUPTED) from None
+        except Exception as error:
+            # typer's own exits and usage errors carry their status, and a closed pipe is its business too.
+            if hasattr(error, "exit_code") or isinstance(error, typer.Abort | BrokenPipeError):
+                raise
+            if (ctx.obj or {}).get("debug"):
+                traceback.print_exc()
+            raise typer.Exit(_report(error)) from None
+
+
+def _report(error: Exception) -> int:
+    if isinstance(error, SpecError):
+        for problem in error.problems:
+            terminal.error(str(problem))
+    elif isinstance(error, NodeyardError):
+        terminal.error(str(error))
+    else:
+        terminal.error(f"unexpected {type(error).__name__}: {error} (--debug shows where)")
+    return error.exit_status if isinstance(error, NodeyardError) else 1
+
+
+app = typer.Typer(
+    cls=_Commands,
+    help="Kubernetes worker nodes on AWS, from one spec.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"nodeyard {version('nodeyard')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+    use_sandbox: Annotated[bool, typer.Option("--sandbox", hidden=True)] = False,
+    debug: Annotated[bool, typer.Option("--debug", hidden=True)] = False,
+) -> None:
+    context.ensure_object(dict).update(sandbox=use_sandbox, debug=debug)
+    logging.getLogger("nodeyard").setLevel(logging.WARNING)
+
+
+for _panel, _commands in {
+    "Write a spec": (offline.init, offline.validate, offline.schema),
+    "Change pools": (
+        changing.plan,
+        changing.apply,
+        changing.roll,
+        changing.rollback,
+        changing.destroy,
+        changing.detach,
+    ),
+    "Look at pools": (reporting.status, reporting.history, reporting.render),
+    "Check the account": (*doctor.COMMANDS, *iam.COMMANDS),
+    "Move over": (*migrating.COMMANDS, *importing.COMMANDS),
+    "Run in the cluster": operator.COMMANDS,
+}.items():
+    for _command in _commands:
+        _name = _command.__name__.strip("_").replace("_", "-")
+        app.command(_name, rich_help_panel=_panel)(with_shared_flags(_command))
+app.add_typer(sandbox.app, name="sandbox", rich_help_panel="Try it out")

@@ -1,0 +1,223 @@
+"""Commands that plan, and those that show a plan, ask, and carry it out."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nodeyard.cli import terminal
+from nodeyard.cli.target import Format, Output, Target, Yes
+from nodeyard.errors import Problem, SpecError
+from nodeyard.model.words import count, some
+
+if TYPE_CHECKING:
+    from nodeyard.cli.plan_json import SavedPlan
+    from nodeyard.engine.run import Result, Run
+    from nodeyard.model.plan import Plan
+    from nodeyard.spec import Spec
+
+CHANGES_FOUND = 3
+
+
+class PlanFormat(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+
+
+Prune = Annotated[bool, typer.Option("--prune", help="Also drain and remove pools that are not in the spec.")]
+UpgradeImages = Annotated[
+    bool, typer.Option("--upgrade-images", help="Take the newest image of each unpinned pool.")
+]
+AllowUndrained = Annotated[
+    bool, typer.Option("--allow-undrained", help="Accept edits that make AWS remove nodes undrained.")
+]
+Timeout = Annotated[
+    str | None,
+    typer.Option(metavar="DURATION", help="Stop after this long, such as 30m.", show_default=False),
+]
+
+
+def plan(
+    target: Target,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 3 if there are changes.")] = False,
+    prune: Prune = False,
+    upgrade_images: UpgradeImages = False,
+    allow_undrained: AllowUndrained = False,
+    out: Annotated[
+        Path | None, typer.Option(help="Save the plan, for `apply --plan`.", show_default=False)
+    ] = None,
+    output: Annotated[
+        PlanFormat, typer.Option("--output", "-o", help="How to report.", case_sensitive=False)
+    ] = PlanFormat.text,
+) -> None:
+    """Show what would change, and change nothing."""
+    spec = target.load()
+    from nodeyard.cli import plan_json, plan_text
+
+    with target.environment() as environment:
+        made = _run(
+            target,
+            spec,
+            environment,
+            prune=prune,
+            upgrade_images=upgrade_images,
+            allow_undrained=allow_undrained,
+        ).plan()
+    if output is PlanFormat.json:
+        terminal.show_json(**plan_json.document(made))
+    elif output is PlanFormat.markdown:
+        print(plan_text.markdown(made), end="")
+    else:
+        terminal.show(plan_text.lines(made))
+    exit_on_errors(made)
+    if out:
+        plan_json.save(made, out)
+    if check and made.changes:
+        raise typer.Exit(CHANGES_FOUND)
+
+
+def apply(
+    target: Target,
+    yes: Yes = False,
+    plan: Annotated[
+        Path | None,
+        typer.Option(help="Refuse any work beyond this saved plan, and do not ask.", show_default=False),
+    ] = None,
+    prune: Prune = False,
+    upgrade_images: UpgradeImages = False,
+    allow_undrained: AllowUndrained = False,
+    timeout: Timeout = None,
+    output: Output = Format.text,
+) -> None:
+    """Show the plan, ask, and make AWS match the spec."""
+    spec = target.load()
+    from nodeyard.cli import plan_json
+
+    saved = plan_json.read(plan) if plan else None
+    if saved:
+        prune, upgrade_images = prune or saved.prune, upgrade_images or saved.upgrade_images
+    options = {"prune": prune, "upgrade_images": upgrade_images, "allow_undrained": allow_undrained}
+    _carry_out(target, spec, options, yes, timeout, output, saved)
+
+
+def roll(
+    target: Target,
+    yes: Yes = False,
+    upgrade_images: UpgradeImages = False,
+    allow_undrained: AllowUndrained = False,
+    timeout: Timeout = None,
+    output: Output = Format.text,
+) -> None:
+    """Apply, and replace outdated nodes now: in Manual mode, after an adoption, or under a hold."""
+    options = {"roll": True, "upgrade_images": upgrade_images, "allow_undrained": allow_undrained}
+    _carry_out(target, target.load(), options, yes, timeout, output)
+
+
+def rollback(
+    target: Target,
+    to: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="The version. Default: the last one that was different.", show_default=False
+        ),
+    ] = None,
+    yes: Yes = False,
+    allow_undrained: AllowUndrained = False,
+    timeout: Timeout = None,
+    output: Output = Format.text,
+) -> None:
+    """Take one pool back to an earlier launch template version, and hold it there."""
+    spec, pool = target.load_one_pool()
+    from nodeyard.engine import inspection
+    from nodeyard.engine.reconciler import Reconciler
+
+    if to is None:
+        with target.environment() as environment:
+            to = inspection.previous_version(Reconciler(spec.clusters[0], environment), pool)
+    _carry_out(target, spec, {"rollback_to": to, "allow_undrained": allow_undrained}, yes, timeout, output)
+
+
+def destroy(target: Target, yes: Yes = False, timeout: Timeout = None, output: Output = Format.text) -> None:
+    """Drain and remove the spec's pools."""
+    _carry_out(target, target.load(), {"task": "destroy"}, yes, timeout, output)
+
+
+def detach(target: Target, yes: Yes = False, output: Output = Format.text) -> None:
+    """Let one pool go: remove nodeyard's tags, and leave everything running."""
+    _carry_out(target, target.load_one_pool()[0], {"task": "detach"}, yes, None, output)
+
+
+def exit_on_errors(made: "Plan") -> None:
+    from nodeyard.engine.run import Result
+
+    _exit_with(Result({pool.key: pool.error for pool in made.pools}))
+
+
+def _run(target: Target, spec: "Spec", environment: Any, **options: Any) -> "Run":
+    from nodeyard.engine.run import Run
+    from nodeyard.model.plan import Options
+
+    if options.get("prune") and target.pool:
+        raise SpecError(Problem("cannot be used with --pool, which leaves every other pool alone", "--prune"))
+    return Run(spec, Options(kubernetes=target.uses_kubernetes, **options), environment)
+
+
+def _carry_out(
+    target: Target,
+    spec: "Spec",
+    options: dict[str, Any],
+    yes: bool,
+    timeout: str | None,
+    output: Format,
+    saved: "SavedPlan | None" = None,
+) -> None:
+    from nodeyard.cli import plan_json, plan_text, progress
+    from nodeyard.engine.approval import approval_of
+
+    seconds = _seconds(timeout)
+    with target.environment() as environment:
+        run = _run(target, spec, environment, **options)
+        shown = fresh = run.plan()
+        asking = not (yes or saved) and any(pool.changes and not pool.refusals for pool in shown.pools)
+        if output is Format.text or asking:
+            terminal.show(plan_text.lines(shown), stderr=output is Format.json)
+        if saved:
+            saved.check_setting(fresh)
+        if asking:
+            terminal.confirm("Make these changes?")
+            fresh = run.plan()  # the answer may have taken hours
+        with progress.display() as listen:
+            result = run.apply(fresh, saved.approval if saved else approval_of(shown), listen, seconds)
+    if output is Format.json:
+        pools = [
+            {"pool": key, "done": error is None, "error": plan_json.failure(error)}
+            for key, error in result.outcomes.items()
+        ]
+        terminal.show_json(**plan_json.document(shown), results=pools)
+    elif result.outcomes:
+        done, stopped = len(result.outcomes) - len(result.errors), len(result.errors)
+        text = f"{count(done, 'pool')} done" + (f", {stopped} not" if stopped else "")
+        terminal.show([(f"{text}.", "bold red" if stopped else "bold green")])
+    _exit_with(result)
+
+
+def _exit_with(result: "Result") -> None:
+    """A cause that many pools share is said once."""
+    pools: dict[str, list[str]] = {}
+    for key, error in result.errors.items():
+        pools.setdefault(str(error), []).append(key)
+    for message, keys in pools.items():
+        terminal.error(f"{some(keys, 3)}: {message}")
+    if result.exit_status:
+        raise typer.Exit(result.exit_status)
+
+
+def _seconds(timeout: str | None) -> float | None:
+    from nodeyard.spec import Duration
+
+    try:
+        return None if timeout is None else Duration(timeout).seconds
+    except ValueError as error:
+        raise SpecError(Problem(str(error), "--timeout", "such as 90s, 15m or 1h30m")) from error

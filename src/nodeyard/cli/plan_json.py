@@ -1,0 +1,150 @@
+"""A plan for programs. A saved plan is this same document, read back as an approval."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nodeyard.cli import terminal
+from nodeyard.engine.approval import Approval, Approved
+from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
+from nodeyard.model.plan import Change, Difference, Notice, Plan, PoolPlan
+
+Json = dict[str, Any]
+
+
+def document(plan: Plan) -> Json:
+    options = plan.options
+    return {
+        "kind": "Plan",
+        "options": {
+            "prune": options.prune,
+            "upgradeImages": options.upgrade_images,
+            "kubernetes": options.kubernetes,
+        },
+        "summary": {
+            "changes": len(plan.changes),
+            "nodesReplaced": sum(change.nodes for change in plan.changes if change.verb == "replace"),
+            "nodesRemoved": sum(change.nodes for change in plan.changes if change.verb == "remove"),
+            "podsMoved": sum(change.pods for change in plan.changes),
+        },
+        "clusters": [
+            {
+                "name": cluster.name,
+                "account": cluster.account,
+                "region": cluster.region,
+                "notices": notices(cluster.notices),
+                "pools": list(map(_pool, cluster.pools)),
+            }
+            for cluster in plan.clusters
+        ],
+    }
+
+
+def notices(found: Iterable[Notice]) -> list[Json]:
+    return [{"level": "warning" if each.warning else "note", "message": each.message} for each in found]
+
+
+def failure(error: NodeyardError | None) -> Json | None:
+    return {"reason": error.reason, "message": str(error)} if error else None
+
+
+def fields(found: Iterable[Difference]) -> list[Json]:
+    return [{"field": each.field, "old": each.old, "new": each.new} for each in found]
+
+
+def change(each: Change) -> Json:
+    return {
+        "action": each.verb,
+        "subject": each.subject,
+        "summary": each.summary,
+        "fields": fields(each.differences),
+        "details": each.details,
+        "nodes": each.nodes,
+        "pods": each.pods,
+        "undrained": each.undrained,
+    }
+
+
+def _pool(pool: PoolPlan) -> Json:
+    return {
+        "name": pool.name,
+        "type": pool.type,
+        "goal": pool.goal,
+        "changes": list(map(change, pool.changes)),
+        "notices": notices(pool.notices),
+        "waitingFor": [wait.reason for wait in pool.waits],
+        "refusals": list(map(failure, pool.refusals)),
+        "error": failure(pool.error or pool.stuck),
+    }
+
+
+@dataclass(frozen=True)
+class SavedPlan:
+    approval: Approval
+    places: frozenset[tuple[str, str, str]]
+    prune: bool
+    upgrade_images: bool
+    kubernetes: bool
+
+    def check_setting(self, fresh: Plan) -> None:
+        """The same clusters in the same accounts, and no less care in removing nodes."""
+        if self.kubernetes and not fresh.options.kubernetes and any(each.nodes for each in fresh.changes):
+            raise Refused("the saved plan drains its nodes, so it cannot be applied without Kubernetes")
+        for cluster in fresh.clusters:
+            if (cluster.name, cluster.account, cluster.region) not in self.places and any(
+                each.changes for each in cluster.pools
+            ):
+                raise Refused(
+                    f"the saved plan is not for cluster {cluster.name} in account {cluster.account}, "
+                    f"{cluster.region}"
+                )
+
+
+def save(plan: Plan, path: Path) -> None:
+    try:
+        path.write_text(terminal.as_json(**document(plan)) + "\n")
+    except OSError as error:
+        raise SpecError(Problem(f"cannot write {path}: {error.strerror}", "--out")) from error
+
+
+def read(path: Path) -> SavedPlan:
+    try:
+        saved = json.loads(path.read_bytes())
+        if saved["formatVersion"] != terminal.FORMAT_VERSION:
+            raise SpecError(
+                Problem(
+                    f"has format {saved['formatVersion']}, which this nodeyard cannot read", file=str(path)
+                )
+            )
+        clusters, options = saved["clusters"], saved["options"]
+        return SavedPlan(
+            {
+                f"{cluster['name']}/{pool['name']}": Approved(
+                    pool["goal"], tuple(map(_approved, pool["changes"]))
+                )
+                for cluster in clusters
+                for pool in cluster["pools"]
+            },
+            frozenset((cluster["name"], cluster["account"], cluster["region"]) for cluster in clusters),
+            *(options[name] is True for name in ("prune", "upgradeImages", "kubernetes")),
+        )
+    except OSError as error:
+        raise SpecError(Problem(f"cannot be read: {error.strerror}", file=str(path))) from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise SpecError(
+            Problem("is not a saved plan", hint="make one with `nodeyard plan --out`", file=str(path))
+        ) from error
+
+
+def _approved(item: Json) -> Change:
+    found = tuple(Difference(each["field"], each["old"], each["new"]) for each in item["fields"])
+    return Change(
+        item["action"],
+        item["subject"],
+        item["summary"],
+        found,
+        nodes=int(item["nodes"]),
+        undrained=item["undrained"],
+    )

@@ -1,0 +1,143 @@
+"""A plan for people: as lines for a terminal, or as Markdown for a pull request."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from nodeyard.cli.terminal import Line, printable
+from nodeyard.model.plan import Change, ClusterPlan, Difference, Notice, Plan, PoolPlan
+from nodeyard.model.words import count
+
+_MARKS = {
+    "create": ("+", "green"),
+    "update": ("~", "yellow"),
+    "replace": ("!", "magenta"),
+    "remove": ("-", "red"),
+}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
+
+
+def lines(plan: Plan) -> Iterator[Line]:
+    for cluster in plan.clusters:
+        yield _cluster_title(cluster), "bold"
+        shared = _shared_notices(cluster)
+        yield from _notices(shared, "  ")
+        for pool in _with_news(cluster, shared):
+            yield "", ""
+            yield f"  pool {pool.name} ({pool.type})", "bold"
+            yield from ((f"    {text}", style) for text, style in _pool(pool, shared))
+        yield "", ""
+    yield summary(plan), "bold"
+
+
+def markdown(plan: Plan) -> str:
+    parts = [f"**{summary(plan)}**"]
+    for cluster in plan.clusters:
+        parts.append(f"### {_escaped(_cluster_title(cluster))}")
+        shared = _shared_notices(cluster)
+        parts += [f"> {_escaped(text)}" for text, _ in _notices(shared, "")]
+        for pool in _with_news(cluster, shared):
+            # GitHub colours a line by its first character.
+            body = "\n".join(
+                re.sub(r"^( +)([-+!])", r"\2\1", printable(text)) for text, _ in _pool(pool, shared)
+            )
+            fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
+            parts += [f"#### pool {pool.name} ({pool.type})", f"{fence}diff\n{body}\n{fence}"]
+    return "\n\n".join(parts) + "\n"
+
+
+def summary(plan: Plan) -> str:
+    changed = [pool for pool in plan.pools if pool.changes]
+    failed = sum(bool(pool.error or pool.refusals) for pool in plan.pools)
+    problems = f" {count(failed, 'pool')} cannot be applied." if failed else ""
+    if not changed:
+        return problems.strip() or f"No changes. {count(len(plan.pools), 'pool')} checked."
+    nodes = Counter[str]()
+    for change in plan.changes:
+        nodes[change.verb] += change.nodes
+    effects = [
+        f"{count(nodes[verb], 'node')} {done}"
+        for verb, done in (("replace", "replaced"), ("remove", "removed"))
+        if nodes[verb]
+    ]
+    if pods := sum(change.pods for change in plan.changes):
+        effects.append(f"{count(pods, 'pod')} moved")
+    if any(change.undrained for change in plan.changes):
+        effects.append("AWS may remove nodes undrained")
+    scope = f"{count(len(plan.changes), 'change')} in {len(changed)} of {count(len(plan.pools), 'pool')}"
+    return f"Plan: {scope}; {', '.join(effects) or 'no node is replaced or removed'}.{problems}"
+
+
+def differences(found: Iterable[Difference], indent: str, *, creating: bool = False) -> Iterator[Line]:
+    for each in found:
+        if each.text:
+            yield f"{indent}{each.field}:", ""
+            diff = list(difflib.unified_diff(_split(each.old), _split(each.new), lineterm="", n=2))[
+                3 if creating else 2 :
+            ]
+            yield from ((f"{indent}  {line}", _DIFF_STYLES.get(line[0], "")) for line in diff)
+        elif creating:
+            yield f"{indent}{each.field}: {_value(each.new)}", ""
+        else:
+            yield f"{indent}{each.field}: {_value(each.old)} -> {_value(each.new)}", ""
+
+
+def change_lines(change: Change) -> Iterator[Line]:
+    mark, style = _MARKS[change.verb]
+    moved = f", moving {count(change.pods, 'pod')}" if change.pods else ""
+    yield f"{mark} {change.summary}{moved}", style
+    yield from differences(change.differences, "    ", creating=change.verb == "create")
+    yield from ((f"    # {detail}", "red" if change.undrained else "cyan") for detail in change.details)
+
+
+def _pool(pool: PoolPlan, shared: list[Notice]) -> Iterator[Line]:
+    for change in pool.changes:
+        yield from change_lines(change)
+    yield from _notices((notice for notice in pool.notices if notice not in shared), "")
+    yield from ((f"waiting for {wait.reason}", "dim") for wait in pool.waits)
+    if pool.stuck:
+        yield f"stuck: {pool.stuck}", "red"
+    yield from ((f"refused: {error}", "red") for error in pool.refusals)
+    if pool.error:
+        yield f"error: {pool.error}", "red"
+
+
+def _with_news(cluster: ClusterPlan, shared: list[Notice]) -> list[PoolPlan]:
+    return [pool for pool in cluster.pools if not pool.settled or not set(pool.notices) <= set(shared)]
+
+
+def _shared_notices(cluster: ClusterPlan) -> list[Notice]:
+    """The cluster's own, and those that every one of its pools has, which are said once."""
+    first, *others = cluster.pools or (None,)
+    common = (
+        [each for each in first.notices if all(each in pool.notices for pool in others)]
+        if first and others
+        else []
+    )
+    return [*cluster.notices, *common]
+
+
+def _notices(notices: Iterable[Notice], indent: str) -> Iterator[Line]:
+    for notice in notices:
+        yield (
+            (f"{indent}warning: {notice.message}", "yellow")
+            if notice.warning
+            else (f"{indent}note: {notice.message}", "dim")
+        )
+
+
+def _cluster_title(cluster: ClusterPlan) -> str:
+    return f"cluster {cluster.name} (account {cluster.account}, {cluster.region})"
+
+
+def _split(text: str | None) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _value(value: str | None) -> str:
+    return "(none)" if value is None else value.replace("\n", "\\n") or '""'
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|@#])", r"\\\1", printable(text).replace("\n", " "))

@@ -1,0 +1,173 @@
+"""The flags that commands share, and what they lead to: a spec, and an environment to run it in."""
+
+import functools
+import inspect
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nodeyard.cli import sandbox, terminal
+from nodeyard.errors import Problem, SpecError
+
+if TYPE_CHECKING:
+    from nodeyard.engine.environment import Environment
+    from nodeyard.spec import Pool, Spec
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+Output = Annotated[Format, typer.Option("--output", "-o", help="How to report.", case_sensitive=False)]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before changing anything.")]
+
+_ACCESS = "Access"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Basics:
+    """Every command takes these."""
+
+    use_sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="Use the local sandbox, never AWS.", rich_help_panel=_ACCESS)
+    ] = False
+    debug: Annotated[bool, typer.Option("--debug", help="Log AWS calls, and show tracebacks.")] = False
+    context: typer.Context
+
+    @contextmanager
+    def environment(self, **settings: Any) -> Iterator["Environment"]:
+        from nodeyard.engine.environment import Environment
+
+        with ExitStack() as stack:
+            if self.use_sandbox:
+                stack.enter_context(_only_the_sandbox(stack.enter_context(sandbox.local_sandbox())))
+            yield Environment(**settings | self.context.obj.get("environment", {}))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Basics):
+    """For commands that read a spec."""
+
+    specs: Annotated[
+        list[str], typer.Argument(metavar="SPEC...", help="Files, folders, or - for standard input.")
+    ]
+    cluster: Annotated[str | None, typer.Option(help="Only this cluster.", show_default=False)] = None
+    pool: Annotated[str | None, typer.Option(help="Only this pool.", show_default=False)] = None
+
+    def load(self) -> "Spec":
+        from nodeyard import spec, template
+
+        loaded = spec.load(*self.specs, checks=[template.check])
+        for warning in loaded.warnings:
+            terminal.warning(str(warning))
+        return loaded.select(self.cluster, self.pool)
+
+    def load_one_pool(self) -> tuple["Spec", "Pool"]:
+        spec = self.load()
+        if len(spec.pools) != 1:
+            names = ", ".join(f"{each.cluster_name}/{each.name}" for each in spec.pools[:10]) or "none"
+            raise SpecError(
+                Problem(
+                    "this command takes one pool",
+                    "--cluster" if self.pool else "--pool",
+                    f"the spec has: {names}",
+                )
+            )
+        pool = spec.pools[0]
+        return spec.select(pool=pool.name), pool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target(Source):
+    """For commands that may also talk to Kubernetes."""
+
+    kubeconfig: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            dir_okay=False,
+            help="Instead of signing in to EKS.",
+            show_default=False,
+            rich_help_panel=_ACCESS,
+        ),
+    ] = None
+    kube_context: Annotated[
+        str | None,
+        typer.Option(
+            "--context", help="The kubeconfig's context.", show_default=False, rich_help_panel=_ACCESS
+        ),
+    ] = None
+    no_kubernetes: Annotated[
+        bool,
+        typer.Option(
+            "--no-kubernetes",
+            help="Take running instances for Ready, and remove nodes undrained.",
+            rich_help_panel=_ACCESS,
+        ),
+    ] = False
+
+    @property
+    def uses_kubernetes(self) -> bool:
+        named = bool(self.kubeconfig or self.kube_context)
+        if named and self.no_kubernetes:
+            raise SpecError(Problem("cannot be used with --kubeconfig or --context", "--no-kubernetes"))
+        return named or not (self.no_kubernetes or self.use_sandbox)
+
+    def environment(self, **settings: Any) -> Any:
+        return super().environment(kubeconfig=self.kubeconfig, context=self.kube_context, **settings)
+
+
+def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's first parameter, one of the classes above, into the flags that are its fields."""
+    first, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(first.annotation).parameters
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        flags = {field.name: arguments.pop(field.name) for field in fields(first.annotation)}
+        given_earlier = flags["context"].obj
+        flags["use_sandbox"] |= given_earlier["sandbox"]
+        given_earlier["debug"] |= flags["debug"]
+        if given_earlier["debug"]:
+            logging.basicConfig(format="%(name)s: %(message)s")
+            logging.getLogger("nodeyard").setLevel(logging.DEBUG)  # botocore's own would show user data
+        command(first.annotation(**flags), **arguments)
+
+    parameters = [
+        *(each.replace(kind=each.KEYWORD_ONLY) for each in own),
+        *sorted(shared.values(), key=lambda each: each.name == "debug"),
+    ]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper
+
+
+@contextmanager
+def _only_the_sandbox(url: str) -> Iterator[None]:
+    """Hide every real credential, profile, endpoint and proxy from this process and its children."""
+    saved = dict(os.environ)
+    for name in [name for name in saved if name.startswith("AWS_")]:
+        del os.environ[name]
+    os.environ.update(
+        AWS_ENDPOINT_URL=url,
+        AWS_ACCESS_KEY_ID="sandbox",
+        AWS_SECRET_ACCESS_KEY="sandbox",
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        AWS_EC2_METADATA_DISABLED="true",
+        NO_PROXY="127.0.0.1",
+        no_proxy="127.0.0.1",
+    )
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(saved)

@@ -1,0 +1,72 @@
+"""Printing. Results go to stdout and all else to stderr, and nobody's text can steer the terminal."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from nodeyard.errors import Problem, Refused, SpecError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+FORMAT_VERSION = 1
+
+Line = tuple[str, str]
+"""A text, and its style."""
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def show(lines: Iterable[Line], *, stderr: bool = False) -> None:
+    stream = sys.stderr if stderr else sys.stdout
+    if not stream.isatty():
+        stream.write("".join(f"{printable(text)}\n" for text, _ in lines))
+        stream.flush()
+        return
+    screen = console(stderr=stderr)
+    for text, style in lines:
+        screen.print(printable(text), style=style)
+
+
+def table(header: list[str], rows: list[list[str]], indent: str = "") -> list[Line]:
+    """Columns that are empty in every row are left out."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    padded = ([cell.ljust(max(map(len, column))) for cell in column] for column in columns)
+    texts = [indent + "  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    return [(text, "" if index else "dim") for index, text in enumerate(texts)]
+
+
+def as_json(**content: Any) -> str:
+    return json.dumps({"formatVersion": FORMAT_VERSION, **content}, indent=2)
+
+
+def show_json(**content: Any) -> None:
+    print(as_json(**content))
+
+
+def error(message: str) -> None:
+    show([(f"error: {message}", "red")], stderr=True)
+
+
+def warning(message: str) -> None:
+    show([(f"warning: {message}", "yellow")], stderr=True)
+
+
+def confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise SpecError(Problem("there is no terminal to ask on, so nothing was changed", hint="pass --yes"))
+    print(f"{question} Type yes to go on: ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise Refused("not approved, so nothing was changed")

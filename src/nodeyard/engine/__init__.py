@@ -1,0 +1,1 @@
+"""Observe, plan, act: the one way through, for the command line and the operator alike."""

@@ -1,0 +1,43 @@
+"""What a user agreed to, and whether a fresh plan still lies within it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from nodeyard.model.plan import Change, Plan, PoolPlan
+
+
+@dataclass(frozen=True)
+class Approved:
+    """One pool's part of an approved plan."""
+
+    goal: str
+    changes: tuple[Change, ...]
+
+    def exceeded_by(self, plan: PoolPlan, *, at_start: bool) -> str | None:
+        """Node counts are checked only at the start, since a scale-up during a rollout is kept."""
+        if not plan.steps and not (at_start and plan.changes):
+            return None
+        if plan.goal != self.goal:
+            return "its spec, or what the spec resolves to, is not what was approved"
+        for change in plan.changes:
+            alike = [
+                each for each in self.changes if (each.verb, each.subject) == (change.verb, change.subject)
+            ]
+            if at_start and (most := sum(each.nodes for each in alike)) < change.nodes:
+                return f"it would {change.summary}, and {most} were approved"
+            if change.routine and self.changes:
+                continue
+            if not alike or (change.undrained and not any(each.undrained for each in alike)):
+                return f"it would also {change.summary}"
+            fields = {difference.field for each in alike for difference in each.differences}
+            if extra := [each.field for each in change.differences if each.field not in fields]:
+                return f"it would also change {', '.join(extra)}"
+        return None
+
+
+Approval = Mapping[str, Approved]
+"""By the pool's key. A pool that is absent has nothing approved."""
+
+
+def approval_of(plan: Plan) -> Approval:
+    return {pool.key: Approved(pool.goal, pool.changes) for pool in plan.pools}

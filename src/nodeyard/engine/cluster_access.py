@@ -1,0 +1,113 @@
+"""Access to the Kubernetes API of the spec's cluster, and of no other."""
+
+import base64
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from nodeyard.aws import listings
+from nodeyard.aws.client import Aws
+from nodeyard.aws.lookups import Lookup, one_by_one
+from nodeyard.engine.environment import Environment
+from nodeyard.errors import KubernetesError, RetryLater
+from nodeyard.model import questions, tags
+from nodeyard.model.facts import ControlPlane
+from nodeyard.model.questions import Question
+
+if TYPE_CHECKING:
+    from nodeyard.kube.cluster import Kubernetes
+
+Result = TypeVar("Result")
+
+_RETRY_AFTER = 60
+_TOKEN_SECONDS = 300  # EKS takes a token for 15 minutes
+
+
+class ClusterAccess:
+    """Connects at first use, since many plans need nothing from Kubernetes."""
+
+    def __init__(self, environment: Environment, aws: Aws, control_plane: ControlPlane) -> None:
+        self._environment = environment
+        self._aws = aws
+        self._control_plane = control_plane
+        self._connection: Kubernetes | None = None
+        self._failure: tuple[float, KubernetesError] | None = None
+        self._token = (0.0, "")
+        self._lock = threading.Lock()
+
+    def table(self) -> dict[type[Question[Any]], Lookup]:
+        return {
+            questions.Nodes: one_by_one(lambda _: self.use(lambda cluster: cluster.nodes())),
+            questions.PodsOn: self._pods,
+            questions.SecretValue: one_by_one(
+                lambda key: self.use(lambda cluster: cluster.secret(*key.split("/")))
+            ),
+        }
+
+    def use(self, work: Callable[["Kubernetes"], Result]) -> Result:
+        cluster = self._connect()
+        try:
+            return work(cluster)
+        except KubernetesError as error:
+            # Access has worked, so this must not pass for "there is none", and nodes for Ready.
+            if error.reason == "KubernetesUnavailable":
+                raise RetryLater(str(error), reason=error.reason) from error
+            raise
+
+    def _pods(self, node_names: Sequence[str]) -> Mapping[str, object]:
+        return self.use(lambda cluster: cluster.pods(node_names))
+
+    def _connect(self) -> "Kubernetes":
+        with self._lock:
+            now = self._environment.clock.now()
+            if self._connection is None:
+                if self._failure and now < self._failure[0] + _RETRY_AFTER:
+                    raise self._failure[1]
+                try:
+                    self._connection = self._verified(self._environment.kubernetes or self._open())
+                except KubernetesError as error:
+                    self._failure = (now, error)
+                    raise
+            return self._connection
+
+    def _open(self) -> "Kubernetes":
+        from nodeyard.kube import access  # slow to import
+
+        environment, control_plane = self._environment, self._control_plane
+        if environment.kubeconfig or environment.context:
+            default = os.environ.get("KUBECONFIG", "").split(os.pathsep)[0] or "~/.kube/config"
+            return access.from_kubeconfig(environment.kubeconfig or Path(default), environment.context)
+        if not control_plane.endpoint:
+            raise KubernetesError(f"cluster {control_plane.name} is self-managed, so it needs --kubeconfig")
+        return access.from_eks(control_plane.endpoint, control_plane.certificate, self._eks_token)
+
+    def _eks_token(self) -> str:
+        now = self._environment.clock.now()
+        if now >= self._token[0]:
+            self._token = (now + _TOKEN_SECONDS, self._aws.eks_token(self._control_plane.name))
+        return self._token[1]
+
+    def _verified(self, cluster: "Kubernetes") -> "Kubernetes":
+        """In another cluster our instances have no Nodes, which would pass for "nothing to drain"."""
+        control_plane, nodes = self._control_plane, cluster.nodes()
+        authority = base64.b64decode(control_plane.certificate).strip()
+        if cluster.server.rstrip("/").lower() == control_plane.endpoint.rstrip("/").lower():
+            return cluster
+        if authority and authority == (cluster.certificate or b"").strip():
+            return cluster
+        name = control_plane.name
+        for instance in listings.instances_with_ids(
+            self._aws, sorted(nodes)[: listings.FILTER_VALUES]
+        ).values():
+            if tags.kubernetes_cluster(name) in instance.tags or name in (
+                instance.tags.get(tags.CLUSTER),
+                instance.tags.get("KubernetesCluster"),
+            ):
+                return cluster
+        raise KubernetesError(
+            f"{cluster.server} is not cluster {name}: it has another address and certificate, and none of "
+            f"its nodes is an instance of {name}",
+            reason="WrongCluster",
+        )

@@ -1,0 +1,52 @@
+"""What the engine needs from the world around it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import boto3
+
+from nodeyard.aws.client import Aws, CallListener, default_session
+from nodeyard.clock import Clock
+from nodeyard.errors import CredentialsError
+from nodeyard.model import operations
+from nodeyard.spec import Cluster
+
+if TYPE_CHECKING:
+    from nodeyard.kube.cluster import Kubernetes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment:
+    clock: Clock = field(default_factory=Clock)
+    session: boto3.Session = field(default_factory=default_session)
+    kubeconfig: Path | None = None
+    context: str | None = None
+
+    kubernetes: "Kubernetes | None" = None
+    """A connection that is open already, instead of a kubeconfig."""
+
+    paced: bool = field(default_factory=lambda: os.environ.get("NODEYARD_PACING") != "off")
+    on_call: CallListener | None = None
+
+    may_write: Callable[[], bool] = lambda: True
+    """Asked before every step."""
+
+    def aws(self, region: str, role_arn: str | None = None) -> Aws:
+        return Aws(
+            self.session, region, self.clock, role_arn=role_arn, paced=self.paced, on_call=self.on_call
+        )
+
+    def sign_in(self, cluster: Cluster) -> tuple[Aws, str]:
+        """A client for the cluster's account, and that account's id, which is checked first of all."""
+        aws = self.aws(cluster.region, cluster.spec.assume_role_arn)
+        identity = aws.call(operations.GET_CALLER_IDENTITY)
+        if cluster.spec.account_id not in (None, identity["Account"]):
+            raise CredentialsError(
+                f"the spec of cluster {cluster.name} is for account {cluster.spec.account_id}, "
+                f"but these credentials are for account {identity['Account']} ({identity['Arn']})",
+                reason="WrongAccount",
+            )
+        return aws, identity["Account"]

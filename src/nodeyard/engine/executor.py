@@ -1,0 +1,112 @@
+"""Taking the steps of a plan."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import assert_never
+
+from nodeyard.aws.client import Json
+from nodeyard.engine.environment import Environment
+from nodeyard.engine.events import Event, Listener
+from nodeyard.engine.launcher import Launcher, Shortages
+from nodeyard.engine.observer import Observer
+from nodeyard.errors import AwsError, Unfinished
+from nodeyard.model.actions import Call, Evict, Launch, MarkNode
+from nodeyard.model.digest import digest
+from nodeyard.model.plan import PoolPlan, Step
+from nodeyard.model.records import Ledger
+from nodeyard.model.words import some
+
+
+class Executor:
+    def __init__(self, observer: Observer, environment: Environment, shortages: Shortages) -> None:
+        self._observer = observer
+        self._environment = environment
+        self._shortages = shortages
+        self._made_once: defaultdict[str, set[str]] = defaultdict(set)
+        self._updated: defaultdict[str, set[str]] = defaultdict(set)
+        self.ledgers: dict[str, Ledger] = {}
+
+    def run(self, plan: PoolPlan, listen: Listener, stopped: Callable[[], bool] = lambda: False) -> None:
+        """In order, up to the first failure. Different pools may run at once."""
+
+        def check() -> None:
+            if stopped() or not self._environment.may_write():
+                raise Unfinished("stopped before the next write", reason="Stopped")
+
+        for step in plan.steps:
+            check()
+            if self._take(plan, step, listen, check) and step.text:
+                listen(Event("step", plan.key, step.text, step.milestone))
+
+    def forget(self, pool: str) -> None:
+        self._made_once.pop(pool, None)
+        for name in self._updated.pop(pool, ()):
+            if self._observer.nodegroups:
+                self._observer.nodegroups.forget(name)
+
+    def _take(self, plan: PoolPlan, step: Step, listen: Listener, check: Callable[[], None]) -> bool:
+        """Whether there was anything to do."""
+        action, kubernetes = step.action, self._observer.kubernetes
+        match action:
+            case Call():
+                return self._call(plan, action, listen)
+            case MarkNode(name, draining, shielded):
+                kubernetes.use(lambda cluster: cluster.mark(name, draining=draining, shielded=shielded))
+            case Evict(pods, force):
+                refused = kubernetes.use(
+                    lambda cluster: [
+                        (cluster.delete if force else cluster.evict)(pod) is False for pod in pods
+                    ]
+                )
+                return not all(refused)
+            case Launch():
+
+                def say(text: str, milestone: str) -> None:
+                    listen(Event("step", plan.key, text, milestone))
+
+                launcher = Launcher(
+                    self._observer.aws, self._environment.clock, self._shortages, action, check, say
+                )
+                try:
+                    launcher.run()
+                finally:
+                    self.ledgers[action.book] = launcher.ledger
+            case _:
+                assert_never(action)
+        return True
+
+    def _call(self, plan: PoolPlan, call: Call, listen: Listener) -> bool:
+        if not call.operation.repeatable and identity(call) in self._made_once[plan.name]:
+            return False  # planned again from a read that does not show it yet
+        reply = self._observer.aws.call(call.operation, **call.params)
+        if not call.operation.repeatable:
+            self._made_once[plan.name].add(identity(call))
+        if "update" in reply and self._observer.nodegroups:
+            self._observer.nodegroups.watch(call.params["nodegroupName"], reply["update"]["id"])
+            self._updated[plan.name].add(call.params["nodegroupName"])
+        for warning in reply.get("Warning", {}).get("Errors", ()):
+            listen(
+                Event(
+                    "warning", plan.key, f"EC2 warns of the template: {warning['Code']}: {warning['Message']}"
+                )
+            )
+        _check_deleted_versions(reply)
+        return bool(reply)
+
+
+def identity(call: Call) -> str:
+    """The same for two calls that ask for the same thing."""
+    params = {
+        key: value for key, value in call.params.items() if key not in ("ClientToken", "clientRequestToken")
+    }
+    return digest(str(call.operation), repr(params))
+
+
+def _check_deleted_versions(reply: Json) -> None:
+    failed = [
+        f"{each['VersionNumber']} ({each['ResponseError']['Code']})"
+        for each in reply.get("UnsuccessfullyDeletedLaunchTemplateVersions", ())
+        if each["ResponseError"]["Code"] != "launchTemplateVersionDoesNotExist"
+    ]
+    if failed:
+        raise AwsError(f"could not delete launch template version {some(failed, 20)}", reason="PruneFailed")

@@ -1,0 +1,83 @@
+"""Taking snapshots of one cluster, and answering planning's questions."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from nodeyard.aws import listings, parsing
+from nodeyard.aws.client import Aws
+from nodeyard.aws.inventory import Inventory
+from nodeyard.aws.lookups import Lookups
+from nodeyard.aws.nodegroups import NodeGroups
+from nodeyard.engine.cluster_access import ClusterAccess
+from nodeyard.engine.environment import Environment
+from nodeyard.errors import NodeyardError, SpecError
+from nodeyard.model import operations
+from nodeyard.model.facts import ControlPlane
+from nodeyard.model.questions import Question
+from nodeyard.model.snapshot import Snapshot
+from nodeyard.spec import Cluster
+
+_LASTING_SECONDS = 300
+
+
+class Observer:
+    def __init__(self, cluster: Cluster, environment: Environment) -> None:
+        self._cluster = cluster
+        self._clock = environment.clock
+        self.aws, self._account = environment.sign_in(cluster)
+        self._control_plane = _read_control_plane(self.aws, cluster)
+        self._fresh_until = self._clock.now() + _LASTING_SECONDS
+        self._lasting: dict[Question[Any], object] = {}
+        self.nodegroups = None if cluster.spec.self_managed else NodeGroups(self.aws, cluster.name)
+        self.kubernetes = ClusterAccess(environment, self.aws, self._control_plane)
+        self._inventory = Inventory(self.aws, cluster.name, self.nodegroups)
+        lookups = Lookups(self.aws, self._control_plane, self._inventory, self.nodegroups, self._clock)
+        self._lookups = lookups.table() | self.kubernetes.table()
+
+    def snapshot(self, pools: Collection[str] | None = None) -> Snapshot:
+        """One bulk read, of these pools or of all."""
+        now = self._clock.now()
+        if now >= self._fresh_until:
+            self._control_plane = _read_control_plane(self.aws, self._cluster)
+            self._lasting, self._fresh_until = {}, now + _LASTING_SECONDS
+        found = self._inventory.read(now, pools)
+        return Snapshot(now, self._account, self._control_plane, found, dict(self._lasting))
+
+    def answer(self, snapshot: Snapshot, questions: Collection[Question[Any]]) -> Snapshot:
+        by_kind: defaultdict[type[Question[Any]], list[str]] = defaultdict(list)
+        for question in questions:
+            by_kind[type(question)].append(question.key)
+        answers = dict(snapshot.answers)
+        for found in listings.in_parallel(lambda kind: self._answer(kind, sorted(by_kind[kind])), by_kind):
+            answers |= found
+        return replace(snapshot, answers=answers)
+
+    def _answer(self, kind: type[Question[Any]], keys: list[str]) -> dict[Question[Any], object]:
+        try:
+            found = self._lookups[kind](keys)
+        except NodeyardError as error:
+            found = dict.fromkeys(keys, error)
+        answers = {kind(key): found.get(key) for key in keys}
+        if kind.lasting:
+            self._lasting |= {
+                question: answer
+                for question, answer in answers.items()
+                if not isinstance(answer, NodeyardError | None)
+            }
+        return answers
+
+
+def _read_control_plane(aws: Aws, cluster: Cluster) -> ControlPlane:
+    if cluster.spec.self_managed:
+        return ControlPlane(cluster.name, cluster.spec.self_managed.vpc_id)
+    reply = aws.call(operations.DESCRIBE_CLUSTER, name=cluster.name)
+    if not reply:
+        message = f"there is no EKS cluster {cluster.name} in {cluster.region}"
+        raise SpecError(cluster.problem("region", message, "check the name, the Region and the account"))
+    if not reply["cluster"].get("endpoint"):
+        raise NodeyardError(
+            f"EKS cluster {cluster.name} is {reply['cluster']['status']}, and has no endpoint yet"
+        )
+    return parsing.control_plane(reply["cluster"])

@@ -1,0 +1,50 @@
+"""One cluster's passes, and the little that a process remembers between them. None of it has to survive."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from nodeyard.engine.environment import Environment
+from nodeyard.engine.executor import Executor
+from nodeyard.engine.launcher import Shortages
+from nodeyard.engine.observer import Observer
+from nodeyard.model.plan import ClusterPlan, Options
+from nodeyard.planning.cluster import plan_cluster
+from nodeyard.spec import Cluster
+
+
+class Reconciler:
+    def __init__(
+        self, cluster: Cluster, environment: Environment, shortages: Shortages | None = None
+    ) -> None:
+        self.cluster = cluster
+        """May be replaced between passes, by a spec with the same name, Region and account."""
+        self.observer = Observer(cluster, environment)
+        self.shortages = shortages or Shortages(environment.clock)
+        self.executor = Executor(self.observer, environment, self.shortages)
+        self._timers: dict[str, dict[str, float]] = {}
+
+    def plan(
+        self,
+        options: Callable[[str], Options],
+        only: Collection[str] | None = None,
+        *,
+        rolling_elsewhere: int = 0,
+    ) -> ClusterPlan:
+        """Look and plan, and change nothing. `rolling_elsewhere` counts rollouts of pools outside `only`."""
+        if only is None and self.cluster.narrowed:
+            only = [pool.name for pool in self.cluster.pools]
+        snapshot = replace(
+            self.observer.snapshot(only), timers=dict(self._timers), ledgers=dict(self.executor.ledgers)
+        )
+        plan = plan_cluster(self.cluster, snapshot, options, self.observer.answer, only, rolling_elsewhere)
+        for pool in plan.pools:
+            started = self._timers.get(pool.name, {})
+            self._timers[pool.name] = {key: started.get(key, snapshot.now) for key in pool.timers}
+            if pool.settled:
+                self.executor.forget(pool.name)
+        return plan
+
+    def start_afresh(self, pool: str) -> None:
+        """Do as a new process would: restart the time-outs, and try a failed EKS update again."""
+        self._timers.pop(pool, None)
+        self.executor.forget(pool)

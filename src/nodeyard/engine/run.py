@@ -1,0 +1,191 @@
+"""A command's run: plan once, then look again and again until nothing is left to do."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from nodeyard.aws.listings import in_parallel
+from nodeyard.engine.approval import Approval, Approved
+from nodeyard.engine.environment import Environment
+from nodeyard.engine.events import Event, Listener
+from nodeyard.engine.executor import identity
+from nodeyard.engine.launcher import Shortages
+from nodeyard.engine.reconciler import Reconciler
+from nodeyard.errors import NodeyardError, Refused, RetryLater, SpecError, Unfinished
+from nodeyard.model.actions import Call
+from nodeyard.model.plan import Options, Plan, PoolPlan
+from nodeyard.spec import Spec
+
+_PATIENCE = 300  # with AWS or Kubernetes failing on every pass
+_LAG_PATIENCE = 900  # with AWS accepting a write and not showing it
+_FIRST_POLL = 0.25
+
+
+@dataclass(frozen=True)
+class Result:
+    """How each pool ended, by its key: with an error, or with None."""
+
+    outcomes: dict[str, NodeyardError | None]
+
+    @property
+    def errors(self) -> dict[str, NodeyardError]:
+        return {key: error for key, error in self.outcomes.items() if error}
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {error.exit_status for error in self.errors.values()}
+        return next((status for status in (2, 1, 4) if status in statuses), 0)
+
+
+@dataclass
+class _Pool:
+    """A pool that is not finished yet."""
+
+    reconciler: Reconciler
+    plan: PoolPlan
+    approved: Approved
+    last_steps: list[Any] = field(default_factory=list)
+    repeating_since: float = 0
+    failing_since: float | None = None
+
+
+class Run:
+    def __init__(self, spec: Spec, options: Options, environment: Environment) -> None:
+        self.options = options
+        self.clock = environment.clock
+        shortages: dict[object, Shortages] = {}
+        self.reconcilers = [
+            Reconciler(
+                cluster,
+                environment,
+                shortages.setdefault((cluster.region, cluster.spec.assume_role_arn), Shortages(self.clock)),
+            )
+            for cluster in spec.clusters
+        ]
+
+    def plan(self) -> Plan:
+        """A spec that AWS shows to be wrong raises, with the problems of all its pools."""
+        plan = Plan(tuple(each.plan(lambda _: self.options) for each in self.reconcilers), self.options)
+        errors = (pool.error for pool in plan.pools if isinstance(pool.error, SpecError))
+        SpecError.raise_any(dict.fromkeys(problem for error in errors for problem in error.problems))
+        return plan
+
+    def apply(
+        self, plan: Plan, approval: Approval, listen: Listener = lambda _: None, timeout: float | None = None
+    ) -> Result:
+        """`plan` must be fresh. Nothing is written if it goes beyond `approval`."""
+        pools = [
+            _Pool(reconciler, pool, approval.get(pool.key, Approved(pool.goal, ())))
+            for reconciler, cluster in zip(self.reconcilers, plan.clusters, strict=True)
+            for pool in cluster.pools
+        ]
+        beyond = (
+            f"{each.plan.key}: {why}"
+            for each in pools
+            if (why := each.approved.exceeded_by(each.plan, at_start=True))
+        )
+        if lines := list(beyond):
+            raise Refused(
+                "\n".join(["the work goes beyond the approved plan, so nothing was changed", *lines]),
+                reason="NotApproved",
+            )
+        return _Convergence([each for each in pools if not each.plan.settled], self, listen, timeout).run()
+
+
+class _Convergence:
+    def __init__(self, pools: Iterable[_Pool], run: Run, listen: Listener, timeout: float | None) -> None:
+        self._pools = {each.plan.key: each for each in pools}
+        self._run = run
+        self._clock = run.clock
+        self._listen = listen
+        self._deadline = float("inf") if timeout is None else self._clock.now() + timeout
+        self._outcomes: dict[str, NodeyardError | None] = {}
+        self._interrupted = threading.Event()
+
+    def run(self) -> Result:
+        poll = _FIRST_POLL
+        while self._pools:
+            if any(in_parallel(self._act, list(self._pools.values()), on_abort=self._interrupted.set)):
+                poll = _FIRST_POLL
+            elif self._pools:
+                longest = min(
+                    (wait.seconds for each in self._pools.values() for wait in each.plan.waits), default=5
+                )
+                self._clock.sleep(max(0, min(poll, longest, self._deadline - self._clock.now())))
+                poll = min(poll * 1.5, 60)
+            self._look_again()
+        return Result(dict(sorted(self._outcomes.items())))
+
+    def _act(self, pool: _Pool) -> bool:
+        """Whether anything new was done, which makes it worth looking again at once."""
+        plan, now = pool.plan, self._clock.now()
+        steps = [
+            identity(step.action) if isinstance(step.action, Call) else step.action for step in plan.steps
+        ]
+        new = bool(steps) and steps != pool.last_steps
+        if new or plan.waits:
+            pool.repeating_since = now
+        pool.last_steps = steps or pool.last_steps
+        try:
+            self._check(pool, new=new)
+            if not steps and not plan.waits:
+                self._finish(pool, None)
+                return False
+            pool.reconciler.executor.run(plan, self._listen, self._interrupted.is_set)
+        except NodeyardError as error:
+            self._fail(pool, error)
+            return False
+        pool.failing_since = None
+        if plan.waits:
+            self._listen(Event("waiting", plan.key, f"waiting for {plan.waits[0].reason}"))
+        return new
+
+    def _check(self, pool: _Pool, *, new: bool) -> None:
+        plan, now = pool.plan, self._clock.now()
+        if problem := plan.error or next(iter(plan.refusals), None) or (None if new else plan.stuck):
+            raise problem
+        if why := pool.approved.exceeded_by(plan, at_start=False):
+            raise Unfinished(
+                f"stopped, because {why}; run the command again to see the new plan", reason="NotApproved"
+            )
+        if now >= self._deadline and (plan.steps or plan.waits):
+            what = f"while waiting for {plan.waits[0].reason}" if plan.waits else "with work left"
+            raise Unfinished(f"timed out {what}", reason="TimedOut")
+        if plan.steps and now - pool.repeating_since > _LAG_PATIENCE:
+            raise Unfinished(f"AWS accepts, but does not show, this change: {plan.steps[0].change.summary}")
+
+    def _look_again(self) -> None:
+        for reconciler in self._run.reconcilers:
+            if not (pools := [each for each in self._pools.values() if each.reconciler is reconciler]):
+                continue
+            names = [each.plan.name for each in pools]
+            try:
+                plans = {
+                    plan.name: plan for plan in reconciler.plan(lambda _: self._run.options, names).pools
+                }
+                error = None
+            except NodeyardError as failure:
+                plans, error = {}, failure
+            for each in pools:
+                old = each.plan  # a pruned pool leaves the plan with its last resource
+                each.plan = plans.get(old.name) or PoolPlan(
+                    cluster=old.cluster, name=old.name, type=old.type, error=error
+                )
+
+    def _fail(self, pool: _Pool, error: NodeyardError) -> None:
+        now = self._clock.now()
+        since = pool.failing_since or now
+        if isinstance(error, RetryLater) and now - since < _PATIENCE and now < self._deadline:
+            pool.failing_since = since
+            self._listen(Event("waiting", pool.plan.key, f"trying again: {error}"))
+        else:
+            self._finish(pool, error)
+
+    def _finish(self, pool: _Pool, error: NodeyardError | None) -> None:
+        key = pool.plan.key
+        self._outcomes[key] = error
+        del self._pools[key]
+        self._listen(
+            Event("failed", key, str(error), error.reason) if error else Event("finished", key, "done")
+        )

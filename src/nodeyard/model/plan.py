@@ -1,0 +1,141 @@
+"""The plan: what differs, what can be done about it now, and what is waited for."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from nodeyard.errors import NodeyardError
+from nodeyard.model.actions import Action
+from nodeyard.model.resources import Instance, TemplateRef
+
+Verb = Literal["create", "update", "replace", "remove"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What a run was asked to do, beyond the spec."""
+
+    task: Literal["apply", "destroy", "detach", "hand-over"] = "apply"
+    prune: bool = False
+    upgrade_images: bool = False
+    allow_undrained: bool = False
+    kubernetes: bool = True
+    roll: bool = False
+    rollback_to: int | None = None
+    manager: Literal["cli", "operator"] = "cli"
+
+
+@dataclass(frozen=True)
+class Difference:
+    field: str
+    old: str | None
+    new: str | None
+    text: bool = False  # best shown as a line-by-line diff
+
+
+@dataclass(frozen=True)
+class Change:
+    """A difference between the spec and AWS: what a user approves."""
+
+    verb: Verb
+    subject: str  # stable from pass to pass, since approval is by verb, subject and field
+    summary: str
+    differences: tuple[Difference, ...] = ()
+    details: tuple[str, ...] = ()
+    nodes: int = 0  # how many it takes away
+    pods: int = 0  # how many it moves
+    undrained: bool = False  # AWS may remove nodes by itself
+
+    routine: bool = False
+    """Upkeep that approved work brings with it, such as tagging a new node. It is approved with that."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Worth knowing, and never counted as a change."""
+
+    message: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    change: Change
+    text: str  # in the past tense, for the progress display
+    action: Action
+    milestone: str = ""  # the reason of a Kubernetes event, where one is due
+
+
+@dataclass(frozen=True)
+class Wait:
+    reason: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class NodeReport:
+    instance: Instance
+    group: str
+    version: int | None
+    node: str | None
+    ready: bool
+    draining: bool
+    outdated: str | None
+    entry: int | None  # its index in the fallback list
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolPlan:
+    cluster: str
+    name: str
+    type: str
+    goal: str = ""  # a digest of the resolved spec: the end that the changes lead to
+    changes: tuple[Change, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    steps: tuple[Step, ...] = ()
+    waits: tuple[Wait, ...] = ()
+
+    error: NodeyardError | None = None
+    """Why the pool could not be planned."""
+
+    refusals: tuple[NodeyardError, ...] = ()
+    """Why none of its changes may be made."""
+
+    stuck: NodeyardError | None = None
+    """Why waiting longer is unlikely to help."""
+
+    template: TemplateRef | None = None
+    target: int | None = None
+    nodes: tuple[NodeReport, ...] = ()
+    rollout: Literal["none", "due", "under way"] = "none"
+    timers: frozenset[str] = field(default=frozenset(), repr=False)
+
+    @property
+    def key(self) -> str:
+        return f"{self.cluster}/{self.name}"
+
+    @property
+    def settled(self) -> bool:
+        return not (self.changes or self.waits or self.error or self.refusals or self.stuck)
+
+
+@dataclass(frozen=True)
+class ClusterPlan:
+    name: str
+    region: str
+    account: str
+    pools: tuple[PoolPlan, ...]
+    notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    clusters: tuple[ClusterPlan, ...]
+    options: Options = field(default_factory=Options)
+
+    @property
+    def pools(self) -> tuple[PoolPlan, ...]:
+        return tuple(pool for cluster in self.clusters for pool in cluster.pools)
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return tuple(change for pool in self.pools for change in pool.changes)

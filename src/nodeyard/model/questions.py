@@ -1,0 +1,131 @@
+"""What planning may ask beyond the resources of the pools.
+
+Planning asks only for what its decision needs, and the engine answers the questions of all pools together.
+That keeps reads in bulk, and a settled pool costs no call of its own.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from nodeyard.model.facts import Image, InstanceType, NodeIdentity, SecurityGroup, Subnet
+from nodeyard.model.resources import Instance, LaunchTemplate, NodeGroup, ScalingGroup, Version
+from nodeyard.model.workloads import Node, Pod
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Question(Generic[Answer]):
+    """A question about the thing called `key`. An answer of None means that it does not exist."""
+
+    key: str = ""
+    lasting: ClassVar[bool] = False
+    """Whether an answer other than None may serve later passes too."""
+
+
+class Subnets(Question[tuple[Subnet, ...]]):
+    lasting = True
+
+
+class SecurityGroups(Question[tuple[SecurityGroup, ...]]):
+    lasting = True
+
+
+class InstanceTypeNamed(Question[InstanceType | None]):
+    lasting = True
+
+
+class Parameter(Question[str | None]):
+    lasting = True
+
+
+class ImageWithId(Question[Image | None]):
+    lasting = True
+
+
+class RoleNamed(Question[NodeIdentity | None]):
+    """A role by name or ARN, with its instance profile if it has one."""
+
+    lasting = True
+
+
+class ProfileNamed(Question[NodeIdentity | None]):
+    lasting = True
+
+
+class AccessEntryOf(Question[str | None]):
+    """The type of a role's access entry."""
+
+    lasting = True
+
+
+class InstancesWithRole(Question[tuple[Instance, ...]]):
+    """The cluster's live instances that run as this role, whoever made them."""
+
+
+class VersionsOf(Question[tuple[Version, ...]]):
+    """A template's versions, oldest first."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    groups: Mapping[str, frozenset[str]]  # the versions or aliases that each group names
+    instances: frozenset[str]
+
+
+class UsageOf(Question[Usage]):
+    """Who in the Region uses a template, ours or not."""
+
+
+class TemplateNamed(Question[LaunchTemplate | None]):
+    pass
+
+
+class ScalingGroupNamed(Question[ScalingGroup | None]):
+    pass
+
+
+class NodeGroupNamed(Question[NodeGroup | None]):
+    pass
+
+
+class InstancesOfTemplate(Question[tuple[Instance, ...]]):
+    pass
+
+
+class LaunchConfigurationNamed(Question[Mapping[str, Any] | None]):
+    pass
+
+
+class NodeGroupNames(Question[frozenset[str]]):
+    pass
+
+
+class NodeGroupRoles(Question[Mapping[str, str]]):
+    """The role of every node group of the cluster, by the group's name."""
+
+
+class NodeGroupQuota(Question[int]):
+    DEFAULT = 30
+    lasting = True
+
+
+class LaunchFailureOf(Question[str | None]):
+    """Why an Auto Scaling group's last launch failed, if it did."""
+
+
+class TargetHealthOf(Question[Mapping[str, str]]):
+    """The state of each target of a target group."""
+
+
+class Nodes(Question[Mapping[str, Node]]):
+    """The cluster's nodes, by instance id."""
+
+
+class PodsOn(Question[tuple[Pod, ...]]):
+    pass
+
+
+class SecretValue(Question[bytes]):
+    """The key is namespace/name/key."""

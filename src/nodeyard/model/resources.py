@@ -1,0 +1,186 @@
+"""The AWS resources that make up a pool, as observed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from nodeyard.model.records import Stamp
+from nodeyard.model.tags import Tags
+
+PoolType = Literal["Managed", "AutoScaling", "Machines"]
+GroupState = Literal["active", "creating", "updating", "deleting", "failed"]
+
+EKS_EFFECTS = {
+    "NoSchedule": "NO_SCHEDULE",
+    "PreferNoSchedule": "PREFER_NO_SCHEDULE",
+    "NoExecute": "NO_EXECUTE",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TemplateRef:
+    id: str
+    version: str  # a number, or an alias that someone else set
+
+    @property
+    def number(self) -> int | None:
+        return int(self.version) if self.version.isdigit() else None
+
+
+@dataclass(frozen=True)
+class Version:
+    template_id: str
+    number: int
+    description: str
+    created_at: float
+    data: Mapping[str, Any] = field(repr=False)
+
+    @property
+    def ref(self) -> TemplateRef:
+        return TemplateRef(self.template_id, str(self.number))
+
+    @property
+    def summary(self) -> str:
+        return Stamp.split(self.description)[0]
+
+    @cached_property
+    def stamp(self) -> Stamp | None:
+        """None unless nodeyard wrote this version."""
+        stamp = Stamp.split(self.description)[1]
+        return stamp if stamp and stamp.version == self.number else None
+
+    @property
+    def secret(self) -> bool:
+        """Whether its user data may hold a join token. Someone else's always may."""
+        return self.stamp is None or bool(self.stamp.secret)
+
+
+@dataclass(frozen=True, slots=True)
+class LaunchTemplate:
+    id: str
+    name: str
+    tags: Tags
+    default: int
+    newest: Version
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    id: str
+    state: str  # EC2's; a group may also report "shutting-down" while EC2 still says "running"
+    type: str
+    zone: str
+    launched_at: float
+    template: TemplateRef | None = None
+    launch_configuration: str | None = None
+    listed: bool = True  # false while only its group knows of it; then the fields below are unknown
+    subnet_id: str = ""
+    spot: bool = False
+    image_id: str = ""
+    profile_arn: str = ""
+    tags: Tags = field(default_factory=dict)
+    attachments: tuple[str, ...] = ()  # the volumes and interfaces that live and die with it
+    state_reason: str = ""
+
+    @property
+    def dead(self) -> bool:
+        return self.state in ("shutting-down", "terminated")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Group:
+    """What launches a pool's nodes. A pool has two while one replaces the other."""
+
+    type: ClassVar[PoolType]
+    name: str
+    state: GroupState = "active"
+    created_at: float = 0
+    minimum: int
+    maximum: int
+    desired: int
+    tags: Tags
+    template: TemplateRef | None
+    instances: tuple[Instance, ...]
+    instance_types: tuple[str, ...] = ()  # empty when the template holds the type
+    subnet_ids: tuple[str, ...] = ()
+    target_group_arns: tuple[str, ...] = ()
+
+    @property
+    def live(self) -> tuple[Instance, ...]:
+        return tuple(instance for instance in self.instances if not instance.dead)
+
+    def source_of(self, instance: Instance) -> TemplateRef | None:
+        return instance.template
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScalingGroup(Group):
+    type: ClassVar[PoolType] = "AutoScaling"
+    launch_configuration: str | None = None
+    distribution: Mapping[str, Any] | None = None  # None without a mixed instances policy
+    override_templates: tuple[TemplateRef, ...] = ()
+    weighted: bool = False
+    by_requirements: bool = False
+    propagated: frozenset[str] = frozenset()
+    rebalances_zones: bool = True
+    capacity_rebalance: bool = False
+    load_balancer_names: tuple[str, ...] = ()
+    has_warm_pool: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """An EKS update of a node group."""
+
+    id: str
+    kind: str
+    status: str
+    errors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NodeGroup(Group):
+    type: ClassVar[PoolType] = "Managed"
+    arn: str
+    modified_at: float
+    role_arn: str
+    capacity_type: str
+    ami_type: str
+    version: str
+    release: str
+    labels: Mapping[str, str]
+    taints: frozenset[tuple[str, str, str]]  # key, value, effect as Kubernetes spells it
+    update_config: Mapping[str, Any]
+    disk_gib: int | None = None
+    key_name: str | None = None
+    issues: tuple[str, ...] = ()
+    update: Update | None = None  # the one in progress, or the last one that this process saw start
+    backing: ScalingGroup | None = None
+
+    def source_of(self, instance: Instance) -> TemplateRef | None:
+        return self.template  # the instance itself names a template that EKS derived from this one
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MachineSet(Group):
+    """Instances that nodeyard launched itself. The set's tags are those of the pool's first template."""
+
+    type: ClassVar[PoolType] = "Machines"
+
+
+@dataclass(frozen=True, slots=True)
+class PoolState:
+    """Everything that carries a pool's ownership tags."""
+
+    name: str
+    templates: tuple[LaunchTemplate, ...] = ()  # sorted by name, so the first template comes first
+    groups: tuple[Group, ...] = ()  # oldest first
+    single: tuple[Instance, ...] = ()  # in no Auto Scaling group; the recently terminated too
+
+    @property
+    def resources(self) -> tuple[Group | LaunchTemplate, ...]:
+        return (*self.groups, *self.templates)
+
+    def template(self, name: str) -> LaunchTemplate | None:
+        return next((template for template in self.templates if template.name == name), None)

@@ -1,0 +1,49 @@
+"""Everything that one planning pass knows about a cluster."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from nodeyard.errors import NodeyardError
+from nodeyard.model.facts import ControlPlane
+from nodeyard.model.questions import Answer, Question
+from nodeyard.model.records import Ledger
+from nodeyard.model.resources import PoolState
+
+
+class Unanswered(Exception):
+    """Planning needs these answers before it can go on."""
+
+    def __init__(self, *questions: Question[Any]) -> None:
+        self.questions = questions
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    now: float
+    account: str
+    control_plane: ControlPlane
+    pools: Mapping[str, PoolState]
+    answers: Mapping[Question[Any], object] = field(default_factory=dict, repr=False)
+
+    timers: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For each pool, since when this process has been waiting for what. A restart only waits longer."""
+
+    ledgers: Mapping[str, Ledger] = field(default_factory=dict)
+    """What this process last wrote on each template, since a read may lag behind it."""
+
+    def pool(self, name: str) -> PoolState:
+        return self.pools.get(name) or PoolState(name)
+
+    def need(self, *questions: Question[Any]) -> None:
+        """Have these read together, ahead of asking them one by one."""
+        if missing := [question for question in questions if question not in self.answers]:
+            raise Unanswered(*missing)
+
+    def ask(self, question: Question[Answer]) -> Answer:
+        """The answer, or the error that reading it gave: a failed read never means "absent"."""
+        self.need(question)
+        answer = self.answers[question]
+        if isinstance(answer, NodeyardError):
+            raise answer.with_traceback(None)
+        return cast(Answer, answer)

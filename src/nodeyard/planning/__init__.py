@@ -1,0 +1,1 @@
+"""Pure: a spec and a snapshot in, a plan out. `cluster.plan_cluster` is the way in."""

@@ -1,0 +1,239 @@
+"""The `yard` fixture: the real command line, run in this process against the sandbox on a fake clock."""
+
+import copy
+import io
+import itertools
+import json
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from functools import cache
+
+import boto3
+import pytest
+import yaml
+
+from nodeyard.cli import main
+
+POOL_TYPES = ("Managed", "AutoScaling", "Machines")
+
+_TALKS_TO_KUBERNETES = (
+    "plan",
+    "apply",
+    "roll",
+    "rollback",
+    "destroy",
+    "detach",
+    "status",
+    "history",
+    "render",
+)
+_ASKS = ("apply", "roll", "rollback", "destroy", "detach")
+
+
+class Killed(BaseException):
+    """Stands for SIGKILL: no handler of ours catches it."""
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+
+def merged(base, changes):
+    """Maps merge, and None removes a key."""
+    result = copy.deepcopy(base)
+    for key, value in changes.items():
+        if value is None:
+            result.pop(key, None)
+        elif isinstance(value, dict):
+            result[key] = merged(result.get(key, {}), value)
+        else:
+            result[key] = value
+    return result
+
+
+def tags_of(item):
+    return {tag["Key"]: tag["Value"] for tag in item.get("Tags", ())}
+
+
+@cache
+def _session():
+    return boto3.Session()  # shared, since loading AWS's models takes longer than most tests
+
+
+class Yard:
+    def __init__(self, folder, sandbox, aws, clock):
+        self.sandbox, self.aws, self.clock = sandbox, aws, clock
+        self.file = folder / "spec.yaml"
+        self.cluster_name = "demo"
+        self.cluster = {"region": "us-east-1"}
+        self.pools = {}
+        self.access = ["--no-kubernetes"]
+
+    def pool(self, type="AutoScaling", name="web", *, nodes=2, **spec):
+        """Add a small pool to the spec."""
+        base = {
+            "type": type,
+            "size": {"min": 0, "max": 10, "desired": nodes},
+            "template": {"role": f"{self.cluster_name}-node"},
+        }
+        if type == "Machines" and "instanceTypes" not in spec:
+            base["fallback"] = [{"instanceType": "m5.large"}]
+        else:
+            base["instanceTypes"] = ["m5.large"]
+        self.pools[name] = merged(base, spec)
+
+    def edit(self, name="web", **changes):
+        self.pools[name] = merged(self.pools[name], changes)
+
+    def write(self):
+        documents = [("TargetCluster", self.cluster_name, self.cluster)]
+        documents += [("WorkerPool", name, spec) for name, spec in self.pools.items()]
+        self.file.write_text(
+            yaml.safe_dump_all(
+                {
+                    "apiVersion": "nodeyard.dev/v1alpha1",
+                    "kind": kind,
+                    "metadata": {"name": name},
+                    "spec": spec,
+                }
+                for kind, name, spec in documents
+            )
+        )
+        return str(self.file)
+
+    def cli(self, *args, status=0, **environment):
+        """Run exactly these arguments. `status=None` accepts any."""
+        out, err = io.TextIOWrapper(io.BytesIO(), write_through=True), io.StringIO()
+        environment = {"clock": self.clock, "session": _session(), **environment}
+        with redirect_stdout(out), redirect_stderr(err):
+            code = main(list(map(str, args)), **environment)
+        outcome = Outcome(code, out.buffer.getvalue().decode(errors="replace"), err.getvalue())
+        assert "error: unexpected" not in outcome.err, outcome.text
+        assert status in (None, code), f"exit status {code}, not {status}:\n{outcome.text}"
+        return outcome
+
+    def run(self, command, *args, **options):
+        """Run a command on the spec, with --yes and this yard's access to Kubernetes."""
+        extra = self.access if command in _TALKS_TO_KUBERNETES else []
+        if command in _ASKS and "--plan" not in args:
+            extra = [*extra, "--yes"]
+        return self.cli(command, self.write(), *extra, *args, **options)
+
+    def apply(self, *args, **options):
+        """Apply, and check the promise that the next plan is empty."""
+        outcome = self.run("apply", *args, **options)
+        if outcome.status == 0:
+            self.run("plan", "--check")
+        return outcome
+
+    def killed_after(self, writes, command="apply", *args):
+        """Run a command, and kill it once it has made this many writes. False if it finished first."""
+        made = itertools.count(1)
+        after_kubernetes_write = False
+
+        def on_call(operation, error):
+            nonlocal after_kubernetes_write
+            after_kubernetes_write = False
+            if operation.writes and next(made) >= writes:
+                raise Killed
+
+        def may_write():
+            # Asked before every step: if no AWS call followed the last one, it wrote to Kubernetes.
+            nonlocal after_kubernetes_write
+            if after_kubernetes_write and next(made) >= writes:
+                raise Killed
+            after_kubernetes_write = True
+            return True
+
+        try:
+            self.run(command, *args, on_call=on_call, may_write=may_write)
+        except Killed:
+            return True
+        return False
+
+    def changes(self, *args, pool="web"):
+        pools = self.run("plan", "-o", "json", *args).json["clusters"][0]["pools"]
+        return next(each["changes"] for each in pools if each["name"] == pool)
+
+    def status(self, pool="web"):
+        return self.run("status", "--pool", pool, "-o", "json").json["pools"][0]
+
+    def writes(self, operation=None):
+        return [call for call in self.sandbox.calls if call.writes and operation in (None, call.operation)]
+
+    def _filters(self, pool):
+        wanted = {"tag:nodeyard:cluster": self.cluster_name, "tag:nodeyard:pool": pool}
+        return [{"Name": name, "Values": [value]} for name, value in wanted.items()]
+
+    def _listed(self, client, operation, expression, **params):
+        return list(client.get_paginator(operation).paginate(**params).search(expression))
+
+    def instances(self, pool="web"):
+        """The live ones, oldest first."""
+        live = {"Name": "instance-state-name", "Values": ["pending", "running"]}
+        filters = [*self._filters(pool), live]
+        found = self._listed(
+            self.aws.ec2, "describe_instances", "Reservations[].Instances[]", Filters=filters
+        )
+        return sorted(found, key=lambda each: (each["LaunchTime"], each["InstanceId"]))
+
+    def instance_ids(self, pool="web"):
+        return {each["InstanceId"] for each in self.instances(pool)}
+
+    def templates(self, pool="web"):
+        """Without those that EKS derives."""
+        found = self._listed(
+            self.aws.ec2, "describe_launch_templates", "LaunchTemplates", Filters=self._filters(pool)
+        )
+        own = (each for each in found if not each["LaunchTemplateName"].startswith("eks-"))
+        return sorted(own, key=lambda each: each["LaunchTemplateName"])
+
+    def versions(self, pool="web"):
+        template = self.templates(pool)[0]["LaunchTemplateId"]
+        found = self._listed(
+            self.aws.ec2,
+            "describe_launch_template_versions",
+            "LaunchTemplateVersions",
+            LaunchTemplateId=template,
+        )
+        return sorted(found, key=lambda each: each["VersionNumber"])
+
+    def scaling_groups(self, pool="web"):
+        """Backing groups included."""
+        return self._listed(
+            self.aws.autoscaling,
+            "describe_auto_scaling_groups",
+            "AutoScalingGroups",
+            Filters=self._filters(pool),
+        )
+
+    def nodegroups(self, pool="web"):
+        names = self._listed(self.aws.eks, "list_nodegroups", "nodegroups", clusterName=self.cluster_name)
+        found = (
+            self.aws.eks.describe_nodegroup(clusterName=self.cluster_name, nodegroupName=name)["nodegroup"]
+            for name in names
+        )
+        return [each for each in found if each.get("tags", {}).get("nodeyard:pool") == pool]
+
+
+@pytest.fixture
+def yard(tmp_path, sandbox, aws, clock):
+    return Yard(tmp_path, sandbox, aws, clock)
+
+
+@pytest.fixture
+def kube_yard(yard, kubernetes):
+    """A yard whose commands talk to the real API server."""
+    yard.access = ["--kubeconfig", str(kubernetes.kubeconfig)]
+    return yard
