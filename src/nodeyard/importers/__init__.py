@@ -1,0 +1,1 @@
+"""Turns other tools' manifests, and live groups, into a spec."""
