@@ -1,0 +1,86 @@
+"""Reads of groups that are not nodeyard's, for migration and import. Each kind of thing is listed once."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from nodeyard.aws import listings, parsing
+from nodeyard.aws.client import Aws, Json, batches
+from nodeyard.errors import AwsError
+from nodeyard.model import operations
+from nodeyard.model.facts import SecurityGroup
+from nodeyard.model.migration import MIGRATED_FROM, Configuration, MigratedTemplate
+from nodeyard.model.resources import ScalingGroup, TemplateRef, Version
+
+_NAMES_A_CALL = 50
+_FEW_TEMPLATES = 3  # beyond this, one listing of the whole Region is cheaper than one for each
+
+
+def groups(aws: Aws, **selection: object) -> dict[str, ScalingGroup]:
+    """By name, without reading their instances."""
+    found = (parsing.scaling_group(item, {}, 0) for item in listings.groups(aws, **selection))
+    return {group.name: group for group in found}
+
+
+def configurations(aws: Aws, names: Collection[str]) -> dict[str, Configuration]:
+    if not names:
+        return {}
+    selection = {"LaunchConfigurationNames": sorted(names)} if len(names) <= _NAMES_A_CALL else {}
+    items = aws.items(
+        operations.DESCRIBE_LAUNCH_CONFIGURATIONS, "LaunchConfigurations", MaxRecords=100, **selection
+    )
+    return {name: item for item in items if (name := item["LaunchConfigurationName"]) in names}
+
+
+def migrated_templates(aws: Aws, name: str | None = None) -> dict[str, MigratedTemplate]:
+    """By id."""
+    filters = {"tag-key": [MIGRATED_FROM]} | ({"launch-template-name": [name]} if name else {})
+    return {
+        item["LaunchTemplateId"]: MigratedTemplate(
+            item["LaunchTemplateId"], item["LaunchTemplateName"], parsing.tags(item)[MIGRATED_FROM]
+        )
+        for item in listings.templates(aws, filters)
+    }
+
+
+def versions(aws: Aws, refs: Collection[TemplateRef]) -> dict[TemplateRef, Version]:
+    """What these stand for, aliases included. One that is gone is left out."""
+    found: dict[TemplateRef, Version] = {}
+    if len(refs) > _FEW_TEMPLATES:
+        for version in listings.versions(aws, Versions=["$Latest"]):
+            found[version.ref] = found[TemplateRef(version.template_id, "$Latest")] = version
+    rest = [ref for ref in refs if ref not in found]
+    read = listings.in_parallel(lambda ref: _version(aws, ref), rest)
+    found |= {ref: version for ref, version in zip(rest, read, strict=True) if version}
+    return {ref: found[ref] for ref in refs if ref in found}
+
+
+def _version(aws: Aws, ref: TemplateRef) -> Version | None:
+    try:
+        return next(iter(listings.versions(aws, LaunchTemplateId=ref.id, Versions=[ref.version])), None)
+    except AwsError as error:
+        if error.code == "InvalidLaunchTemplateId.VersionNotFound":
+            return None
+        raise
+
+
+def subnets(aws: Aws, ids: Iterable[str]) -> dict[str, Json]:
+    return {
+        item["SubnetId"]: item
+        for batch in batches(sorted(set(ids)), listings.FILTER_VALUES)
+        for item in aws.items(
+            operations.DESCRIBE_SUBNETS, "Subnets", Filters=listings.ec2_filters({"subnet-id": batch})
+        )
+    }
+
+
+def security_groups(aws: Aws, subnet_ids: Iterable[str]) -> dict[str, tuple[SecurityGroup, ...]]:
+    """Those of each subnet's VPC, by subnet."""
+    vpcs = {subnet: item["VpcId"] for subnet, item in subnets(aws, subnet_ids).items()}
+    found: defaultdict[str, list[SecurityGroup]] = defaultdict(list)
+    for batch in batches(sorted(set(vpcs.values())), listings.FILTER_VALUES):
+        filters = listings.ec2_filters({"vpc-id": batch})
+        for item in aws.items(
+            operations.DESCRIBE_SECURITY_GROUPS, "SecurityGroups", Filters=filters, MaxResults=1000
+        ):
+            found[item["VpcId"]].append(SecurityGroup(item["GroupId"], item["GroupName"], parsing.tags(item)))
+    return {subnet: tuple(found[vpc]) for subnet, vpc in vpcs.items()}

@@ -1,0 +1,123 @@
+"""Carrying out a migration: a group at a time, and each write read back before the next."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from nodeyard.aws import estate
+from nodeyard.engine.environment import Environment
+from nodeyard.engine.events import Event, Listener
+from nodeyard.errors import NodeyardError, Refused, Unfinished
+from nodeyard.model import operations
+from nodeyard.model.actions import Call
+from nodeyard.model.migration import Deletion, Estate, MigrationPlan, Move, Request
+from nodeyard.model.plan import Step
+from nodeyard.model.resources import TemplateRef
+from nodeyard.planning import migration
+
+Found = TypeVar("Found")
+Source = str | TemplateRef | None
+"""What a group launches from: a launch configuration's name, or a template."""
+
+_READS_BACK = 10  # a read may lag behind a write
+_PAUSE = 2.0
+
+
+class Migrator:
+    def __init__(self, environment: Environment, region: str, request: Request) -> None:
+        self._aws = environment.aws(region)
+        self._clock = environment.clock
+        self._request = request
+        self.account: str = self._aws.call(operations.GET_CALLER_IDENTITY)["Account"]
+
+    def plan(self) -> MigrationPlan:
+        aws = self._aws
+        groups = estate.groups(aws)
+        chosen = migration.select(self._request, groups, aws.region)
+        templates = estate.migrated_templates(aws)
+        refs = {group.template for group in chosen if group.template and group.template.id in templates}
+        names = {group.launch_configuration for group in chosen if group.launch_configuration}
+        configurations = estate.configurations(aws, names | {templates[ref.id].configuration for ref in refs})
+        by_name = any(
+            not each.startswith("sg-")
+            for configuration in configurations.values()
+            for each in configuration.get("SecurityGroups", ())
+        )
+        subnets = [subnet for group in chosen for subnet in group.subnet_ids[:1]]
+        seen = Estate(
+            groups=groups,
+            configurations=configurations,
+            templates=templates,
+            versions=estate.versions(aws, refs) if self._request.revert else {},
+            security_groups=estate.security_groups(aws, subnets) if by_name else {},
+        )
+        return migration.plan(self._request, chosen, seen)
+
+    def apply(self, plan: MigrationPlan, listen: Listener) -> dict[str, NodeyardError | None]:
+        """How it went for each group and each deleted configuration. One's failure stops no other."""
+        outcomes: dict[str, NodeyardError | None] = {}
+
+        def attempt(key: str, work: Callable[[Callable[[str], None]], None]) -> None:
+            try:
+                work(lambda text: listen(Event("step", key, text)))
+                outcomes[key] = None
+            except NodeyardError as error:
+                listen(Event("failed", key, str(error)))
+                outcomes[key] = error
+
+        for move in plan.moves:
+            if move.refusal:
+                outcomes[move.group.name] = move.refusal
+            elif move.repoint:
+                attempt(move.group.name, partial(self._move, move, move.repoint))
+        failed = {name for name, error in outcomes.items() if error}
+        for deletion in plan.deletions:
+            attempt(deletion.step.change.subject, partial(self._delete, deletion, failed))
+        return outcomes
+
+    def _move(self, move: Move, repoint: Step, say: Callable[[str], None]) -> None:
+        group = move.group
+        if self._source(group.name) != (group.launch_configuration or group.template):
+            raise Unfinished("the group has changed since the plan was made; run this again")
+        if move.create:
+            self._take(move.create)
+            say(move.create.text)
+        target = self._checked_template(move) if move.template else move.configuration
+        self._take(repoint)
+        self._read_back("the group's new source", lambda: self._source(group.name) == target)
+        say(repoint.text)
+
+    def _delete(self, deletion: Deletion, failed: set[str], say: Callable[[str], None]) -> None:
+        if stayed := deletion.after & failed:
+            raise Unfinished(f"kept, since {min(stayed)} was not migrated")
+        self._take(deletion.step)
+        say(deletion.step.text)
+
+    def _checked_template(self, move: Move) -> TemplateRef:
+        """No group is pointed at a template until that has been seen to be the conversion."""
+        what = f"launch template {move.template}"
+        (found,) = self._read_back(what, lambda: estate.migrated_templates(self._aws, move.template))
+        ref = TemplateRef(found, "1")
+        version = self._read_back(f"version 1 of {what}", lambda: estate.versions(self._aws, [ref]))[ref]
+        if fields := migration.unlike(move.data, version.data):
+            raise Refused(
+                f"{what} differs from the launch configuration in {', '.join(fields)}, "
+                "so the group was left as it was",
+                reason="ConversionDiffers",
+            )
+        return ref
+
+    def _source(self, name: str) -> Source:
+        group = estate.groups(self._aws, AutoScalingGroupNames=[name]).get(name)
+        return (group.launch_configuration or group.template) if group else None
+
+    def _read_back(self, what: str, read: Callable[[], Found]) -> Found:
+        for _ in range(_READS_BACK):
+            if found := read():
+                return found
+            self._clock.sleep(_PAUSE)
+        raise Unfinished(f"AWS does not show {what}; run this again")
+
+    def _take(self, step: Step) -> None:
+        assert isinstance(step.action, Call)
+        self._aws.call(step.action.operation, **step.action.params)

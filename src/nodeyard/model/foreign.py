@@ -1,0 +1,20 @@
+"""What other tools' tags say about a group."""
+
+from nodeyard.model import tags
+from nodeyard.model.tags import Tags
+
+KOPS_GROUP = "kops.k8s.io/instancegroup"
+
+_CLUSTER_NAME_KEYS = ("KubernetesCluster", "eks:cluster-name", "alpha.eksctl.io/cluster-name", tags.CLUSTER)
+_CONTROL_PLANE_KEYS = ("k8s.io/role/master", "k8s.io/role/control-plane", "k8s.io/role/apiserver")
+
+
+def clusters(found: Tags) -> set[str]:
+    """The clusters that claim it: one, unless its tags are missing or muddled."""
+    prefix = tags.kubernetes_cluster("")
+    by_key = {key.removeprefix(prefix) for key in found if key.startswith(prefix)}
+    return by_key | {found[key] for key in _CLUSTER_NAME_KEYS if key in found}
+
+
+def runs_control_plane(found: Tags) -> bool:
+    return any(key in found for key in _CONTROL_PLANE_KEYS)

@@ -1,0 +1,100 @@
+"""A launch configuration as launch template data that launches the same instance."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from nodeyard.errors import Refused
+from nodeyard.model.facts import SecurityGroup
+from nodeyard.model.migration import Configuration
+
+# Auto Scaling documents these defaults. A silent template would take the account's or the image's.
+_METADATA = {"HttpTokens": "optional", "HttpPutResponseHopLimit": 1, "HttpEndpoint": "enabled"}
+# A configuration may hold these for any volume type, and EC2 refuses them for the wrong one.
+_ONLY_FOR = {"Iops": ("gp3", "io1", "io2"), "Throughput": ("gp3",)}
+
+
+def convert(configuration: Configuration, in_vpc: Iterable[SecurityGroup]) -> dict[str, Any]:
+    """`in_vpc` are the security groups among which any names are looked up."""
+    given = _present(configuration)
+    data = {
+        key: given.get(key)
+        for key in ("ImageId", "InstanceType", "KeyName", "KernelId", "EbsOptimized", "UserData")
+    }
+    data |= {
+        "RamDiskId": given.get("RamdiskId"),
+        # On by default in a configuration, and off in a template.
+        "Monitoring": {"Enabled": given.get("InstanceMonitoring", {}).get("Enabled", True)},
+        "MetadataOptions": _METADATA | _present(given.get("MetadataOptions", {})),
+        "BlockDeviceMappings": list(map(_device, given.get("BlockDeviceMappings", ()))),
+    }
+    if profile := given.get("IamInstanceProfile"):
+        data["IamInstanceProfile"] = {"Arn" if profile.startswith("arn:") else "Name": profile}
+    if tenancy := given.get("PlacementTenancy"):
+        data["Placement"] = {"Tenancy": tenancy}
+    if price := given.get("SpotPrice"):
+        data["InstanceMarketOptions"] = {"MarketType": "spot", "SpotOptions": {"MaxPrice": price}}
+    groups = _group_ids(configuration, {each.name: each.id for each in in_vpc})
+    if "AssociatePublicIpAddress" in given:  # absent, the subnet decides, which is not the same as false
+        interface = {
+            "DeviceIndex": 0,
+            "AssociatePublicIpAddress": given["AssociatePublicIpAddress"],
+            "DeleteOnTermination": True,
+            "Groups": groups,
+        }
+        data["NetworkInterfaces"] = [_present(interface)]
+    else:
+        data["SecurityGroupIds"] = groups
+    return _present(data)
+
+
+def remarks(configuration: Configuration) -> list[str]:
+    """Where the template is not simply a copy."""
+    found = []
+    if not configuration.get("MetadataOptions"):
+        found.append(
+            "the configuration sets no metadata options, so the template spells out their documented defaults"
+        )
+    found += [
+        f"{key} is left behind: ClassicLink is retired, and a template has no such field"
+        for key in ("ClassicLinkVPCId", "ClassicLinkVPCSecurityGroups")
+        if configuration.get(key)
+    ]
+    found += [
+        f"{key} of {mapping['DeviceName']} is left behind: a {mapping['Ebs']['VolumeType']} volume has none"
+        for mapping in configuration.get("BlockDeviceMappings", ())
+        for key in _inapplicable(mapping.get("Ebs", {}))
+    ]
+    return found
+
+
+def _device(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    if mapping.get("NoDevice"):
+        return {"DeviceName": mapping["DeviceName"], "NoDevice": ""}
+    device = _present({key: mapping.get(key) for key in ("DeviceName", "VirtualName")})
+    if (ebs := mapping.get("Ebs")) is not None:
+        kept = {key: value for key, value in _present(ebs).items() if key not in _inapplicable(ebs)}
+        device["Ebs"] = {"DeleteOnTermination": True} | kept
+    return device
+
+
+def _inapplicable(ebs: Mapping[str, Any]) -> list[str]:
+    kind = ebs.get("VolumeType")
+    return [key for key, kinds in _ONLY_FOR.items() if key in ebs and kind and kind not in kinds]
+
+
+def _group_ids(configuration: Configuration, by_name: Mapping[str, str]) -> list[str]:
+    ids = []
+    for group in configuration.get("SecurityGroups", ()):
+        if not group.startswith("sg-") and group not in by_name:
+            raise Refused(
+                f"launch configuration {configuration['LaunchConfigurationName']} names security group "
+                f"{group}, and the group's VPC has none of that name",
+                reason="SecurityGroupMissing",
+            )
+        ids.append(by_name.get(group, group))
+    return list(dict.fromkeys(ids))
+
+
+def _present(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Unset fields read back as empty ones. False is a value."""
+    return {key: value for key, value in fields.items() if value not in (None, "", [])}
