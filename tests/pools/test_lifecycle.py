@@ -2,9 +2,8 @@
 
 import pytest
 
+from tests.support.edits import each_type
 from tests.support.yard import POOL_TYPES, tags_of
-
-each_type = pytest.mark.parametrize("pool_type", POOL_TYPES)
 
 
 def nothing_is_left(yard, pool="web"):

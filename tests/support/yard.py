@@ -137,7 +137,7 @@ class Yard:
             self.run("plan", "--check")
         return outcome
 
-    def killed_after(self, writes, command="apply", *args):
+    def killed_after(self, writes, command="apply", *args, **options):
         """Run a command, and kill it once it has made this many writes. False if it finished first."""
         made = itertools.count(1)
         after_kubernetes_write = False
@@ -157,7 +157,7 @@ class Yard:
             return True
 
         try:
-            self.run(command, *args, on_call=on_call, may_write=may_write)
+            self.run(command, *args, on_call=on_call, may_write=may_write, **options)
         except Killed:
             return True
         return False

@@ -99,6 +99,7 @@ def version(item: Json) -> Version:
         description=item.get("VersionDescription", ""),
         created_at=item["CreateTime"].timestamp(),
         data=item.get("LaunchTemplateData", {}),
+        default=item.get("DefaultVersion", False),
     )
 
 

@@ -35,6 +35,7 @@ class Version:
     description: str
     created_at: float
     data: Mapping[str, Any] = field(repr=False)
+    default: bool = field(default=False, compare=False)  # when it was read
 
     @property
     def ref(self) -> TemplateRef:
@@ -157,6 +158,11 @@ class NodeGroup(Group):
     issues: tuple[str, ...] = ()
     update: Update | None = None  # the one in progress, or the last one that this process saw start
     backing: ScalingGroup | None = None
+
+    @property
+    def rolling(self) -> bool:
+        """Whether EKS is replacing its nodes."""
+        return self.state == "updating" and self.update is not None and self.update.kind == "VersionUpdate"
 
     def source_of(self, instance: Instance) -> TemplateRef | None:
         return self.template  # the instance itself names a template that EKS derived from this one

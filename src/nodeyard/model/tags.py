@@ -23,6 +23,7 @@ AUTHORISE = "nodeyard:authorise"  # a role whose access entry must outlive a nod
 SIZE = "nodeyard:size"
 LEDGER = "nodeyard:ledger"
 INTENT = "nodeyard:launch"
+PASSED_OVER = "nodeyard:passed-over"  # why the last launch skipped entries of the fallback list
 DOOMED = "nodeyard:doomed"  # on an instance: drain and remove it now; the value says why
 
 SCALING_GROUP = "aws:autoscaling:groupName"

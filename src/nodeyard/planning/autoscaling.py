@@ -9,7 +9,7 @@ from nodeyard.model.digest import digest
 from nodeyard.model.plan import Change, Difference
 from nodeyard.model.questions import LaunchFailureOf, ScalingGroupNamed
 from nodeyard.model.records import Surge
-from nodeyard.model.resources import Group, ScalingGroup
+from nodeyard.model.resources import ScalingGroup
 from nodeyard.planning import differences, holds, tagging
 from nodeyard.planning.desired import Desired, node_tags
 from nodeyard.planning.draft import Draft
@@ -84,7 +84,7 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         group = self.group
-        wanted = bounds(group, sizing)
+        wanted = self.bounds(sizing)
         surging = sizing.extra > 0 or (self._surge is not None and wanted[2] > sizing.target)
         record = Surge(target=sizing.target, extra=wanted[2] - sizing.target) if surging else None
         request = {
@@ -161,7 +161,9 @@ class AutoScaling(Driver[ScalingGroup]):
                 Refused(f"{self} has a warm pool, which AWS allows only with one on-demand instance type")
             )
         backing_out = desired.hold is not None and desired.hold.reason == holds.CANARY
-        undrained = bool(group.live) and not backing_out and any(each.field in _SHARE for each in found)
+        all_spot_already = desired.market == (0, 0) and all(each.spot for each in group.live)
+        new_share = any(each.field in _SHARE for each in found) and not all_spot_already
+        undrained = new_share and bool(group.live) and not backing_out
         change = self.draft.change(
             "update",
             "group",
@@ -196,12 +198,6 @@ class AutoScaling(Driver[ScalingGroup]):
                 self.draft.call(
                     change, text, operation, AutoScalingGroupName=self.group.name, TargetGroupARNs=batch
                 )
-
-
-def bounds(group: Group, sizing: Sizing) -> tuple[int, int, int]:
-    """The minimum, maximum and desired size to set now. Only a drained removal takes a node away."""
-    desired = max(sizing.capacity, min(group.desired, len(group.live)))
-    return sizing.minimum, max(sizing.maximum, desired), desired
 
 
 def terminate(draft: Draft, change: Change, member: Member, *, shrink: bool) -> None:

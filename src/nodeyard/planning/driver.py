@@ -14,6 +14,8 @@ from nodeyard.planning.members import Member
 
 G = TypeVar("G", bound=Group)
 
+_LAUNCH_SECONDS = 90
+
 
 @dataclass(frozen=True)
 class Sizing:
@@ -100,6 +102,19 @@ class Driver(ABC, Generic[G]):
     @abstractmethod
     def delete(self, change: Change) -> None:
         """Delete the group with its instances, which are all drained."""
+
+    def bounds(self, sizing: Sizing) -> tuple[int, int, int]:
+        """The minimum, maximum and desired size to set now. Only a drained removal takes a node away."""
+        desired = max(sizing.capacity, min(self.group.desired, len(self.group.live)))
+        # A launch may be in flight, and AWS would answer the surplus by terminating a node of its choice.
+        if (
+            desired < self.group.desired
+            and self.draft.timer("unfilled") < _LAUNCH_SECONDS
+            and not self.why_short()
+        ):
+            self.draft.wait(f"{self} to finish launching, before its size is lowered", 5)
+            desired = self.group.desired
+        return sizing.minimum, max(sizing.maximum, desired), desired
 
     def shrinks(self, capacity: int) -> bool:
         """Whether the next removal should lower the desired size, which it then is taken to do."""

@@ -122,7 +122,7 @@ class Managed(Driver[NodeGroup]):
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         group = self.group
         change = self.size_change(sizing) or sizing.cause
-        minimum, maximum, size = autoscaling.bounds(group, sizing)
+        minimum, maximum, size = self.bounds(sizing)
         wanted = (
             ("minSize", group.minimum, minimum),
             ("maxSize", group.maximum, maximum),
@@ -173,7 +173,7 @@ class Managed(Driver[NodeGroup]):
 
     def freeze(self, change: Change) -> None:
         group = self.group
-        if group.state == "active" and group.maximum > max(1, group.desired):
+        if group.state == "active" and not group.issues and group.maximum > max(1, group.desired):
             sizes = {"maxSize": max(1, group.desired), "desiredSize": group.desired}
             self._update(
                 change,

@@ -91,9 +91,9 @@ def _converge(draft: Draft, pool: Pool) -> None:
         for each in desired.blueprints
         if desired.ami_type != "CUSTOM"
     ]
-    draft.goal = digest(
-        pool.spec.model_dump_json(), pool.node.model_dump_json(), pool.tags, desired.intent, lineages
-    )
+    file = (pool.sourced_user_data or b"").hex()  # a Secret's content is left out, since it may rotate
+    specs = pool.spec.model_dump_json(), pool.node.model_dump_json()
+    draft.goal = digest(specs, file, pool.tags, desired.intent, lineages)
     drivers = _drivers(draft, pool)
     access.restore_shared_role(draft)
     if adoptee:
@@ -165,8 +165,15 @@ def _await_eks(draft: Draft, drivers: list[Driver[Any]], home: Driver[Any] | Non
             draft.give_up(NodeyardError(f"EKS could not create {driver}: {why}", reason="CreateFailed"))
             draft.pause()
         elif group.state == "updating" or (group.state == "creating" and driver is home):
-            draft.wait(f"EKS to finish {group.state} {driver}", SLOW)
+            draft.wait(f"EKS to finish {group.state} {driver}{_progress(group)}", SLOW)
             draft.pause()
+
+
+def _progress(group: NodeGroup) -> str:
+    if not group.rolling or not group.backing:
+        return ""
+    new = sum(instance.template == group.backing.template for instance in group.live)
+    return f" ({new} of {count(len(group.live), 'node')} are new)"
 
 
 def _announce(draft: Draft, desired: Desired, retirement: Retirement) -> Change:
@@ -204,12 +211,7 @@ def _keep(
     group = home.group
     one_pass = rollout.Rollout(draft, desired, home, rollout.judge(draft, desired, home), target)
     # EKS changes the size by itself during its own rollout.
-    if not (
-        isinstance(group, NodeGroup)
-        and group.state == "updating"
-        and group.update
-        and group.update.kind == "VersionUpdate"
-    ):
+    if not (isinstance(group, NodeGroup) and group.rolling):
         one_pass.plan(shield=replacing)
     home.upgrade(desired, [member for member in one_pass.everyone if member.outdated])
     draft.nodes += [member.report() for member in one_pass.everyone]

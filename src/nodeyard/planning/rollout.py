@@ -68,12 +68,13 @@ class Rollout:
         draft, size = self._draft, self._spec.size
         self._report_held_back()
         replacing = self._replacement()
-        limits = Limits.of(self._spec.rollout, self._target, proven=any(each.ready for each in self._new))
+        limits = self._limits()
         if replacing and not draft.take_turn(self._under_way()):
             self._staying, self._stale = self._staying + self._stale, []
         if self._stale and not limits.proven and self._canary_failed():
             return
         leaving: list[tuple[Change, list[Member]]] = []
+        deregistering = self._deregistering()
         if self._doomed:
             leaving.append((self._removal(self._doomed, "doomed nodes", routine=True), self._doomed))
         if surplus := self._surplus():
@@ -85,7 +86,7 @@ class Rollout:
             leaving.append(
                 (
                     replacing,
-                    victims.to_replace(self._stale, staying, self._target, limits, self._deregistering()),
+                    victims.to_replace(self._stale, staying, self._target, limits, deregistering),
                 )
             )
         cause = replacing or (leaving[0][0] if leaving else shield)
@@ -111,6 +112,11 @@ class Rollout:
         if not draining and not self._stale:
             gate.report_skipped(draft, self._skipped)
 
+    def _limits(self) -> Limits:
+        if self._returning:  # the new machines are launched already, and nothing is urgent
+            return Limits(surge=len(self._stale), unavailable=0, proven=True)
+        return Limits.of(self._spec.rollout, self._target, proven=any(each.ready for each in self._new))
+
     def _is_due(self, member: Member) -> bool:
         hold = self._desired.hold
         if not member.outdated or self._driver.replaces_itself:
@@ -135,7 +141,11 @@ class Rollout:
             f"one canary first, then maxSurge {rollout.max_surge} and maxUnavailable "
             f"{rollout.max_unavailable}"
         )
-        cost["details"] = (*members.reasons(self._due), pace, *cost["details"])
+        cost["details"] = (
+            *members.reasons(self._due),
+            *([] if self._returning else [pace]),
+            *cost["details"],
+        )
         backing_out = self._desired.hold is not None and self._desired.hold.reason == holds.CANARY
         summary = f"replace {count(len(self._due), 'outdated node')}"
         return self._draft.change("replace", "nodes", summary, routine=backing_out or self._returning, **cost)
@@ -160,7 +170,7 @@ class Rollout:
         if self._driver.replaces_itself:
             return 0
         stale, doomed = (sum(each.id not in gone for each in some_) for some_ in (self._stale, self._doomed))
-        return (min(stale, max(limits.surge, stale * self._returning)) if self._target else 0) + doomed
+        return (min(stale, limits.surge) if self._target else 0) + doomed
 
     def _under_way(self) -> bool:
         return len(self.everyone) > self._target or any(member.draining for member in self.everyone)
@@ -168,6 +178,8 @@ class Rollout:
     def _deregistering(self) -> int:
         """Terminated members that a load balancer still sends their last requests to."""
         group = self._driver.group
+        if len(group.live) == len(group.instances):
+            return 0
         health = (self._draft.ask(TargetHealthOf(arn)) for arn in group.target_group_arns)
         draining = {target for each in health for target, state in each.items() if state == "draining"}
         if found := [
