@@ -96,6 +96,14 @@ class Aws:
                     raise
             self._clock.sleep(min(0.2 * 2**attempt, 10) * random.uniform(0.5, 1))
 
+    def rehearse(self, operation: Operation, /, **params: Any) -> None:
+        """Raise whatever EC2 would refuse this call with, and change nothing."""
+        try:
+            self.call(operation, **params, DryRun=True)
+        except AwsError as error:
+            if error.code != "DryRunOperation":
+                raise
+
     def items(self, operation: Operation, key: str, /, **params: Any) -> Iterator[Any]:
         """Every item of a listing. A short page is not the last one; only a missing token is."""
         request_token, reply_token = _PAGE_TOKENS.get(operation.service, ("NextToken", "NextToken"))
@@ -126,7 +134,7 @@ class Aws:
         try:
             reply: Json = getattr(self._client(operation), xform_name(operation.name))(**params)
         except (BotoCoreError, ClientError, ResponseParserError) as cause:
-            error = failures.from_exception(operation, self.region, cause)
+            error = failures.from_exception(operation, self.region, cause, params)
             if bucket and error.code in failures.THROTTLED:
                 bucket.throttled()
             self._report(operation, error)

@@ -1,9 +1,12 @@
 """AWS's errors, translated into what the caller should do. The code decides, never the HTTP status."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from botocore import exceptions
 
+from nodeyard.aws import denials
 from nodeyard.errors import AccessDenied, AwsError, CredentialsError, NoCapacity, QuotaExceeded, RetryLater
 from nodeyard.model.operations import Operation
 
@@ -91,9 +94,12 @@ _OUT_OF_STEP = re.compile(
     r"|not in correct state",
     re.IGNORECASE,
 )
+_UNUSABLE_KEY = re.compile(r"InvalidKMSKey|KMS key", re.IGNORECASE)
 
 
-def from_response(operation: Operation, code: str, message: str, status: int = 400) -> AwsError:
+def from_response(
+    operation: Operation, code: str, message: str, status: int = 400, params: Mapping[str, Any] | None = None
+) -> AwsError:
     kind = next((kind for kind, codes in _KINDS.items() if code in codes), None)
     if kind is None:
         passing = status >= 500 or _OUT_OF_STEP.search(message)
@@ -105,16 +111,21 @@ def from_response(operation: Operation, code: str, message: str, status: int = 4
     if kind is CredentialsError:
         state = "have expired" if "Expired" in code else "are not accepted in this Region"
         return kind(f"the AWS credentials {state} ({code}: {message})", code=code)
-    verb = "denied" if kind is AccessDenied else "failed"
-    return kind(f"{operation} {verb}: {code}: {message}", code=code)
+    if kind is AccessDenied:
+        why = denials.explain(operation, message, params or {})
+        return kind(f"{operation} denied: {code}: {message.rstrip('. ')}. {why}", code=code)
+    advice = " (`nodeyard doctor` checks the KMS key)" if _UNUSABLE_KEY.search(f"{code} {message}") else ""
+    return kind(f"{operation} failed: {code}: {message}{advice}", code=code)
 
 
-def from_exception(operation: Operation, region: str, error: Exception) -> AwsError:
+def from_exception(
+    operation: Operation, region: str, error: Exception, params: Mapping[str, Any] | None = None
+) -> AwsError:
     match error:
         case exceptions.ClientError():
             found = error.response.get("Error", {})
             status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 400)
-            return from_response(operation, found.get("Code", ""), found.get("Message") or "", status)
+            return from_response(operation, found.get("Code", ""), found.get("Message") or "", status, params)
         case exceptions.NoCredentialsError():
             return CredentialsError(
                 "no AWS credentials were found: set AWS_PROFILE or sign in, or try nodeyard with --sandbox"

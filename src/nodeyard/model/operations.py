@@ -1,6 +1,13 @@
-"""Every AWS call that nodeyard makes. The client accepts no other."""
+"""Every AWS call that nodeyard makes, with what IAM must allow for it. The client accepts no other.
 
-from dataclasses import dataclass
+`nodeyard iam-policy` and the message of a denied call are both derived from these declarations.
+"""
+
+from dataclasses import dataclass, field
+
+from nodeyard.model.permissions import Permission, Scope, Use, allow
+
+_IAM_PREFIXES = {"elbv2": "elasticloadbalancing", "service-quotas": "servicequotas"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,80 +22,214 @@ class Operation:
     repeatable: bool = True
     """Whether it is safe to send again when its outcome is unknown."""
 
+    permissions: tuple[Permission, ...] = field(default=(), repr=False, compare=False)
+    """Those of its own action, and those that AWS checks on the way."""
+
     def __str__(self) -> str:
         return f"{self.service}:{self.name}"
 
+    @property
+    def action(self) -> str:
+        return f"{_IAM_PREFIXES.get(self.service, self.service)}:{self.name}"
 
-def _read(service: str, name: str, *moot: str) -> Operation:
-    return Operation(service, name, moot=moot)
+
+CATALOGUE: list[Operation] = []
 
 
-def _write(service: str, name: str, *moot: str, repeatable: bool = True) -> Operation:
-    return Operation(service, name, writes=True, moot=moot, repeatable=repeatable)
+def _declare(
+    call: str,
+    uses: Use,
+    *scopes: Scope,
+    writes: bool = True,
+    moot: str = "",
+    repeatable: bool = True,
+    also: tuple[Permission, ...] = (),
+) -> Operation:
+    service, name = call.split(":")
+    own = allow(Operation(service, name).action, uses, *scopes)
+    CATALOGUE.append(Operation(service, name, writes, tuple(moot.split()), repeatable, own + also))
+    return CATALOGUE[-1]
 
+
+def _read(call: str, uses: Use, *scopes: Scope, moot: str = "") -> Operation:
+    return _declare(call, uses, *scopes, writes=False, moot=moot)
+
+
+def _listing(call: str, uses: Use = Use.PLAN, *, moot: str = "") -> Operation:
+    """IAM cannot bind these to a resource or a tag."""
+    return _read(call, uses, Scope.Region, moot=moot)
+
+
+_write = _declare
 
 _NO_TEMPLATE = "InvalidLaunchTemplateId.NotFound"
 _NO_EKS_RESOURCE = "ResourceNotFoundException"
+_NO_ENTITY = "NoSuchEntity"
 
-GET_CALLER_IDENTITY = _read("sts", "GetCallerIdentity")
-ASSUME_ROLE = _read("sts", "AssumeRole")
+_MACHINES = (Scope.OwnMachines, Scope.AdoptedMachines)
+_GROUPS = (Scope.OwnGroups, Scope.BackingGroups)
 
-GET_ROLE = _read("iam", "GetRole", "NoSuchEntity")
-GET_PROFILE = _read("iam", "GetInstanceProfile", "NoSuchEntity")
-LIST_ROLE_PROFILES = _read("iam", "ListInstanceProfilesForRole", "NoSuchEntity")
-GET_PARAMETERS = _read("ssm", "GetParameters")
-GET_QUOTA = _read("service-quotas", "GetServiceQuota")
-DESCRIBE_TARGET_HEALTH = _read("elbv2", "DescribeTargetHealth")
 
-DESCRIBE_SUBNETS = _read("ec2", "DescribeSubnets")
-DESCRIBE_SECURITY_GROUPS = _read("ec2", "DescribeSecurityGroups")
-DESCRIBE_INSTANCE_TYPES = _read("ec2", "DescribeInstanceTypes")
-DESCRIBE_IMAGES = _read("ec2", "DescribeImages")
-DESCRIBE_INSTANCES = _read("ec2", "DescribeInstances")
-DESCRIBE_TEMPLATES = _read("ec2", "DescribeLaunchTemplates")
-DESCRIBE_VERSIONS = _read("ec2", "DescribeLaunchTemplateVersions", _NO_TEMPLATE)
-CREATE_TEMPLATE = _write("ec2", "CreateLaunchTemplate", "InvalidLaunchTemplateName.AlreadyExistsException")
-CREATE_VERSION = _write("ec2", "CreateLaunchTemplateVersion")
-MODIFY_TEMPLATE = _write("ec2", "ModifyLaunchTemplate")
-DELETE_VERSIONS = _write("ec2", "DeleteLaunchTemplateVersions")
-DELETE_TEMPLATE = _write("ec2", "DeleteLaunchTemplate", _NO_TEMPLATE)
-CREATE_TAGS = _write("ec2", "CreateTags")
-DELETE_TAGS = _write("ec2", "DeleteTags")
-RUN_INSTANCES = _write("ec2", "RunInstances")
-CREATE_FLEET = _write("ec2", "CreateFleet")
-TERMINATE_INSTANCES = _write("ec2", "TerminateInstances")
+def _launching(uses: Use) -> tuple[Permission, ...]:
+    """A launch is authorised on each thing that it makes or uses. Groups try one as the caller."""
+    used = (Scope.OwnTemplates, Scope.LaunchInputs, Scope.LaunchExtras, Scope.SecurityGroups)
+    return (
+        *allow("ec2:RunInstances", uses, Scope.NewMachines, Scope.SpotRequests, *used),
+        *allow("ec2:CreateTags", uses, Scope.AtCreation),
+        *allow("iam:PassRole", uses & ~Use.MANAGED, Scope.PassToEc2),
+        *allow("iam:CreateServiceLinkedRole", uses, Scope.ServiceRoles),
+    )
 
-DESCRIBE_GROUPS = _read("autoscaling", "DescribeAutoScalingGroups")
-DESCRIBE_ACTIVITIES = _read("autoscaling", "DescribeScalingActivities")
-DESCRIBE_REFRESHES = _read("autoscaling", "DescribeInstanceRefreshes")
-DESCRIBE_LAUNCH_CONFIGURATIONS = _read("autoscaling", "DescribeLaunchConfigurations")
-CREATE_GROUP = _write("autoscaling", "CreateAutoScalingGroup", "AlreadyExists")
-UPDATE_GROUP = _write("autoscaling", "UpdateAutoScalingGroup")
-DELETE_GROUP = _write("autoscaling", "DeleteAutoScalingGroup", repeatable=False)
-SUSPEND_PROCESSES = _write("autoscaling", "SuspendProcesses")
-ATTACH_TARGET_GROUPS = _write("autoscaling", "AttachLoadBalancerTargetGroups")
-DETACH_TARGET_GROUPS = _write("autoscaling", "DetachLoadBalancerTargetGroups", repeatable=False)
-TAG_GROUP = _write("autoscaling", "CreateOrUpdateTags")
-UNTAG_GROUP = _write("autoscaling", "DeleteTags")
+
+# A group launches as its service-linked role, which the key's policy must admit. A machine launches as us.
+_LAUNCHING_MACHINES = _launching(Use.MACHINES) + allow(
+    "kms:CreateGrant kms:Decrypt kms:GenerateDataKeyWithoutPlaintext kms:ReEncryptFrom kms:ReEncryptTo",
+    Use.MACHINES,
+    Scope.KeysThroughEc2,
+)
+
+GET_CALLER_IDENTITY = _read("sts:GetCallerIdentity", Use.PLAN)  # needs no permission
+ASSUME_ROLE = _read("sts:AssumeRole", Use.PLAN, Scope.AssumedRole)
+
+GET_ROLE = _read("iam:GetRole", Use.PLAN, Scope.NodeRoles, moot=_NO_ENTITY)
+GET_PROFILE = _read("iam:GetInstanceProfile", Use.PLAN, Scope.NodeProfiles, moot=_NO_ENTITY)
+LIST_ROLE_PROFILES = _read("iam:ListInstanceProfilesForRole", Use.PLAN, Scope.NodeRoles, moot=_NO_ENTITY)
+LIST_ROLE_POLICIES = _read("iam:ListAttachedRolePolicies", Use.DOCTOR, Scope.NodeRoles)
+LIST_INLINE_POLICIES = _read("iam:ListRolePolicies", Use.DOCTOR, Scope.NodeRoles)
+DESCRIBE_KEY = _read("kms:DescribeKey", Use.DOCTOR, Scope.Keys, moot="NotFoundException")
+GET_KEY_POLICY = _read("kms:GetKeyPolicy", Use.DOCTOR, Scope.Keys)
+GET_PARAMETERS = _read("ssm:GetParameters", Use.PLAN, Scope.ImageParameters)
+GET_QUOTA = _read("service-quotas:GetServiceQuota", Use.PLAN_MANAGED | Use.DOCTOR, Scope.Quotas)
+DESCRIBE_TARGET_HEALTH = _listing("elbv2:DescribeTargetHealth", Use.PLAN_TARGET_GROUPS)
+
+DESCRIBE_SUBNETS = _listing("ec2:DescribeSubnets")
+DESCRIBE_SECURITY_GROUPS = _listing("ec2:DescribeSecurityGroups")
+DESCRIBE_INSTANCE_TYPES = _listing("ec2:DescribeInstanceTypes")
+DESCRIBE_IMAGES = _listing("ec2:DescribeImages")
+DESCRIBE_INSTANCES = _listing("ec2:DescribeInstances")
+DESCRIBE_TEMPLATES = _listing("ec2:DescribeLaunchTemplates")
+DESCRIBE_VERSIONS = _listing("ec2:DescribeLaunchTemplateVersions", moot=_NO_TEMPLATE)
+DESCRIBE_OFFERINGS = _listing("ec2:DescribeInstanceTypeOfferings", Use.DOCTOR)
+DESCRIBE_ROUTE_TABLES = _listing("ec2:DescribeRouteTables", Use.DOCTOR)
+DESCRIBE_ENDPOINTS = _listing("ec2:DescribeVpcEndpoints", Use.DOCTOR)
+CREATE_TEMPLATE = _write(
+    "ec2:CreateLaunchTemplate",
+    Use.APPLY,
+    Scope.NewTemplates,
+    moot="InvalidLaunchTemplateName.AlreadyExistsException",
+    also=(
+        *allow("ec2:CreateTags", Use.APPLY, Scope.AtCreation),
+        *allow("ec2:CreateLaunchTemplate", Use.MIGRATE, Scope.NewMigratedTemplates),
+        *allow("ec2:CreateTags", Use.MIGRATE, Scope.MigratedAtCreation),
+    ),
+)
+CREATE_VERSION = _write("ec2:CreateLaunchTemplateVersion", Use.APPLY, Scope.OwnTemplates)
+MODIFY_TEMPLATE = _write("ec2:ModifyLaunchTemplate", Use.APPLY, Scope.OwnTemplates)
+DELETE_VERSIONS = _write("ec2:DeleteLaunchTemplateVersions", Use.APPLY, Scope.OwnTemplates)
+DELETE_TEMPLATE = _write("ec2:DeleteLaunchTemplate", Use.APPLY, Scope.OwnTemplates, moot=_NO_TEMPLATE)
+CREATE_TAGS = _write("ec2:CreateTags", Use.APPLY, Scope.OwnTemplates, Scope.DetachedTemplates, *_MACHINES)
+DELETE_TAGS = _write("ec2:DeleteTags", Use.APPLY, Scope.OwnTemplates, *_MACHINES)
+RUN_INSTANCES = _write("ec2:RunInstances", Use.MACHINES, also=_LAUNCHING_MACHINES)
+CREATE_FLEET = _write(
+    "ec2:CreateFleet",
+    Use.FLEETS,
+    Scope.NewFleets,
+    Scope.OwnTemplates,
+    Scope.LaunchInputs,
+    Scope.LaunchExtras,
+    also=_LAUNCHING_MACHINES,
+)
+TERMINATE_INSTANCES = _write("ec2:TerminateInstances", Use.MACHINES, Scope.OwnInstances)
+
+DESCRIBE_GROUPS = _listing("autoscaling:DescribeAutoScalingGroups")
+DESCRIBE_ACTIVITIES = _listing("autoscaling:DescribeScalingActivities", Use.PLAN_GROUPS)
+DESCRIBE_REFRESHES = _listing("autoscaling:DescribeInstanceRefreshes")
+DESCRIBE_LAUNCH_CONFIGURATIONS = _listing(
+    "autoscaling:DescribeLaunchConfigurations", Use.PLAN_GROUPS | Use.MIGRATE
+)
+DESCRIBE_GROUP_LIMITS = _listing("autoscaling:DescribeAccountLimits", Use.DOCTOR)
+CREATE_GROUP = _write(
+    "autoscaling:CreateAutoScalingGroup",
+    Use.AUTO_SCALING,
+    Scope.NewGroups,
+    moot="AlreadyExists",
+    also=allow("autoscaling:CreateOrUpdateTags", Use.AUTO_SCALING, Scope.UnclaimedGroups)
+    + _launching(Use.AUTO_SCALING),
+)
+UPDATE_GROUP = _write(
+    "autoscaling:UpdateAutoScalingGroup",
+    Use.AUTO_SCALING,
+    Scope.OwnGroups,
+    also=(
+        *_launching(Use.AUTO_SCALING),
+        *allow("autoscaling:UpdateAutoScalingGroup", Use.MIGRATE, Scope.MigratedGroups),
+        *allow("ec2:RunInstances", Use.MIGRATE, Scope.MigratedLaunches),
+        *allow("iam:PassRole", Use.MIGRATE, Scope.PassMigratedRoles),
+    ),
+)
+DELETE_GROUP = _write(
+    "autoscaling:DeleteAutoScalingGroup", Use.AUTO_SCALING, Scope.OwnGroups, repeatable=False
+)
+SUSPEND_PROCESSES = _write("autoscaling:SuspendProcesses", Use.GROUPS, *_GROUPS)
+ATTACH_TARGET_GROUPS = _write(
+    "autoscaling:AttachLoadBalancerTargetGroups", Use.TARGET_GROUPS, Scope.OwnGroups
+)
+DETACH_TARGET_GROUPS = _write(
+    "autoscaling:DetachLoadBalancerTargetGroups", Use.TARGET_GROUPS, Scope.OwnGroups, repeatable=False
+)
+TAG_GROUP = _write("autoscaling:CreateOrUpdateTags", Use.GROUPS, *_GROUPS, Scope.AdoptedGroups)
+UNTAG_GROUP = _write("autoscaling:DeleteTags", Use.GROUPS, *_GROUPS)
 # A second call for one instance may lower the desired size again, and AWS would pick that victim.
-TERMINATE_IN_GROUP = _write("autoscaling", "TerminateInstanceInAutoScalingGroup", repeatable=False)
+TERMINATE_IN_GROUP = _write(
+    "autoscaling:TerminateInstanceInAutoScalingGroup", Use.GROUPS, *_GROUPS, repeatable=False
+)
+DELETE_LAUNCH_CONFIGURATION = _write(
+    "autoscaling:DeleteLaunchConfiguration", Use.MIGRATE, Scope.MigratedConfigurations, repeatable=False
+)
 
-DELETE_LAUNCH_CONFIGURATION = _write("autoscaling", "DeleteLaunchConfiguration", repeatable=False)
+GET_QUEUE_URL = _read("sqs:GetQueueUrl", Use.OPERATOR, Scope.Queue)
+RECEIVE_MESSAGES = _read("sqs:ReceiveMessage", Use.OPERATOR, Scope.Queue)
+DELETE_MESSAGE = _write("sqs:DeleteMessage", Use.OPERATOR, Scope.Queue)
 
-GET_QUEUE_URL = _read("sqs", "GetQueueUrl")
-RECEIVE_MESSAGES = _read("sqs", "ReceiveMessage")
-DELETE_MESSAGE = _write("sqs", "DeleteMessage")
-
-DESCRIBE_CLUSTER = _read("eks", "DescribeCluster", _NO_EKS_RESOURCE)
-LIST_NODEGROUPS = _read("eks", "ListNodegroups")
-DESCRIBE_NODEGROUP = _read("eks", "DescribeNodegroup", _NO_EKS_RESOURCE)
-LIST_UPDATES = _read("eks", "ListUpdates", _NO_EKS_RESOURCE)
-DESCRIBE_UPDATE = _read("eks", "DescribeUpdate", _NO_EKS_RESOURCE)
-DESCRIBE_ACCESS_ENTRY = _read("eks", "DescribeAccessEntry", _NO_EKS_RESOURCE)
-CREATE_ACCESS_ENTRY = _write("eks", "CreateAccessEntry", "ResourceInUseException")
-CREATE_NODEGROUP = _write("eks", "CreateNodegroup", "ResourceInUseException")
-UPDATE_NODEGROUP_CONFIG = _write("eks", "UpdateNodegroupConfig")
-UPDATE_NODEGROUP_VERSION = _write("eks", "UpdateNodegroupVersion", repeatable=False)
-DELETE_NODEGROUP = _write("eks", "DeleteNodegroup", _NO_EKS_RESOURCE)
-TAG_NODEGROUP = _write("eks", "TagResource")
-UNTAG_NODEGROUP = _write("eks", "UntagResource")
+DESCRIBE_CLUSTER = _read("eks:DescribeCluster", Use.PLAN, Scope.Cluster, moot=_NO_EKS_RESOURCE)
+LIST_NODEGROUPS = _read("eks:ListNodegroups", Use.PLAN, Scope.Cluster)
+DESCRIBE_NODEGROUP = _read("eks:DescribeNodegroup", Use.PLAN, Scope.NodeGroups, moot=_NO_EKS_RESOURCE)
+LIST_UPDATES = _read(
+    "eks:ListUpdates", Use.PLAN_MANAGED, Scope.Cluster, Scope.NodeGroups, moot=_NO_EKS_RESOURCE
+)
+DESCRIBE_UPDATE = _read(
+    "eks:DescribeUpdate", Use.PLAN_MANAGED, Scope.Cluster, Scope.NodeGroups, moot=_NO_EKS_RESOURCE
+)
+DESCRIBE_ACCESS_ENTRY = _read("eks:DescribeAccessEntry", Use.PLAN, Scope.AccessEntries, moot=_NO_EKS_RESOURCE)
+CREATE_ACCESS_ENTRY = _write(
+    "eks:CreateAccessEntry",
+    Use.APPLY,
+    Scope.AuthoriseNodes,
+    moot="ResourceInUseException",
+    also=allow("iam:PassRole", Use.APPLY, Scope.PassToEks),
+)
+CREATE_NODEGROUP = _write(
+    "eks:CreateNodegroup",
+    Use.MANAGED,
+    Scope.NewNodeGroups,
+    moot="ResourceInUseException",
+    also=(
+        *allow("eks:TagResource", Use.MANAGED, Scope.NewNodeGroups),
+        *allow("iam:PassRole", Use.MANAGED, Scope.PassToEks),
+        *allow("iam:GetRole iam:ListAttachedRolePolicies", Use.MANAGED, Scope.NodeRoles),
+        *allow("iam:GetRole", Use.MANAGED, Scope.NodeGroupServiceRole),
+        *allow("ec2:DescribeSubnets ec2:DescribeLaunchTemplateVersions", Use.MANAGED, Scope.Region),
+        *_launching(Use.MANAGED),
+    ),
+)
+UPDATE_NODEGROUP_CONFIG = _write("eks:UpdateNodegroupConfig", Use.MANAGED, Scope.OwnNodeGroups)
+UPDATE_NODEGROUP_VERSION = _write(
+    "eks:UpdateNodegroupVersion",
+    Use.MANAGED,
+    Scope.OwnNodeGroups,
+    repeatable=False,
+    also=_launching(Use.MANAGED),
+)
+DELETE_NODEGROUP = _write("eks:DeleteNodegroup", Use.MANAGED, Scope.OwnNodeGroups, moot=_NO_EKS_RESOURCE)
+TAG_NODEGROUP = _write("eks:TagResource", Use.MANAGED, Scope.OwnNodeGroups, Scope.AdoptedNodeGroups)
+UNTAG_NODEGROUP = _write("eks:UntagResource", Use.MANAGED, Scope.OwnNodeGroups)

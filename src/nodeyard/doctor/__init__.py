@@ -1,0 +1,1 @@
+"""Why nodes would not launch or join, found without changing anything."""

@@ -1,0 +1,58 @@
+"""Checks of the spec against the account."""
+
+from nodeyard import template
+from nodeyard.doctor.findings import Findings, failed, warning
+from nodeyard.doctor.site import Site
+from nodeyard.errors import SpecError
+from nodeyard.model.plan import Notice
+from nodeyard.model.questions import ImageWithId
+from nodeyard.planning import images
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.pool import desired_state
+from nodeyard.spec import Pool
+
+_MAX_SKEW = 3
+
+
+def resolves(site: Site, pool: Pool) -> Findings:
+    """Whatever the planner would refuse, or warn of, before its first write."""
+
+    def notices(draft: Draft) -> tuple[Notice, ...]:
+        desired_state(draft, pool)
+        return draft.finish(pool.type).notices
+
+    try:
+        found = site.as_planned(pool, notices)
+    except SpecError as error:
+        yield from (failed(each.message, each.hint or f"correct {each.field}") for each in error.problems)
+    else:
+        yield from (
+            warning(each.message, "change the spec or the tags that it selects")
+            for each in found
+            if each.warning
+        )
+
+
+def skew(site: Site, pool: Pool) -> Findings:
+    control_plane = site.control_plane.version or ""
+    running = [each.k8s for each in site.as_planned(pool, images.running) if each.k8s]
+    image = site.ask(ImageWithId(pool.node.ami.id)) if pool.node.ami.id else None
+    built_for = template.image_kubernetes_version(image) if image else None
+    version = built_for or pool.kubernetes_version or next(iter(running), control_plane)
+    lag = images.minor(control_plane) - images.minor(version)
+    what = f"nodes at {version} are"
+    fix = "use a newer image" if built_for else f'set kubernetesVersion: "{control_plane}"'
+    if lag < 0:
+        yield failed(
+            f"{what} newer than the control plane, at {control_plane}", "upgrade the control plane first"
+        )
+    elif lag > _MAX_SKEW:
+        yield failed(
+            f"{what} {lag} minor versions behind {control_plane}; Kubernetes supports {_MAX_SKEW}", fix
+        )
+    elif lag and pool.type == "Managed" and template.eks_supplies_image(pool) and not site.state(pool).groups:
+        yield failed(f"EKS creates a node group only at {control_plane}, not {version}", fix)
+    elif lag == _MAX_SKEW:
+        yield warning(
+            f"{what} {lag} minor versions behind {control_plane}, which blocks its next upgrade", fix
+        )

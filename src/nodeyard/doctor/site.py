@@ -1,0 +1,114 @@
+"""One cluster as the checks see it. Each fact is read when first needed, and only once."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from nodeyard.aws import listings
+from nodeyard.aws.client import Json
+from nodeyard.engine.environment import Environment
+from nodeyard.engine.observer import Observer
+from nodeyard.errors import NodeyardError
+from nodeyard.iam.subject import Subject
+from nodeyard.model import operations, questions
+from nodeyard.model.facts import InstanceType, NodeIdentity, Subnet
+from nodeyard.model.operations import Operation
+from nodeyard.model.plan import Options
+from nodeyard.model.resources import Instance, PoolState
+from nodeyard.model.snapshot import Unanswered
+from nodeyard.planning import desired, discovery
+from nodeyard.planning.draft import Draft
+from nodeyard.spec import Cluster, Pool
+
+Result = TypeVar("Result")
+
+
+class Site:
+    def __init__(self, cluster: Cluster, environment: Environment, options: Options) -> None:
+        self.cluster = cluster
+        self._options = options
+        self._observer = Observer(cluster, environment)
+        self._snapshot = self._observer.snapshot()
+        self._known: dict[str, Any] = {}
+        self.aws = self._observer.aws
+        self.control_plane = self._snapshot.control_plane
+        self.subject = Subject(cluster=cluster, account=self._snapshot.account)
+
+    def as_planned(self, pool: Pool, read: Callable[[Draft], Result]) -> Result:
+        """Run a piece of the planner, so that the doctor examines what `apply` would use."""
+        while True:
+            try:
+                return read(Draft(self.cluster, pool.name, self._snapshot, self._options, may_roll=False))
+            except Unanswered as unanswered:
+                self._snapshot = self._observer.answer(self._snapshot, unanswered.questions)
+
+    def ask(self, question: questions.Question[Result]) -> Result:
+        self.need(question)
+        return self._snapshot.ask(question)
+
+    def need(self, *asked: questions.Question[Any]) -> None:
+        if missing := [each for each in asked if each not in self._snapshot.answers]:
+            self._snapshot = self._observer.answer(self._snapshot, missing)
+
+    def call(self, operation: Operation, /, **params: Any) -> Json:
+        return self._once(f"{operation} {params}", lambda: self.aws.call(operation, **params))
+
+    def items(self, operation: Operation, key: str, /, **params: Any) -> list[Any]:
+        return self._once(
+            f"{operation} {key} {params}", lambda: list(self.aws.items(operation, key, **params))
+        )
+
+    def in_vpc(self, operation: Operation, key: str) -> list[Json]:
+        return self.items(
+            operation, key, Filters=listings.ec2_filters({"vpc-id": [self.control_plane.vpc_id]})
+        )
+
+    def eks_cluster(self) -> Json:
+        found: Json = self.call(operations.DESCRIBE_CLUSTER, name=self.cluster.name)["cluster"]
+        return found
+
+    def subnet_items(self) -> dict[str, Json]:
+        return {item["SubnetId"]: item for item in self.in_vpc(operations.DESCRIBE_SUBNETS, "Subnets")}
+
+    def state(self, pool: Pool) -> PoolState:
+        return self._snapshot.pool(pool.name)
+
+    def nodes(self, pool: Pool) -> list[Instance]:
+        state = self.state(pool)
+        return [
+            *(each for group in state.groups for each in group.live),
+            *(each for each in state.single if not each.dead),
+        ]
+
+    def growth(self, pool: Pool) -> tuple[int, int]:
+        """How many more nodes the pool asks for now, and how many more at its maximum."""
+        size, running = pool.spec.size, len(self.nodes(pool))
+        return max(0, (size.min if size.desired is None else size.desired) - running), max(
+            0, size.max - running
+        )
+
+    def subnets(self, pool: Pool) -> tuple[Subnet, ...]:
+        return self.as_planned(pool, lambda draft: discovery.subnets(draft, pool))
+
+    def security_group_ids(self, pool: Pool) -> tuple[str, ...]:
+        return self.as_planned(pool, lambda draft: discovery.security_groups(draft, pool))
+
+    def instance_types(self, pool: Pool) -> dict[str, InstanceType]:
+        return self.as_planned(pool, lambda draft: desired.instance_types(draft, pool))
+
+    def identity(self, pool: Pool) -> NodeIdentity | None:
+        profile = pool.node.instance_profile
+        return self.ask(
+            questions.ProfileNamed(profile) if profile else questions.RoleNamed(pool.node.role or "")
+        )
+
+    def _once(self, key: str, read: Callable[[], Result]) -> Result:
+        """A failure is remembered too: two hundred pools need not meet the same denial."""
+        if key not in self._known:
+            try:
+                self._known[key] = read()
+            except NodeyardError as error:
+                self._known[key] = error
+        found: Result = self._known[key]
+        if isinstance(found, NodeyardError):
+            raise found
+        return found
