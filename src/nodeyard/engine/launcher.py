@@ -1,63 +1,34 @@
 """Launching machines: the walk down a fallback list, with each launch made exactly once."""
 
-import threading
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from nodeyard.aws import failures
 from nodeyard.aws.client import Aws, Json
 from nodeyard.clock import Clock
+from nodeyard.engine.shortages import Shortage, Shortages, describe
 from nodeyard.errors import AccessDenied, AwsError, CredentialsError, NoCapacity, QuotaExceeded, RetryLater
 from nodeyard.model import operations, tags
-from nodeyard.model.actions import Candidate, Launch
+from nodeyard.model.actions import Candidate, Fleets, Launch, Walk
 from nodeyard.model.facts import Subnet
-from nodeyard.model.records import Intent
+from nodeyard.model.records import Intent, PassedOver
+from nodeyard.model.resources import TemplateRef
 from nodeyard.model.words import count
 from nodeyard.planning import launches
 from nodeyard.planning.tagging import as_list
 
-SHORTAGE_SECONDS = 180
+__all__ = ["Launcher", "Shortages"]
 
 Say = Callable[[str, str], None]
 """Reports a text, with its milestone or none."""
 
 
-class Shortages:
-    """What EC2 has lately refused. It is shared by all the pools of an account and Region."""
-
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._until: dict[tuple[object, ...], tuple[float, str]] = {}
-        self.lock = threading.Lock()  # one walk at a time, so that each learns from the last
-
-    def note(self, candidate: Candidate, subnet: Subnet, error: AwsError) -> None:
-        offering, market, place, price = _scopes(candidate, subnet)
-        if isinstance(error, QuotaExceeded):
-            self._note(market, f"over a quota ({error.code})")
-        elif error.code == failures.SUBNET_FULL:
-            self._note(place, f"{subnet.id} has no free addresses")
-        else:
-            self._note(
-                price if error.code == "SpotMaxPriceTooLow" else offering, f"{error.code} in {subnet.zone}"
-            )
-
-    def avoid(
-        self, instance_type: str, zone: str, *, spot: bool, why: str, seconds: float = SHORTAGE_SECONDS
-    ) -> None:
-        self._note(("offering", instance_type, zone, spot), why, seconds)
-
-    def why_not(self, candidate: Candidate, subnet: Subnet) -> str | None:
-        known = (self._until.get(scope) for scope in _scopes(candidate, subnet))
-        return next((each[1] for each in known if each and each[0] > self._clock.now()), None)
-
-    def _note(self, scope: tuple[object, ...], why: str, seconds: float = SHORTAGE_SECONDS) -> None:
-        self._until[scope] = (self._clock.now() + seconds, why)
-
-
-def _scopes(candidate: Candidate, subnet: Subnet) -> tuple[tuple[object, ...], ...]:
-    offering = ("offering", candidate.instance_type, subnet.zone, candidate.spot)
-    return offering, ("market", candidate.spot), ("subnet", subnet.id), (*offering, candidate.max_price)
+@dataclass(frozen=True)
+class _Failure:
+    error: AwsError
+    instance_type: str
+    subnet_id: str
 
 
 class Launcher:
@@ -78,136 +49,177 @@ class Launcher:
         self._launch = launch
         self._check = check
         self._say = say
-        self._per_zone = Counter(launch.per_zone)
+        # Also kept here, so that a slow walk does not forget them and come round again.
+        self._refused: dict[Candidate, dict[str, Shortage]] = {}
         self._saved = launch.ledger
         self.ledger = launch.ledger
 
     def run(self) -> None:
-        launch = self._launch
-        if launch.intent:
-            launched, error = self._attempt(launch.intent, recorded=launch.replay)
-            self._save()
-            if launched:
-                self._say(f"launched {count(launched, 'machine')}", "")
-            if error and not launch.replay:
-                raise NoCapacity(
-                    f"the fleet launched {launched} of {launch.count}: {error}", reason=error.reason
-                )
-            return
+        order = self._launch.order
         with self._shortages.lock:
-            left = self._walk()
-        self._save(always=launch.optional)
-        if left and not launch.optional:
-            raise self._exhausted(left)
+            if isinstance(order, Walk):
+                self._walk(order)
+            elif isinstance(order, Fleets):
+                self._fleets(order)
+            else:
+                self._replay(order)
 
-    def _walk(self) -> int:
-        left = self._launch.count
-        for index, candidate in enumerate(self._launch.candidates):
-            while left and (subnets := self._open_subnets(candidate)):
-                for zone, share in launches.spread(left, self._per_zone, sorted(subnets)).items():
-                    if not self._shortages.why_not(candidate, subnets[zone]):
-                        left -= self._launch_in(index, candidate, subnets[zone], share)
-        return left
-
-    def _open_subnets(self, candidate: Candidate) -> dict[str, Subnet]:
-        """In each zone, the roomiest subnet that is worth a try."""
-        subnets = sorted(self._launch.subnets, key=lambda subnet: (subnet.free_addresses, subnet.id))
-        return {subnet.zone: subnet for subnet in subnets if not self._shortages.why_not(candidate, subnet)}
-
-    def _launch_in(self, index: int, candidate: Candidate, subnet: Subnet, number: int) -> int:
-        intent = Intent(
-            seq=self.ledger.seq + 1,
-            template=candidate.template.id,
-            version=candidate.template.number or 0,
-            type=candidate.instance_type,
-            subnet=subnet.id,
-            count=number,
-            spot=int(candidate.spot),
-            price=candidate.max_price,
-        )
-        launched, error = self._attempt(intent)
-        self._per_zone[subnet.zone] += launched
-        if launched:
-            self._say(
-                f"launched {launched} x {candidate} in {subnet.zone} (entry {index + 1})",
-                "FellBack" if index else "",
+    def _walk(self, walk: Walk) -> None:
+        for each in walk.lost:
+            self._shortages.avoid(
+                each.type, each.zone, spot=each.spot, why=each.state_reason.partition(":")[0]
             )
-        if error:
-            self._shortages.note(candidate, subnet, error)
-            self._say(f"no {candidate}: {self._shortages.why_not(candidate, subnet)}", "")
+        left, per_zone = walk.count, Counter(walk.per_zone)
+        for entry, candidate in enumerate(walk.candidates, 1):
+            # A partial result does not say why. Asking for the rest does: it may be a quota.
+            while left and (subnets := self._open_subnets(candidate, self._spent_quota(candidate))):
+                zone, share = next(iter(launches.spread(left, per_zone, sorted(subnets)).items()))
+                launched = self._attempt(_intent(candidate, subnets[zone].id, share))
+                left -= launched
+                per_zone[zone] += launched
+                if launched:
+                    text = f"launched {launched} x {candidate} in {zone} (entry {entry})"
+                    self._say(text, "FellBack" if entry > 1 and not walk.optional else "")
+            if refused := self._refused.get(candidate):
+                self._say(f"no {'more ' * (left < walk.count)}{candidate}: {describe(refused.values())}", "")
+        if walk.optional and left == walk.count:
+            self.ledger = replace(self.ledger, returning=0)
+            self._say("no preferred entry has capacity, so the machines stay as they are", "")
+        codes = {str(each): {why.code for why in found.values()} for each, found in self._refused.items()}
+        if walk.optional or self.ledger != self._saved:
+            self._write({PassedOver.TAG: PassedOver.encode(codes)} if codes else {})
+        if left and not walk.optional:
+            tried = {f"{entry}. {each}": each for entry, each in enumerate(walk.candidates, 1)}
+            raise self._exhausted(f"no entry could launch {left} of {count(walk.count, 'machine')}", tried)
+
+    def _fleets(self, order: Fleets) -> None:
+        types = dict.fromkeys(each["InstanceType"] for each in self._launch.fleet["Overrides"])
+        left = 0
+        tried: dict[str, Candidate] = {}
+        for spot, wanted in ((False, order.on_demand), (True, order.spot)):
+            price, launched = order.max_price if spot else "", 0
+            candidates = [Candidate(name, spot, price, order.template) for name in types]
+            if wanted and [each for each in candidates if self._open_subnets(each)]:
+                launched = self._attempt(replace(_intent(candidates[0], "", wanted), type=""))
+            if launched:
+                self._say(f"launched {count(launched, 'spot machine' if spot else 'on-demand machine')}", "")
+            if launched < wanted:
+                left += wanted - launched
+                tried |= {str(each): each for each in candidates}
+        self._save()
+        if left:
+            total = count(order.on_demand + order.spot, "machine")
+            raise self._exhausted(f"the fleet could not launch {left} of {total}", tried)
+
+    def _replay(self, intent: Intent) -> None:
+        """Whatever it was refused for, the next pass tries what the spec asks for now."""
+        launched, _ = self._send(intent, replay=True)
+        self._save()
+        self._say(f"settled an earlier launch: it made {count(launched, 'machine')}", "")
+
+    def _spent_quota(self, candidate: Candidate) -> Shortage | None:
+        """A quota skips its market for the rest of the list."""
+        earlier = (found for each, found in self._refused.items() if each.spot == candidate.spot)
+        return next((why for found in earlier for why in found.values() if why.quota), None)
+
+    def _open_subnets(self, candidate: Candidate, everywhere: Shortage | None = None) -> dict[str, Subnet]:
+        """In each zone, the roomiest subnet that is worth a try."""
+        found = {}
+        for subnet in sorted(self._launch.subnets, key=lambda each: (each.free_addresses, each.id)):
+            known = self._refused.get(candidate, {}).get(subnet.id)
+            if why := known or self._shortages.why_not(candidate, subnet) or everywhere:
+                self._refused.setdefault(candidate, {})[subnet.id] = why
+            else:
+                found[subnet.zone] = subnet
+        return found
+
+    def _attempt(self, intent: Intent) -> int:
+        """How many were launched. Any refusal but a shortage raises."""
+        intent = replace(intent, seq=self.ledger.seq + 1, at=int(self._clock.now()))
+        self._write({tags.INTENT: intent.encode()})
+        launched, fatal = self._send(intent)
+        if fatal:
+            self._save()
+            raise fatal
         return launched
 
-    def _attempt(self, intent: Intent, *, recorded: bool = False) -> tuple[int, AwsError | None]:
-        """How many were launched, and any shortage. If this raises unsettled, a later pass replays it."""
+    def _send(self, intent: Intent, *, replay: bool = False) -> tuple[int, AwsError | None]:
+        """Make a recorded launch and settle it. If this raises, a later pass replays it."""
         self._check()
-        if not recorded:
-            self._write({tags.INTENT: intent.encode()})
         call = launches.request(self._launch, intent)
-        launched, error = 0, None
         try:
-            launched, error = _outcome(intent, self._aws.call(call.operation, **call.params))
-        except RetryLater:
+            launched, failed = _outcome(intent, self._aws.call(call.operation, **call.params))
+        except (RetryLater, CredentialsError):
             raise
-        except AwsError as refusal:
-            if recorded and isinstance(refusal, AccessDenied | CredentialsError):
+        except AwsError as error:
+            if replay and isinstance(error, AccessDenied):
                 raise  # refused at the door, which says nothing of the first attempt
-            launched, error = (
-                (intent.count, None) if refusal.code == "IdempotentParameterMismatch" else (0, refusal)
-            )
-        when = int(self._clock.now()) if launched else self.ledger.launched
-        self.ledger = replace(
-            self.ledger, seq=intent.seq, expected=self.ledger.expected + launched, launched=when
-        )
-        if error and not isinstance(error, NoCapacity | QuotaExceeded):
-            self._save()
-            raise error
-        return launched, error
+            spent = error.code == "IdempotentParameterMismatch"  # the listing will tell on what
+            launched, failed = (intent.count, []) if spent else (0, self._everywhere(intent, error))
+        self.ledger = self.ledger.after(intent, launched, self._clock.now())
+        return launched, self._learn(intent, failed, short=launched < intent.count)
 
-    def _save(self, *, always: bool = False) -> None:
-        if always or self.ledger != self._saved:
+    def _everywhere(self, intent: Intent, error: AwsError) -> list[_Failure]:
+        """A refusal of the whole call holds for everything that the call asked for."""
+        if intent.type:
+            return [_Failure(error, intent.type, intent.subnet)]
+        return [
+            _Failure(error, each["InstanceType"], each["SubnetId"])
+            for each in self._launch.fleet["Overrides"]
+        ]
+
+    def _learn(self, intent: Intent, failed: list[_Failure], *, short: bool) -> AwsError | None:
+        """Remember the shortages, and return any other error that left the launch short."""
+        subnets, fatal = {subnet.id: subnet for subnet in self._launch.subnets}, None
+        source = TemplateRef(intent.template, str(intent.version))
+        for each in failed:
+            if not isinstance(each.error, NoCapacity | QuotaExceeded):
+                fatal = fatal or each.error
+            elif subnet := subnets.get(each.subnet_id):
+                candidate = Candidate(each.instance_type, bool(intent.spot), intent.price, source)
+                why = self._shortages.note(candidate, subnet, each.error)
+                self._refused.setdefault(candidate, {})[subnet.id] = why
+        return fatal if short else None
+
+    def _save(self) -> None:
+        if self.ledger != self._saved:
             self._write({})
 
     def _write(self, more: tags.Tags) -> None:
         """One call settles the last launch and records the next."""
+        self._check()
         written = {tags.LEDGER: self.ledger.encode(), **more}
         self._aws.call(operations.CREATE_TAGS, Resources=[self._launch.book], Tags=as_list(written))
         self._saved = self.ledger
 
-    def _exhausted(self, left: int) -> NoCapacity:
-        lines, quota = [f"no entry could launch the last {count(left, 'machine')}:"], True
-        for index, candidate in enumerate(self._launch.candidates, 1):
-            reasons = dict.fromkeys(
-                self._shortages.why_not(candidate, subnet) or "" for subnet in self._launch.subnets
-            )
-            lines.append(f"  {index}. {candidate}: {'; '.join(sorted(filter(None, reasons)))}")
-            quota = quota and all("quota" in reason for reason in reasons)
-        return NoCapacity("\n".join(lines), reason="QuotaExceeded" if quota else "")
+    def _exhausted(self, what: str, tried: dict[str, Candidate]) -> NoCapacity:
+        found = {name: list(self._refused.get(each, {}).values()) for name, each in tried.items()}
+        lines = [f"  {name}: {describe(each) or 'EC2 gives no reason'}" for name, each in found.items()]
+        quota = all(any(why.quota for why in each) for each in found.values())
+        return NoCapacity("\n".join([f"{what}:", *lines]), reason="QuotaExceeded" if quota else "")
 
 
-def _outcome(intent: Intent, reply: Json) -> tuple[int, AwsError | None]:
-    if intent.type:
-        launched = len(reply["Instances"])
-        partly = NoCapacity("only some were launched", code="InsufficientInstanceCapacity")
-        return launched, partly if launched < intent.count else None
-    launched = sum(len(each["InstanceIds"]) for each in reply.get("Instances", ()))
-    return launched, _fleet_error(reply) if launched < intent.count else None
+def _intent(candidate: Candidate, subnet_id: str, number: int) -> Intent:
+    return Intent(
+        template=candidate.template.id,
+        version=candidate.template.number or 0,
+        type=candidate.instance_type,
+        subnet=subnet_id,
+        count=number,
+        spot=int(candidate.spot),
+        price=candidate.max_price,
+    )
 
 
-def _fleet_error(reply: Json) -> AwsError:
+def _outcome(intent: Intent, reply: Json) -> tuple[int, list[_Failure]]:
     """A fleet reports its failures inside a 200, denials among them."""
-    errors, places = [], []
+    if intent.type:
+        return len(reply["Instances"]), []
+    failed = []
     for each in reply.get("Errors", ()):
         error = failures.from_response(
             operations.CREATE_FLEET, each["ErrorCode"], each.get("ErrorMessage", "")
         )
         override = each.get("LaunchTemplateAndOverrides", {}).get("Overrides", {})
-        errors.append(error)
-        places.append(f"{override.get('InstanceType')} in {override.get('SubnetId')}: {error.code}")
-    if fatal := next(
-        (each for each in errors if not isinstance(each, NoCapacity | QuotaExceeded | RetryLater)), None
-    ):
-        return fatal
-    quota = any(isinstance(each, QuotaExceeded) for each in errors)
-    return (QuotaExceeded if quota else NoCapacity)(
-        ("over a quota; " if quota else "") + ("; ".join(sorted(places)) or "no capacity")
-    )
+        failed.append(_Failure(error, override.get("InstanceType", ""), override.get("SubnetId", "")))
+    return sum(len(each["InstanceIds"]) for each in reply.get("Instances", ())), failed

@@ -7,7 +7,7 @@ from typing import Any
 from nodeyard.model.facts import Subnet
 from nodeyard.model.operations import Operation
 from nodeyard.model.records import Intent, Ledger
-from nodeyard.model.resources import TemplateRef
+from nodeyard.model.resources import Instance, TemplateRef
 from nodeyard.model.workloads import Pod
 
 
@@ -48,26 +48,45 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Walk:
+    """Launch this many, each from the first candidate that has capacity, evenly over the zones."""
+
+    count: int
+    candidates: tuple[Candidate, ...]
+    per_zone: Mapping[str, int]  # the machines that are there to stay
+
+    lost: tuple[Instance, ...] = ()
+    """Machines that EC2 lately accepted and took back. Their type, zone and market are skipped."""
+
+    optional: bool = False
+    """Finding no capacity is no failure."""
+
+
+@dataclass(frozen=True)
+class Fleets:
+    """Launch through instant fleets: one for each market, so that each failure is known to belong to it."""
+
+    template: TemplateRef
+    on_demand: int
+    spot: int
+    max_price: str
+
+
+@dataclass(frozen=True)
 class Launch:
     """Launch machines exactly once. The ledger and each intent are tags on the template `book`."""
 
     book: str
     ledger: Ledger
-    count: int
-    candidates: tuple[Candidate, ...] = ()
-    subnets: tuple[Subnet, ...] = ()
-    per_zone: Mapping[str, int] = field(default_factory=dict)
-    interfaces: Mapping[TemplateRef, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
 
-    intent: Intent | None = None
-    """Make exactly this launch instead of walking the candidates: a fleet, or a replay."""
+    order: Walk | Fleets | Intent
+    """An intent is a launch whose outcome is unknown, to be replayed."""
+
+    subnets: tuple[Subnet, ...] = ()
+    interfaces: Mapping[TemplateRef, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
 
     fleet: Mapping[str, Any] = field(default_factory=dict)
     """The parts of a fleet request that do not depend on the intent."""
-
-    replay: bool = False
-    optional: bool = False
-    """Finding no capacity is no failure."""
 
 
 Action = Call | MarkNode | Evict | Launch

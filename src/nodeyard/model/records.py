@@ -5,7 +5,9 @@ Fields may be added; none may be renamed or change its meaning.
 """
 
 import re
-from dataclasses import dataclass, fields
+import textwrap
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 from nodeyard.model.digest import digest
@@ -96,8 +98,21 @@ class Ledger(Record):
     expected: int = 0
     dead: int = 0  # how many terminated machines were listed then, and so are not part of `expected`
     launched: int = 0  # when machines were last launched
+    new: int = 0  # how many of `expected` have yet to be seen in a listing
+    newest: int = 0  # the latest launch time that has been seen, by AWS's clock
     tried: int = 0  # when a return to a preferred entry was last tried
-    ids: str = ""  # the ends of the ids of the dead, if they all fit
+    returning: int = 0  # the pool's size, while such a return is going well
+    ids: str = ""  # the ends of the ids of the dead, as many as fit
+
+    def after(self, intent: "Intent", launched: int, now: float) -> Self:
+        """With this launch settled."""
+        return replace(
+            self,
+            seq=intent.seq,
+            expected=self.expected + launched,
+            new=self.new + launched,
+            launched=int(now) if launched else self.launched,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +127,25 @@ class Intent(Record):
     count: int = 0
     spot: int = 0
     price: str = ""
+    at: int = 0  # when it was recorded
 
     @property
     def token(self) -> str:
-        return f"nodeyard-{self.seq}-{digest(self.encode(), length=32)}"
+        """Without the time, so that two processes that plan the same launch make it once."""
+        return f"nodeyard-{self.seq}-{digest(replace(self, at=0).encode(), length=32)}"
+
+
+class PassedOver:
+    """On a Machines pool's template: the errors that made the last walk skip entries, for `status`."""
+
+    TAG = "nodeyard:passed-over"
+
+    @staticmethod
+    def encode(codes: Mapping[str, Collection[str]]) -> str:
+        words = (f"{entry.replace(' ', '/')}={'+'.join(sorted(each))}" for entry, each in codes.items())
+        return textwrap.shorten(" ".join(words), 256, placeholder="", break_on_hyphens=False)
+
+    @staticmethod
+    def decode(text: str) -> dict[str, list[str]]:
+        words = (word.partition("=") for word in text.split())
+        return {entry.replace("/", " "): codes.split("+") for entry, _, codes in words}

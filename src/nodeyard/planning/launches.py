@@ -1,13 +1,17 @@
 """The requests that launch machines. Each follows from its intent alone, so that a replay is identical."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from nodeyard.model import operations
-from nodeyard.model.actions import Call, Launch
+from nodeyard.model.actions import Call, Candidate, Fleets, Launch
 from nodeyard.model.records import Intent
-from nodeyard.model.resources import TemplateRef
+from nodeyard.model.resources import Instance, TemplateRef
 from nodeyard.planning.desired import Desired
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.images import version_at
+from nodeyard.planning.victims import on_demand_share
 
 
 def request(launch: Launch, intent: Intent) -> Call:
@@ -36,11 +40,37 @@ def fleet_settings(desired: Desired) -> dict[str, Any]:
     return {"Overrides": overrides, "OnDemandOptions": {"AllocationStrategy": on_demand}, "SpotOptions": spot}
 
 
-def spot_share(desired: Desired, total: int, spot_now: int, adding: int) -> int:
-    """How many of the machines to add should be spot. The on-demand share rounds up, as in Auto Scaling."""
-    base, percent = desired.market
-    spot_wanted = max(0, total - base) * (100 - percent) // 100
-    return adding if (base, percent) == (0, 0) else min(adding, max(0, spot_wanted - spot_now))
+def candidates(desired: Desired) -> tuple[Candidate, ...]:
+    return tuple(
+        Candidate(
+            entry.instance_type,
+            entry.capacity_type == "Spot",
+            entry.max_price or "",
+            desired.blueprint_for(entry.instance_type).ref,
+        )
+        for entry in desired.pool.spec.fallback
+    )
+
+
+def fleets(desired: Desired, adding: int, staying: Sequence[Instance], target: int) -> Fleets:
+    """Split a launch between the markets. The on-demand share is filled first."""
+    spec = desired.pool.spec
+    wanted = on_demand_share(spec, max(target, len(staying) + adding))
+    on_demand = min(adding, max(0, wanted - sum(not each.spot for each in staying)))
+    return Fleets(desired.main.ref, on_demand, adding - on_demand, spec.spot.max_price or "")
+
+
+def interfaces(draft: Draft, refs: Iterable[TemplateRef]) -> dict[TemplateRef, Sequence[Mapping[str, Any]]]:
+    """Once a version has interfaces, a launch has to send them whole, with the subnet inside."""
+    versions = {ref: version_at(draft, ref) for ref in refs if ref.number}
+    return {ref: _in_order(each.data.get("NetworkInterfaces", [])) for ref, each in versions.items() if each}
+
+
+def _in_order(value: Any) -> Any:
+    """AWS reads lists back in any order, and a replay has to repeat the request exactly."""
+    if isinstance(value, list):
+        return sorted(map(_in_order, value), key=lambda item: json.dumps(item, sort_keys=True))
+    return {key: _in_order(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
 def _source(intent: Intent) -> dict[str, str]:
@@ -56,8 +86,8 @@ def _run_instances(launch: Launch, intent: Intent) -> Call:
         "MaxCount": intent.count,
         "ClientToken": intent.token,
     }
-    if interfaces := launch.interfaces.get(TemplateRef(intent.template, str(intent.version))):
-        params["NetworkInterfaces"] = [{**interface, "SubnetId": intent.subnet} for interface in interfaces]
+    if own := launch.interfaces.get(TemplateRef(intent.template, str(intent.version))):
+        params["NetworkInterfaces"] = [{**interface, "SubnetId": intent.subnet} for interface in own]
     else:
         params["SubnetId"] = intent.subnet
     if intent.spot:
@@ -67,7 +97,6 @@ def _run_instances(launch: Launch, intent: Intent) -> Call:
 
 
 def _create_fleet(launch: Launch, intent: Intent) -> Call:
-    # One market to a fleet, so that each failure is known to belong to that market.
     price = {"MaxPrice": intent.price} if intent.price else {}
     overrides = [{**override, **price} for override in launch.fleet["Overrides"]]
     options = "SpotOptions" if intent.spot else "OnDemandOptions"

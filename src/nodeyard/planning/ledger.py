@@ -4,6 +4,7 @@ The ledger counts machines that were launched and have not been seen to die. Any
 lacks are taken to exist, for a while, so "not listed yet" is never read as "launch another".
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -12,10 +13,11 @@ from nodeyard.model.records import Intent, Ledger
 from nodeyard.model.resources import Instance, LaunchTemplate
 from nodeyard.planning.draft import Draft
 
-NEW_MACHINE_GRACE = 900  # how long after a launch its machines may be missing from the listing
-KNOWN_MACHINE_GRACE = 60  # how long any other machine may be
+NEW_MACHINE_GRACE = 900  # how long after a launch machines may be missing from the listing
+KNOWN_MACHINE_GRACE = 60  # how long they may be at any other time
+_REPLAY_WINDOW = 3600  # well within the life of a client token
 _ID_END = 4
-_MOST_IDS = 36  # as many as fit in the tag
+_MOST_IDS = 30  # as many as fit in the tag
 
 
 def book(draft: Draft) -> LaunchTemplate | None:
@@ -25,11 +27,10 @@ def book(draft: Draft) -> LaunchTemplate | None:
 
 def stored(draft: Draft) -> Ledger:
     own = book(draft)
-    if own is None:
-        return Ledger()
-    read = Ledger.decode(own.tags.get(tags.LEDGER)) or Ledger()
-    written = draft.snapshot.ledgers.get(own.id, read)
-    return written if written.seq > read.seq else read
+    known = (Ledger.decode(own.tags.get(tags.LEDGER)), draft.snapshot.ledgers.get(own.id)) if own else ()
+    # Machines with no ledger were launched before a detach, and the tokens of those launches are spent.
+    opening = Ledger(seq=_newest(draft.state.single))
+    return max(filter(None, known), key=lambda ledger: ledger.seq, default=opening)
 
 
 def unsettled(draft: Draft) -> Intent | None:
@@ -39,27 +40,57 @@ def unsettled(draft: Draft) -> Intent | None:
     return intent if intent and intent.seq > stored(draft).seq else None
 
 
-def unlisted(ledger: Ledger, instances: Sequence[Instance]) -> int:
-    dead = [instance.id[-_ID_END:] for instance in instances if instance.dead]
-    died = len(dead) - ledger.dead  # too few if older ones have left the listing, which only makes us wait
-    if len(ledger.ids) == ledger.dead * _ID_END:
-        known = {ledger.ids[start : start + _ID_END] for start in range(0, len(ledger.ids), _ID_END)}
-        died = max(died, sum(end not in known for end in dead))
-    return max(0, ledger.expected - (len(instances) - len(dead)) - max(0, died))
+def may_replay(draft: Draft, intent: Intent) -> bool:
+    """Once EC2 has forgotten a token, a replay is a second launch."""
+    return draft.now < intent.at + _REPLAY_WINDOW
 
 
-def still_expected(draft: Draft, ledger: Ledger, missing: int) -> int:
-    """How many of the unlisted machines are still taken to exist."""
-    if not missing:
-        return 0
-    patient = draft.timer("unlisted") < KNOWN_MACHINE_GRACE or draft.now - ledger.launched < NEW_MACHINE_GRACE
-    return missing if patient else 0
+def assume_launched(draft: Draft, intent: Intent) -> Ledger:
+    """Settle a launch that cannot be replayed: the listing will tell whether its machines exist."""
+    return stored(draft).after(intent, intent.count, min(draft.now, intent.at + _REPLAY_WINDOW))
 
 
-def rebased(
-    ledger: Ledger, instances: Sequence[Instance], expected_too: int, removed: Collection[str] = ()
-) -> Ledger:
-    """The ledger as it should read now."""
-    dead = sorted(each.id[-_ID_END:] for each in instances if each.dead or each.id in removed)
-    ids = "".join(dead) if len(dead) <= _MOST_IDS else ""
-    return replace(ledger, expected=len(instances) - len(dead) + expected_too, dead=len(dead), ids=ids)
+class Tally:
+    """The ledger, set against one listing."""
+
+    def __init__(self, draft: Draft, instances: Sequence[Instance]) -> None:
+        self.ledger = ledger = stored(draft)
+        self._instances = instances
+        self._known_dead: list[str] = re.findall("." * _ID_END, ledger.ids)
+        dead = [each for each in instances if each.dead]
+        exact = ledger.dead <= _MOST_IDS
+
+        self.died = [each for each in dead if exact and each.id[-_ID_END:] not in self._known_dead]
+        """Those that have ended since the ledger was written, if it can tell which."""
+
+        # A mere count is too low when older ones have left the listing, which only makes us wait.
+        deaths = len(self.died) if exact else max(0, len(dead) - ledger.dead)
+        self.missing = max(0, ledger.expected - (len(instances) - len(dead)) - deaths)
+
+        seen = sum(int(each.launched_at) > ledger.newest for each in instances)
+        self._unseen = min(self.missing, max(0, ledger.new - seen))
+        # Without exact deaths, only new machines get the long grace, or a busy pool would never catch up.
+        recent = draft.now - ledger.launched < NEW_MACHINE_GRACE
+        self.surely_lagging = (self.missing if exact else self._unseen) if recent else 0
+
+        patient = self.missing and draft.timer(f"{self.missing} unlisted") < KNOWN_MACHINE_GRACE
+        self.awaited = self.missing if patient else self.surely_lagging
+        """How many of the missing are still taken to exist."""
+
+    def rebased(self, removed: Collection[str] = ()) -> Ledger:
+        """The ledger as it should read now."""
+        dead = sorted(each.id[-_ID_END:] for each in self._instances if each.dead or each.id in removed)
+        # Older ids stay while there is room, since the dead can be missing from a listing too.
+        ids = list(dict.fromkeys([*dead, *self._known_dead]))[:_MOST_IDS]
+        return replace(
+            self.ledger,
+            expected=len(self._instances) - len(dead) + self.awaited,
+            dead=len(dead),
+            new=min(self._unseen, self.awaited),
+            newest=max(self.ledger.newest, _newest(self._instances)),
+            ids="".join(ids),
+        )
+
+
+def _newest(instances: Sequence[Instance]) -> int:
+    return int(max((each.launched_at for each in instances), default=0))

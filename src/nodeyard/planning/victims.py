@@ -1,6 +1,6 @@
 """Which nodes go next: the arithmetic of a rollout, and the order of a scale-in."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -48,18 +48,33 @@ def to_replace(
     return chosen
 
 
+def on_demand_share(spec: WorkerPoolSpec, size: int) -> int:
+    """How many nodes of a pool of this size should be on-demand. It rounds up, as in Auto Scaling."""
+    if not spec.mix:
+        return 0 if spec.capacity_type == "Spot" else size
+    return size - max(0, size - spec.mix.on_demand_base) * (100 - spec.mix.on_demand_percent) // 100
+
+
 def to_scale_in(members: Sequence[Member], number: int, spec: WorkerPoolSpec) -> list[Member]:
-    """The unready, then the outdated, then by deletion priority, then evenly over zones, then by age."""
-    zones: defaultdict[str, list[Member]] = defaultdict(list)
+    """The unready, the outdated, by deletion priority, towards the mix, evenly over zones, then by age."""
+    queues: defaultdict[tuple[str, bool], list[Member]] = defaultdict(list)
     for member in sorted(members, key=lambda each: (_rank(each, spec), _age(each, spec)), reverse=True):
-        zones[member.instance.zone].append(member)
+        queues[member.instance.zone, member.instance.spot].append(member)
+    per_zone = Counter(member.instance.zone for member in members)
+    left = max(0, len(members) - number)
+    spare = Counter(member.instance.spot for member in members)
+    spare.subtract({False: on_demand_share(spec, left), True: left - on_demand_share(spec, left)})
+
+    def urgency(member: Member) -> tuple[object, ...]:
+        upsets_mix = spec.mix is not None and spare[member.instance.spot] <= 0
+        return _rank(member, spec), upsets_mix, -per_zone[member.instance.zone], _age(member, spec)
+
     chosen: list[Member] = []
-    for _ in range(min(number, len(members))):
-        queue = min(
-            filter(None, zones.values()),
-            key=lambda each: (_rank(each[-1], spec), -len(each), _age(each[-1], spec)),
-        )
-        chosen.append(queue.pop())
+    for _ in range(len(members) - left):
+        member = min(filter(None, queues.values()), key=lambda queue: urgency(queue[-1])).pop()
+        per_zone[member.instance.zone] -= 1
+        spare[member.instance.spot] -= 1
+        chosen.append(member)
     return chosen
 
 

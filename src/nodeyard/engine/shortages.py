@@ -1,0 +1,81 @@
+"""The short memory of what EC2 could not launch, so that a shortage costs one call."""
+
+import re
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from nodeyard.aws import failures
+from nodeyard.clock import Clock
+from nodeyard.errors import AwsError, QuotaExceeded
+from nodeyard.model.actions import Candidate
+from nodeyard.model.facts import Subnet
+from nodeyard.model.words import some
+
+SHORTAGE_SECONDS = 180
+
+# These families have vCPU quotas of their own. All others share one.
+_OWN_QUOTA = re.compile(r"dl|hpc|inf|mac|trn|[fgpuvx]")
+
+
+_Scope = tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Shortage:
+    code: str
+    where: str = ""  # a zone or a subnet; a quota holds everywhere
+
+    @property
+    def quota(self) -> bool:
+        return not self.where
+
+
+class Shortages:
+    """What EC2 has lately refused. It is shared by all the pools of an account and Region."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._until: dict[_Scope, tuple[float, Shortage]] = {}
+        self.lock = threading.Lock()  # one launch at a time, so that each learns from the last
+
+    def note(self, candidate: Candidate, subnet: Subnet, error: AwsError) -> Shortage:
+        quota, offering, place, price = _scopes(candidate, subnet)
+        if isinstance(error, QuotaExceeded):
+            scope, where = quota, ""
+        elif error.code == failures.SUBNET_FULL:
+            scope, where = place, subnet.id
+        else:
+            scope, where = price if error.code == "SpotMaxPriceTooLow" else offering, subnet.zone
+        self._until[scope] = (self._clock.now() + SHORTAGE_SECONDS, Shortage(error.code, where))
+        return self._until[scope][1]
+
+    def avoid(
+        self, instance_type: str, zone: str, *, spot: bool, why: str, seconds: float = SHORTAGE_SECONDS
+    ) -> None:
+        """For a shortage that shows in another way than a refusal. `why` is one word, like an error code."""
+        self._until["offering", instance_type, zone, spot] = (
+            self._clock.now() + seconds,
+            Shortage(why, zone),
+        )
+
+    def why_not(self, candidate: Candidate, subnet: Subnet) -> Shortage | None:
+        known = (self._until.get(scope) for scope in _scopes(candidate, subnet))
+        return next((each[1] for each in known if each and each[0] > self._clock.now()), None)
+
+
+def _scopes(candidate: Candidate, subnet: Subnet) -> tuple[_Scope, ...]:
+    family = _OWN_QUOTA.match(candidate.instance_type)
+    offering = ("offering", candidate.instance_type, subnet.zone, candidate.spot)
+    quota = ("quota", family and family[0], candidate.spot)
+    return quota, offering, ("subnet", subnet.id), (*offering, candidate.max_price)
+
+
+def describe(shortages: Iterable[Shortage]) -> str:
+    places: dict[str, set[str]] = {}
+    for each in shortages:
+        places.setdefault(each.code, set()).add(each.where)
+    return "; ".join(
+        f"over a quota ({code})" if "" in where else f"{code} in {some(sorted(where), 6)}"
+        for code, where in sorted(places.items())
+    )
