@@ -1,1 +1,1 @@
-"""Every call that nodeyard makes to Kubernetes: signing in, nodes, drains and budgets."""
+"""Every call that nodeyard makes to Kubernetes: signing in, nodes, drains and the operator's objects."""

@@ -46,10 +46,10 @@ class Rejected(KubernetesError):
 class Api:
     """`action` completes "could not ..." in an error."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, timeout: httpx.Timeout = TIMEOUT) -> None:
         self._server = connection.endpoint.server
         self._http = httpx.Client(
-            base_url=self._server, transport=connection, timeout=TIMEOUT, headers={"User-Agent": "nodeyard"}
+            base_url=self._server, transport=connection, timeout=timeout, headers={"User-Agent": "nodeyard"}
         )
 
     def find(self, action: str, path: str, kind: type[T]) -> T | None:
@@ -70,9 +70,21 @@ class Api:
                 return
             params["continue"] = page.metadata.next_page
 
-    def write(self, action: str, method: str, path: str, body: dict[str, Any]) -> None:
-        media = "application/merge-patch+json" if method == "PATCH" else "application/json"
+    def write(self, action: str, method: str, path: str, body: dict[str, Any] | list[Any]) -> None:
+        """A PATCH is a merge patch, or a JSON patch if the body is a list."""
+        patch = "application/json-patch+json" if isinstance(body, list) else "application/merge-patch+json"
+        media = patch if method == "PATCH" else "application/json"
         self._request(action, method, path, json=body, headers={"Content-Type": media})
+
+    def try_write(self, action: str, method: str, path: str, body: dict[str, Any]) -> bool:
+        """False if someone else made, changed or deleted the object first."""
+        try:
+            self.write(action, method, path, body)
+        except Rejected as error:
+            if error.code == httpx.codes.CONFLICT or (error.absent and method != "POST"):
+                return False
+            raise
+        return True
 
     def _request(self, action: str, method: str, path: str, **options: Any) -> bytes:
         try:

@@ -32,6 +32,8 @@ class Kubernetes:
     def __init__(self, connection: Connection, namespace: str = "default") -> None:
         self.server = connection.endpoint.server
         self.certificate = connection.endpoint.certificate
+        self.connection = connection
+        self.namespace = namespace
         self._api = Api(connection)
         # The connection does TLS and signs in, so lightkube is told only the address.
         config = lightkube.KubeConfig.from_one(cluster=Cluster(self.server), user=User(), namespace=namespace)

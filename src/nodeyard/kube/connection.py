@@ -13,6 +13,7 @@ from nodeyard.errors import KubernetesError
 
 # Admission webhooks may hold a write for up to 30 seconds.
 TIMEOUT = httpx.Timeout(35, connect=5)
+WATCH_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ class Connection(httpx.BaseTransport):
             raise KubernetesError("the Kubernetes token has spaces or other characters that no token has")
         if credential.token:
             request.headers["Authorization"] = f"Bearer {credential.token}"
+        if (limits := request.extensions.get("timeout")) and limits.get("read") is None:
+            # lightkube lets a watch wait for ever, even on a connection that died in silence.
+            request.extensions["timeout"] = {**limits, "read": WATCH_SECONDS + 30}
         if self.endpoint.tls_server_name:
             request.extensions["sni_hostname"] = self.endpoint.tls_server_name
         with self._lock:

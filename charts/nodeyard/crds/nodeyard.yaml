@@ -1,0 +1,1486 @@
+# Printed by `nodeyard crds`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: targetclusters.nodeyard.dev
+spec:
+  group: nodeyard.dev
+  scope: Cluster
+  names:
+    kind: TargetCluster
+    plural: targetclusters
+    singular: targetcluster
+    categories:
+    - nodeyard
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Region
+      type: string
+      jsonPath: .spec.region
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        description: An existing Kubernetes cluster. nodeyard never creates one.
+        properties:
+          apiVersion:
+            description: The format.
+            type: string
+            enum:
+            - nodeyard.dev/v1alpha1
+          kind:
+            description: The kind of document.
+            type: string
+            enum:
+            - TargetCluster
+          metadata:
+            type: object
+          spec:
+            description: Where the cluster is, and the defaults for its pools.
+            properties:
+              region:
+                description: The cluster's AWS Region.
+                pattern: ^([a-z]{2,4}(-[a-z]+)+-\d{1,2})$
+                type: string
+              accountId:
+                pattern: ^(\d{12})$
+                type: string
+                description: The AWS account. Credentials for any other are refused.
+              assumeRoleARN:
+                pattern: ^(arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,576})$
+                type: string
+                description: A role to assume for all calls for this cluster.
+              eksName:
+                pattern: ^([0-9A-Za-z][\w-]{0,99})$
+                type: string
+                description: 'The name in EKS. Default: `metadata.name`.'
+              selfManaged:
+                description: Set for a cluster that EKS does not run, such as kOps or kubeadm.
+                properties:
+                  vpcId:
+                    description: The VPC that the cluster is in.
+                    pattern: ^(vpc-[0-9a-f]{1,32})$
+                    type: string
+                required:
+                - vpcId
+                type: object
+              kubernetesVersion:
+                pattern: ^(1\.[1-9]\d{1,2})$
+                type: string
+                description: The default Kubernetes version of this cluster's pools.
+              discoveryTag:
+                description: Finds subnets and security groups for pools that select none.
+                properties:
+                  key:
+                    pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                    type: string
+                    description: 'Default: `nodeyard.dev/discovery/<cluster>`.'
+                  value:
+                    pattern: ^([^\x00-\x1f\x7f]{0,255})$
+                    type: string
+                    description: 'Default: the cluster''s name.'
+                type: object
+              network:
+                description: How the cluster's network is set up.
+                properties:
+                  prefixDelegation:
+                    description: The VPC CNI assigns prefixes, so that a node holds more pods.
+                    type: boolean
+                  customNetworking:
+                    description: Pods do not use the first interface, so that a node holds fewer.
+                    type: boolean
+                  webhookPorts:
+                    description: Ports on which the control plane must reach nodes; `doctor` checks them.
+                    items:
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    type: array
+                type: object
+              maxConcurrentRollouts:
+                description: How many pools may replace nodes at one time.
+                maximum: 2147483647
+                minimum: 1
+                type: integer
+              interruptionQueue:
+                pattern: ^([\w-]{1,80})$
+                type: string
+                description: The SQS queue from which the operator reads interruption notices.
+              tags:
+                additionalProperties:
+                  maxLength: 256
+                  type: string
+                description: AWS tags for everything made for this cluster.
+                type: object
+            required:
+            - region
+            type: object
+            x-kubernetes-validations:
+            - rule: '!has(self.selfManaged) || !has(self.eksName)'
+              message: give eksName or selfManaged, not both
+          status:
+            type: object
+            description: What the operator last saw.
+            properties:
+              observedGeneration:
+                type: integer
+                description: The generation that the operator last acted on.
+              conditions:
+                type: array
+                description: What holds now.
+                items:
+                  type: object
+                  description: One fact about the object.
+                  properties:
+                    type:
+                      type: string
+                      description: What the condition is about.
+                    status:
+                      type: string
+                      description: True, False or Unknown.
+                    reason:
+                      type: string
+                      description: A stable name for the cause.
+                    message:
+                      type: string
+                      description: The cause, in words.
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this was judged for.
+                    lastTransitionTime:
+                      type: string
+                      description: When the status last changed.
+                      format: date-time
+                  required:
+                  - type
+                  - status
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+        required:
+        - spec
+        type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodetemplates.nodeyard.dev
+spec:
+  group: nodeyard.dev
+  scope: Cluster
+  names:
+    kind: NodeTemplate
+    plural: nodetemplates
+    singular: nodetemplate
+    categories:
+    - nodeyard
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Family
+      type: string
+      jsonPath: .spec.ami.family
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        description: Node settings that pools share. Each pool still gets its own launch template.
+        properties:
+          apiVersion:
+            description: The format.
+            type: string
+            enum:
+            - nodeyard.dev/v1alpha1
+          kind:
+            description: The kind of document.
+            type: string
+            enum:
+            - NodeTemplate
+          metadata:
+            type: object
+          spec:
+            description: The settings of a node.
+            properties:
+              role:
+                pattern: ^([\w+=,.@-]{1,64}|arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,576})$
+                type: string
+                description: The node's IAM role, by name or ARN. Its instance profile is looked up.
+              instanceProfile:
+                pattern: ^([\w+=,.@-]{1,128}|arn:aws[a-z-]*:iam::\d{12}:instance-profile/[\w+=,.@/-]{1,640})$
+                type: string
+                description: The node's instance profile, by name or ARN. Not for Managed pools.
+              ami:
+                description: Which image nodes boot from.
+                properties:
+                  family:
+                    enum:
+                    - AL2023
+                    - AL2
+                    - Bottlerocket
+                    - Ubuntu
+                    - Windows2019
+                    - Windows2022
+                    - Windows2025
+                    - Custom
+                    type: string
+                    description: 'The operating system. Beside `id` or `ssmParameter` it names only the user data
+                      format. Default: the one that `type` implies, else AL2023.'
+                  gpu:
+                    type: boolean
+                    description: 'Use the image with GPU drivers. Default: follows the instance types.'
+                  type:
+                    enum:
+                    - AL2023_x86_64_STANDARD
+                    - AL2023_ARM_64_STANDARD
+                    - AL2023_x86_64_NVIDIA
+                    - AL2023_ARM_64_NVIDIA
+                    - AL2023_x86_64_NEURON
+                    - AL2_x86_64
+                    - AL2_x86_64_GPU
+                    - AL2_ARM_64
+                    - BOTTLEROCKET_x86_64
+                    - BOTTLEROCKET_ARM_64
+                    - BOTTLEROCKET_x86_64_FIPS
+                    - BOTTLEROCKET_ARM_64_FIPS
+                    - BOTTLEROCKET_x86_64_NVIDIA
+                    - BOTTLEROCKET_ARM_64_NVIDIA
+                    - BOTTLEROCKET_x86_64_NVIDIA_FIPS
+                    - BOTTLEROCKET_ARM_64_NVIDIA_FIPS
+                    - WINDOWS_CORE_2019_x86_64
+                    - WINDOWS_FULL_2019_x86_64
+                    - WINDOWS_CORE_2022_x86_64
+                    - WINDOWS_FULL_2022_x86_64
+                    - WINDOWS_CORE_2025_x86_64
+                    - WINDOWS_FULL_2025_x86_64
+                    - CUSTOM
+                    type: string
+                    description: An EKS amiType.
+                  id:
+                    pattern: ^(ami-[0-9a-f]{1,32})$
+                    type: string
+                    description: An image of your own.
+                  ssmParameter:
+                    maxLength: 2048
+                    pattern: ^([\w./:-]+)$
+                    type: string
+                    description: An SSM parameter that holds an image's id.
+                  release:
+                    pattern: ^(\w[\w.-]{0,63})$
+                    type: string
+                    description: 'A release to pin, or `latest` to follow AWS. Default: keep what runs, and take
+                      the newest for a new pool.'
+                  variant:
+                    enum:
+                    - Core
+                    - Full
+                    - FIPS
+                    - Pro
+                    type: string
+                    description: Core or Full for Windows, FIPS for Bottlerocket, Pro for Ubuntu.
+                  osVersion:
+                    pattern: ^(\d\d\.\d\d)$
+                    type: string
+                    description: Ubuntu's version, such as "24.04".
+                type: object
+              disk:
+                description: The volume where pods live.
+                properties:
+                  sizeGiB:
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                    description: The size in GiB.
+                  type:
+                    description: The EBS volume type.
+                    enum:
+                    - gp3
+                    - gp3a
+                    - gp2
+                    - io1
+                    - io2
+                    - io2a
+                    - st1
+                    - sc1
+                    - standard
+                    type: string
+                  iops:
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                    description: Provisioned IOPS, for gp3, io1 and io2.
+                  throughput:
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                    description: Throughput in MiB/s, for gp3.
+                  encrypted:
+                    description: Encrypt the volume.
+                    type: boolean
+                  kmsKeyId:
+                    pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                    type: string
+                    description: 'The KMS key''s id, alias or ARN. Default: the account''s key for EBS.'
+                type: object
+              volumes:
+                description: Further EBS volumes.
+                items:
+                  description: A further EBS volume.
+                  properties:
+                    sizeGiB:
+                      description: The size in GiB.
+                      maximum: 2147483647
+                      minimum: 1
+                      type: integer
+                    type:
+                      description: The EBS volume type.
+                      enum:
+                      - gp3
+                      - gp3a
+                      - gp2
+                      - io1
+                      - io2
+                      - io2a
+                      - st1
+                      - sc1
+                      - standard
+                      type: string
+                    iops:
+                      maximum: 2147483647
+                      minimum: 1
+                      type: integer
+                      description: Provisioned IOPS, for gp3, io1 and io2.
+                    throughput:
+                      maximum: 2147483647
+                      minimum: 1
+                      type: integer
+                      description: Throughput in MiB/s, for gp3.
+                    encrypted:
+                      description: Encrypt the volume.
+                      type: boolean
+                    kmsKeyId:
+                      pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                      type: string
+                      description: 'The KMS key''s id, alias or ARN. Default: the account''s key for EBS.'
+                    deviceName:
+                      description: Where the volume is attached, such as /dev/xvdc.
+                      pattern: ^((/dev/)?[a-z][a-z0-9]{1,15})$
+                      type: string
+                  required:
+                  - sizeGiB
+                  - deviceName
+                  type: object
+                type: array
+              securityGroups:
+                description: 'Groups that match any of these. Default: those with the discovery tag.'
+                items:
+                  description: One way to find resources in the cluster's VPC. Give one of id, name and tags.
+                  properties:
+                    id:
+                      pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                      type: string
+                      description: The resource's id.
+                    name:
+                      pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                      type: string
+                      description: A security group's name, or a subnet's Name tag.
+                    tags:
+                      description: Tags that the resource must all carry. "*" stands for any value.
+                      type: object
+                      additionalProperties:
+                        pattern: ^([^\x00-\x1f\x7f]{0,255})$
+                        type: string
+                  type: object
+                type: array
+              clusterSecurityGroup:
+                description: Attach EKS's own security group too.
+                type: boolean
+              metadataService:
+                description: Access to the instance metadata service.
+                properties:
+                  httpTokens:
+                    description: '`required` allows IMDSv2 only.'
+                    enum:
+                    - required
+                    - optional
+                    type: string
+                  hopLimit:
+                    description: 1 keeps out pods that are not on the host's network.
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                type: object
+              keyName:
+                pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                type: string
+                description: An EC2 key pair, for SSH.
+              publicIP:
+                type: boolean
+                description: 'Give nodes a public address. Default: the subnet decides.'
+              detailedMonitoring:
+                description: Send CloudWatch metrics every minute.
+                type: boolean
+              nitroEnclaves:
+                description: Enable Nitro Enclaves.
+                type: boolean
+              placement:
+                description: A placement group, and tenancy.
+                properties:
+                  groupName:
+                    pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                    type: string
+                    description: An existing placement group.
+                  tenancy:
+                    enum:
+                    - default
+                    - dedicated
+                    - host
+                    type: string
+                    description: Whether instances share hardware with other accounts.
+                type: object
+              capacityReservation:
+                description: Reserved capacity to launch into.
+                properties:
+                  id:
+                    description: The capacity reservation's id.
+                    pattern: ^(cr-[0-9a-f]{1,32})$
+                    type: string
+                required:
+                - id
+                type: object
+              bootstrap:
+                description: What a node does at its first boot.
+                properties:
+                  preCommands:
+                    description: Commands run before the node joins.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  postCommands:
+                    description: Commands run after kubelet starts.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  files:
+                    description: Files written before the node joins.
+                    items:
+                      description: A file written before the node joins.
+                      properties:
+                        path:
+                          description: The file's absolute path.
+                          pattern: ^((/|[A-Za-z]:[\\/])[^\x00-\x1f\x7f]+)$
+                          type: string
+                        content:
+                          description: The file's text.
+                          type: string
+                        mode:
+                          description: The file's permissions, in octal.
+                          pattern: ^(0?[0-7]{3,4})$
+                          type: string
+                      required:
+                      - path
+                      - content
+                      type: object
+                    type: array
+                  kubeletExtraArgs:
+                    description: More flags for kubelet.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  kubeletConfig:
+                    description: Fields of KubeletConfiguration.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  bootstrapExtraArgs:
+                    description: More arguments for the bootstrap script, in families that have one.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  maxPods:
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                    description: 'The most pods on a node. Default: follows the instance types.'
+                  userData:
+                    minLength: 1
+                    type: string
+                    description: User data, merged with what nodeyard renders. With family Custom it is passed through.
+                  userDataFrom:
+                    description: User data from a file or a Secret. Only its size and hash are ever shown.
+                    properties:
+                      file:
+                        pattern: ^([^\x00-\x1f\x7f]+)$
+                        type: string
+                        description: A file, relative to the spec file that names it. Not for the operator.
+                      secret:
+                        description: A Secret in the cluster.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
+                            type: string
+                          namespace:
+                            description: The Secret's namespace.
+                            maxLength: 253
+                            pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
+                            type: string
+                          key:
+                            description: The key that holds the user data. Cluster API uses `value`.
+                            pattern: ^([\w.-]{1,253})$
+                            type: string
+                        required:
+                        - name
+                        - namespace
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - rule: '!has(self.file)'
+                      message: the operator reads no files; use secret
+                  onUserDataChange:
+                    enum:
+                    - Roll
+                    - Keep
+                    type: string
+                    description: 'Whether new user data outdates nodes. Default: Keep for a Secret, whose join token
+                      rotates, except on a Managed pool; otherwise Roll.'
+                type: object
+              keepVersions:
+                description: Launch template versions to keep, besides those in use.
+                maximum: 9999
+                minimum: 1
+                type: integer
+              launchTemplateData:
+                description: Any other field of EC2's launch template data, under EC2's own names.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+          status:
+            type: object
+            description: What the operator last saw.
+            properties:
+              observedGeneration:
+                type: integer
+                description: The generation that the operator last acted on.
+              conditions:
+                type: array
+                description: What holds now.
+                items:
+                  type: object
+                  description: One fact about the object.
+                  properties:
+                    type:
+                      type: string
+                      description: What the condition is about.
+                    status:
+                      type: string
+                      description: True, False or Unknown.
+                    reason:
+                      type: string
+                      description: A stable name for the cause.
+                    message:
+                      type: string
+                      description: The cause, in words.
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this was judged for.
+                    lastTransitionTime:
+                      type: string
+                      description: When the status last changed.
+                      format: date-time
+                  required:
+                  - type
+                  - status
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+        required:
+        - spec
+        type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: workerpools.nodeyard.dev
+spec:
+  group: nodeyard.dev
+  scope: Cluster
+  names:
+    kind: WorkerPool
+    plural: workerpools
+    singular: workerpool
+    categories:
+    - nodeyard
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+      scale:
+        specReplicasPath: .spec.size.desired
+        statusReplicasPath: .status.nodes.total
+    additionalPrinterColumns:
+    - name: Type
+      type: string
+      jsonPath: .spec.type
+    - name: Desired
+      type: integer
+      jsonPath: .status.nodes.desired
+    - name: Nodes
+      type: integer
+      jsonPath: .status.nodes.ready
+    - name: Outdated
+      type: integer
+      jsonPath: .status.nodes.outdated
+    - name: Template
+      type: string
+      jsonPath: .status.launchTemplate.id
+      priority: 1
+    - name: Version
+      type: string
+      jsonPath: .status.launchTemplate.version
+      priority: 1
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        description: A set of like worker nodes in one cluster.
+        properties:
+          apiVersion:
+            description: The format.
+            type: string
+            enum:
+            - nodeyard.dev/v1alpha1
+          kind:
+            description: The kind of document.
+            type: string
+            enum:
+            - WorkerPool
+          metadata:
+            type: object
+          spec:
+            description: The settings of a pool.
+            properties:
+              cluster:
+                maxLength: 63
+                pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
+                type: string
+                description: The TargetCluster's name. May be left out when there is only one.
+              type:
+                description: An EKS node group, an Auto Scaling group, or machines that nodeyard launches one by
+                  one.
+                enum:
+                - Managed
+                - AutoScaling
+                - Machines
+                type: string
+              size:
+                description: How many nodes the pool has.
+                properties:
+                  min:
+                    description: The fewest nodes.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  max:
+                    description: The most nodes.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  desired:
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                    description: 'The number of nodes. Default: start at `min`, then leave it to the autoscaler.'
+                required:
+                - min
+                - max
+                type: object
+                x-kubernetes-validations:
+                - rule: self.min <= self.max
+                  message: min must not be above max
+                - rule: '!has(self.desired) || (self.min <= self.desired && self.desired <= self.max)'
+                  message: desired must be between min and max
+              kubernetesVersion:
+                pattern: ^(1\.[1-9]\d{1,2})$
+                type: string
+                description: 'The nodes'' version. Default: the TargetCluster''s; else keep what runs, and take
+                  the control plane''s for a new pool.'
+              instanceTypes:
+                description: Instance types, the preferred first. Give this or `fallback`.
+                items:
+                  pattern: ^([a-z][a-z0-9-]{0,30}\.[a-z0-9-]{1,30})$
+                  type: string
+                type: array
+              capacityType:
+                enum:
+                - OnDemand
+                - Spot
+                type: string
+                description: 'The market of all nodes. Default: OnDemand.'
+              mix:
+                description: On-demand and spot together, instead of `capacityType`. Not for Managed pools.
+                properties:
+                  onDemandBase:
+                    description: This many nodes are on-demand before any is spot.
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  onDemandPercent:
+                    description: The on-demand share of the nodes above the base.
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  onDemandStrategy:
+                    description: How AWS picks among the types for on-demand nodes.
+                    enum:
+                    - prioritized
+                    - lowest-price
+                    type: string
+                type: object
+              spot:
+                description: How spot capacity is bought. Not for Managed pools.
+                properties:
+                  strategy:
+                    description: How AWS picks among the types for spot nodes. `diversified` is for Machines pools
+                      only.
+                    enum:
+                    - price-capacity-optimized
+                    - capacity-optimized
+                    - capacity-optimized-prioritized
+                    - lowest-price
+                    - diversified
+                    type: string
+                  maxPrice:
+                    pattern: ^(\d{1,6}(\.\d{1,12})?)$
+                    type: string
+                    description: 'The most to pay, in US dollars an hour. Default: the on-demand price.'
+                  capacityRebalance:
+                    description: Let AWS replace spot nodes that are at risk. AutoScaling pools only.
+                    type: boolean
+                  instancePools:
+                    maximum: 20
+                    minimum: 1
+                    type: integer
+                    description: How many of the cheapest offerings `lowest-price` spreads over.
+                type: object
+              fallback:
+                description: What to launch, tried in order, instead of `instanceTypes` and `capacityType`. Machines
+                  pools only.
+                items:
+                  description: One instance type in one market.
+                  properties:
+                    instanceType:
+                      description: The instance type.
+                      pattern: ^([a-z][a-z0-9-]{0,30}\.[a-z0-9-]{1,30})$
+                      type: string
+                    capacityType:
+                      description: The market.
+                      enum:
+                      - OnDemand
+                      - Spot
+                      type: string
+                    maxPrice:
+                      pattern: ^(\d{1,6}(\.\d{1,12})?)$
+                      type: string
+                      description: The most to pay for Spot, in US dollars an hour.
+                    deletionPriority:
+                      maximum: 2147483647
+                      minimum: -2147483648
+                      type: integer
+                      description: 'Higher goes first at scale-in. Default: the entry''s index.'
+                  required:
+                  - instanceType
+                  type: object
+                type: array
+              returnToPreferred:
+                description: Move machines back up the `fallback` list when capacity returns.
+                type: boolean
+              scaleInOrder:
+                description: Which of otherwise equal nodes nodeyard removes first.
+                enum:
+                - Oldest
+                - Newest
+                - Random
+                type: string
+              subnets:
+                description: 'Subnets that match any of these. Default: those with the discovery tag, else the cluster''s.'
+                items:
+                  description: One way to find resources in the cluster's VPC. Give one of id, name and tags.
+                  properties:
+                    id:
+                      pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                      type: string
+                      description: The resource's id.
+                    name:
+                      pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                      type: string
+                      description: A security group's name, or a subnet's Name tag.
+                    tags:
+                      description: Tags that the resource must all carry. "*" stands for any value.
+                      type: object
+                      additionalProperties:
+                        pattern: ^([^\x00-\x1f\x7f]{0,255})$
+                        type: string
+                  type: object
+                type: array
+              targetGroupARNs:
+                description: Load balancer target groups. AutoScaling pools only.
+                items:
+                  pattern: ^(arn:aws[a-z-]*:elasticloadbalancing:[a-z0-9-]+:\d{12}:targetgroup/[\w-]+/\w+)$
+                  type: string
+                type: array
+              labels:
+                description: Kubernetes labels of the nodes.
+                type: object
+                additionalProperties:
+                  pattern: ^(([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?)$
+                  type: string
+              taints:
+                description: Kubernetes taints of the nodes.
+                items:
+                  description: A Kubernetes taint.
+                  properties:
+                    key:
+                      description: The taint's key.
+                      maxLength: 317
+                      pattern: ^(([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)$
+                      type: string
+                    value:
+                      description: The taint's value.
+                      pattern: ^(([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?)$
+                      type: string
+                    effect:
+                      description: What it does to pods that do not tolerate it.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                  required:
+                  - key
+                  - effect
+                  type: object
+                type: array
+              tags:
+                additionalProperties:
+                  maxLength: 256
+                  type: string
+                description: AWS tags, laid over the cluster's.
+                type: object
+              rollout:
+                description: How nodes are replaced and drained.
+                properties:
+                  mode:
+                    description: Manual only reports outdated nodes until `nodeyard roll` is run.
+                    enum:
+                    - Automatic
+                    - Manual
+                    type: string
+                  maxSurge:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'Extra nodes during a rollout: a count, or a percentage rounded up.'
+                    x-kubernetes-int-or-string: true
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'Nodes that may be missing during a rollout: a count, or a percentage rounded down.'
+                    x-kubernetes-int-or-string: true
+                  drainTimeout:
+                    description: How long a drain may take before `onBlocked` decides.
+                    pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h)){1,4})$
+                    type: string
+                  onBlocked:
+                    description: 'When a drain times out: stop, skip that node, or remove it by force.'
+                    enum:
+                    - Stop
+                    - Skip
+                    - Force
+                    type: string
+                  readyTimeout:
+                    description: How long a new node may take to become Ready.
+                    pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h)){1,4})$
+                    type: string
+                  returnHoldOff:
+                    description: The pause between attempts of `returnToPreferred`.
+                    pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h)){1,4})$
+                    type: string
+                type: object
+              adopt:
+                description: Take over something that already runs.
+                properties:
+                  name:
+                    description: A node group or Auto Scaling group; for Machines, a detached pool's launch template.
+                    pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                    type: string
+                  allowCloudFormation:
+                    description: Adopt it even though a CloudFormation stack owns it.
+                    type: boolean
+                required:
+                - name
+                type: object
+              templateRef:
+                maxLength: 63
+                pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
+                type: string
+                description: The name of a NodeTemplate.
+              template:
+                description: 'A NodeTemplate''s spec, laid over `templateRef`: maps merge, lists replace, null unsets.'
+                properties:
+                  role:
+                    pattern: ^([\w+=,.@-]{1,64}|arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,576})$
+                    type: string
+                    description: The node's IAM role, by name or ARN. Its instance profile is looked up.
+                    nullable: true
+                  instanceProfile:
+                    pattern: ^([\w+=,.@-]{1,128}|arn:aws[a-z-]*:iam::\d{12}:instance-profile/[\w+=,.@/-]{1,640})$
+                    type: string
+                    description: The node's instance profile, by name or ARN. Not for Managed pools.
+                    nullable: true
+                  ami:
+                    description: Which image nodes boot from.
+                    properties:
+                      family:
+                        enum:
+                        - AL2023
+                        - AL2
+                        - Bottlerocket
+                        - Ubuntu
+                        - Windows2019
+                        - Windows2022
+                        - Windows2025
+                        - Custom
+                        - null
+                        type: string
+                        description: 'The operating system. Beside `id` or `ssmParameter` it names only the user
+                          data format. Default: the one that `type` implies, else AL2023.'
+                        nullable: true
+                      gpu:
+                        type: boolean
+                        description: 'Use the image with GPU drivers. Default: follows the instance types.'
+                        nullable: true
+                      type:
+                        enum:
+                        - AL2023_x86_64_STANDARD
+                        - AL2023_ARM_64_STANDARD
+                        - AL2023_x86_64_NVIDIA
+                        - AL2023_ARM_64_NVIDIA
+                        - AL2023_x86_64_NEURON
+                        - AL2_x86_64
+                        - AL2_x86_64_GPU
+                        - AL2_ARM_64
+                        - BOTTLEROCKET_x86_64
+                        - BOTTLEROCKET_ARM_64
+                        - BOTTLEROCKET_x86_64_FIPS
+                        - BOTTLEROCKET_ARM_64_FIPS
+                        - BOTTLEROCKET_x86_64_NVIDIA
+                        - BOTTLEROCKET_ARM_64_NVIDIA
+                        - BOTTLEROCKET_x86_64_NVIDIA_FIPS
+                        - BOTTLEROCKET_ARM_64_NVIDIA_FIPS
+                        - WINDOWS_CORE_2019_x86_64
+                        - WINDOWS_FULL_2019_x86_64
+                        - WINDOWS_CORE_2022_x86_64
+                        - WINDOWS_FULL_2022_x86_64
+                        - WINDOWS_CORE_2025_x86_64
+                        - WINDOWS_FULL_2025_x86_64
+                        - CUSTOM
+                        - null
+                        type: string
+                        description: An EKS amiType.
+                        nullable: true
+                      id:
+                        pattern: ^(ami-[0-9a-f]{1,32})$
+                        type: string
+                        description: An image of your own.
+                        nullable: true
+                      ssmParameter:
+                        maxLength: 2048
+                        pattern: ^([\w./:-]+)$
+                        type: string
+                        description: An SSM parameter that holds an image's id.
+                        nullable: true
+                      release:
+                        pattern: ^(\w[\w.-]{0,63})$
+                        type: string
+                        description: 'A release to pin, or `latest` to follow AWS. Default: keep what runs, and
+                          take the newest for a new pool.'
+                        nullable: true
+                      variant:
+                        enum:
+                        - Core
+                        - Full
+                        - FIPS
+                        - Pro
+                        - null
+                        type: string
+                        description: Core or Full for Windows, FIPS for Bottlerocket, Pro for Ubuntu.
+                        nullable: true
+                      osVersion:
+                        pattern: ^(\d\d\.\d\d)$
+                        type: string
+                        description: Ubuntu's version, such as "24.04".
+                        nullable: true
+                    type: object
+                    nullable: true
+                  disk:
+                    description: The volume where pods live.
+                    properties:
+                      sizeGiB:
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                        description: The size in GiB.
+                        nullable: true
+                      type:
+                        description: The EBS volume type.
+                        enum:
+                        - gp3
+                        - gp3a
+                        - gp2
+                        - io1
+                        - io2
+                        - io2a
+                        - st1
+                        - sc1
+                        - standard
+                        - null
+                        type: string
+                        nullable: true
+                      iops:
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                        description: Provisioned IOPS, for gp3, io1 and io2.
+                        nullable: true
+                      throughput:
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                        description: Throughput in MiB/s, for gp3.
+                        nullable: true
+                      encrypted:
+                        description: Encrypt the volume.
+                        type: boolean
+                        nullable: true
+                      kmsKeyId:
+                        pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                        type: string
+                        description: 'The KMS key''s id, alias or ARN. Default: the account''s key for EBS.'
+                        nullable: true
+                    type: object
+                    nullable: true
+                  volumes:
+                    description: Further EBS volumes.
+                    items:
+                      description: A further EBS volume.
+                      properties:
+                        sizeGiB:
+                          description: The size in GiB.
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                        type:
+                          description: The EBS volume type.
+                          enum:
+                          - gp3
+                          - gp3a
+                          - gp2
+                          - io1
+                          - io2
+                          - io2a
+                          - st1
+                          - sc1
+                          - standard
+                          type: string
+                        iops:
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                          description: Provisioned IOPS, for gp3, io1 and io2.
+                        throughput:
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                          description: Throughput in MiB/s, for gp3.
+                        encrypted:
+                          description: Encrypt the volume.
+                          type: boolean
+                        kmsKeyId:
+                          pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                          type: string
+                          description: 'The KMS key''s id, alias or ARN. Default: the account''s key for EBS.'
+                        deviceName:
+                          description: Where the volume is attached, such as /dev/xvdc.
+                          pattern: ^((/dev/)?[a-z][a-z0-9]{1,15})$
+                          type: string
+                      required:
+                      - sizeGiB
+                      - deviceName
+                      type: object
+                    type: array
+                    nullable: true
+                  securityGroups:
+                    description: 'Groups that match any of these. Default: those with the discovery tag.'
+                    items:
+                      description: One way to find resources in the cluster's VPC. Give one of id, name and tags.
+                      properties:
+                        id:
+                          pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                          type: string
+                          description: The resource's id.
+                        name:
+                          pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                          type: string
+                          description: A security group's name, or a subnet's Name tag.
+                        tags:
+                          description: Tags that the resource must all carry. "*" stands for any value.
+                          type: object
+                          additionalProperties:
+                            pattern: ^([^\x00-\x1f\x7f]{0,255})$
+                            type: string
+                      type: object
+                    type: array
+                    nullable: true
+                  clusterSecurityGroup:
+                    description: Attach EKS's own security group too.
+                    type: boolean
+                    nullable: true
+                  metadataService:
+                    description: Access to the instance metadata service.
+                    properties:
+                      httpTokens:
+                        description: '`required` allows IMDSv2 only.'
+                        enum:
+                        - required
+                        - optional
+                        - null
+                        type: string
+                        nullable: true
+                      hopLimit:
+                        description: 1 keeps out pods that are not on the host's network.
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                        nullable: true
+                    type: object
+                    nullable: true
+                  keyName:
+                    pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                    type: string
+                    description: An EC2 key pair, for SSH.
+                    nullable: true
+                  publicIP:
+                    type: boolean
+                    description: 'Give nodes a public address. Default: the subnet decides.'
+                    nullable: true
+                  detailedMonitoring:
+                    description: Send CloudWatch metrics every minute.
+                    type: boolean
+                    nullable: true
+                  nitroEnclaves:
+                    description: Enable Nitro Enclaves.
+                    type: boolean
+                    nullable: true
+                  placement:
+                    description: A placement group, and tenancy.
+                    properties:
+                      groupName:
+                        pattern: ^([^\x00-\x1f\x7f]{1,255})$
+                        type: string
+                        description: An existing placement group.
+                        nullable: true
+                      tenancy:
+                        enum:
+                        - default
+                        - dedicated
+                        - host
+                        - null
+                        type: string
+                        description: Whether instances share hardware with other accounts.
+                        nullable: true
+                    type: object
+                    nullable: true
+                  capacityReservation:
+                    description: Reserved capacity to launch into.
+                    properties:
+                      id:
+                        description: The capacity reservation's id.
+                        pattern: ^(cr-[0-9a-f]{1,32})$
+                        type: string
+                        nullable: true
+                    type: object
+                    nullable: true
+                  bootstrap:
+                    description: What a node does at its first boot.
+                    properties:
+                      preCommands:
+                        description: Commands run before the node joins.
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                        nullable: true
+                      postCommands:
+                        description: Commands run after kubelet starts.
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                        nullable: true
+                      files:
+                        description: Files written before the node joins.
+                        items:
+                          description: A file written before the node joins.
+                          properties:
+                            path:
+                              description: The file's absolute path.
+                              pattern: ^((/|[A-Za-z]:[\\/])[^\x00-\x1f\x7f]+)$
+                              type: string
+                            content:
+                              description: The file's text.
+                              type: string
+                            mode:
+                              description: The file's permissions, in octal.
+                              pattern: ^(0?[0-7]{3,4})$
+                              type: string
+                          required:
+                          - path
+                          - content
+                          type: object
+                        type: array
+                        nullable: true
+                      kubeletExtraArgs:
+                        description: More flags for kubelet.
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                        nullable: true
+                      kubeletConfig:
+                        description: Fields of KubeletConfiguration.
+                        type: object
+                        nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      bootstrapExtraArgs:
+                        description: More arguments for the bootstrap script, in families that have one.
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                        nullable: true
+                      maxPods:
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                        description: 'The most pods on a node. Default: follows the instance types.'
+                        nullable: true
+                      userData:
+                        minLength: 1
+                        type: string
+                        description: User data, merged with what nodeyard renders. With family Custom it is passed
+                          through.
+                        nullable: true
+                      userDataFrom:
+                        description: User data from a file or a Secret. Only its size and hash are ever shown.
+                        properties:
+                          file:
+                            pattern: ^([^\x00-\x1f\x7f]+)$
+                            type: string
+                            description: A file, relative to the spec file that names it. Not for the operator.
+                            nullable: true
+                          secret:
+                            description: A Secret in the cluster.
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
+                                type: string
+                                nullable: true
+                              namespace:
+                                description: The Secret's namespace.
+                                maxLength: 253
+                                pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
+                                type: string
+                                nullable: true
+                              key:
+                                description: The key that holds the user data. Cluster API uses `value`.
+                                pattern: ^([\w.-]{1,253})$
+                                type: string
+                                nullable: true
+                            type: object
+                            nullable: true
+                        type: object
+                        nullable: true
+                        x-kubernetes-validations:
+                        - rule: '!has(self.file)'
+                          message: the operator reads no files; use secret
+                      onUserDataChange:
+                        enum:
+                        - Roll
+                        - Keep
+                        - null
+                        type: string
+                        description: 'Whether new user data outdates nodes. Default: Keep for a Secret, whose join
+                          token rotates, except on a Managed pool; otherwise Roll.'
+                        nullable: true
+                    type: object
+                    nullable: true
+                  keepVersions:
+                    description: Launch template versions to keep, besides those in use.
+                    maximum: 9999
+                    minimum: 1
+                    type: integer
+                    nullable: true
+                  launchTemplateData:
+                    description: Any other field of EC2's launch template data, under EC2's own names.
+                    type: object
+                    nullable: true
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+            required:
+            - type
+            - size
+            type: object
+            x-kubernetes-validations:
+            - rule: (has(self.instanceTypes) && size(self.instanceTypes) > 0) != (has(self.fallback) && size(self.fallback)
+                > 0)
+              message: give exactly one of instanceTypes and fallback
+            - rule: '!(has(self.fallback) && size(self.fallback) > 0) || self.type == ''Machines'''
+              message: fallback is only for Machines pools
+            - rule: '!has(self.mix) || !has(self.capacityType)'
+              message: give mix or capacityType, not both
+            - rule: '!has(self.mix) || self.type != ''Managed'''
+              message: mix is not for Managed pools
+            - rule: '!(has(self.targetGroupARNs) && size(self.targetGroupARNs) > 0) || self.type == ''AutoScaling'''
+              message: targetGroupARNs is only for AutoScaling pools
+          status:
+            type: object
+            description: What the operator last saw.
+            properties:
+              observedGeneration:
+                type: integer
+                description: The generation that the operator last acted on.
+              conditions:
+                type: array
+                description: What holds now.
+                items:
+                  type: object
+                  description: One fact about the object.
+                  properties:
+                    type:
+                      type: string
+                      description: What the condition is about.
+                    status:
+                      type: string
+                      description: True, False or Unknown.
+                    reason:
+                      type: string
+                      description: A stable name for the cause.
+                    message:
+                      type: string
+                      description: The cause, in words.
+                    observedGeneration:
+                      type: integer
+                      description: The generation that this was judged for.
+                    lastTransitionTime:
+                      type: string
+                      description: When the status last changed.
+                      format: date-time
+                  required:
+                  - type
+                  - status
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+              cluster:
+                type: string
+                description: The TargetCluster that the pool belongs to.
+              launchTemplate:
+                type: object
+                description: What new nodes are launched from.
+                properties:
+                  id:
+                    type: string
+                    description: The template's id.
+                  version:
+                    type: string
+                    description: Its version.
+              nodes:
+                type: object
+                description: How many nodes the pool has.
+                properties:
+                  desired:
+                    type: integer
+                    description: How many it should have.
+                  total:
+                    type: integer
+                    description: How many it has.
+                  ready:
+                    type: integer
+                    description: How many are Ready.
+                  outdated:
+                    type: integer
+                    description: How many differ from the spec.
+                  draining:
+                    type: integer
+                    description: How many are being drained.
+              fallback:
+                type: array
+                description: The fallback entries that have nodes.
+                items:
+                  type: object
+                  description: One entry.
+                  properties:
+                    entry:
+                      type: integer
+                      description: Its place in the list, from 1.
+                    instanceType:
+                      type: string
+                      description: Its instance type.
+                    capacityType:
+                      type: string
+                      description: Its market.
+                    nodes:
+                      type: integer
+                      description: How many nodes came from it.
+        required:
+        - spec
+        type: object

@@ -1,0 +1,116 @@
+"""nodeyard's own kinds in the API server: listing and watching them, finalizers, status and events."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx2 as httpx
+import lightkube
+import msgspec
+from lightkube.generic_resource import create_global_resource
+
+from nodeyard.errors import KubernetesError
+from nodeyard.kube.api import Api, Rejected
+from nodeyard.kube.cluster import Kubernetes
+from nodeyard.kube.connection import WATCH_SECONDS
+from nodeyard.kube.objects import Fields, Metadata, Page
+from nodeyard.model.digest import digest
+from nodeyard.spec import API_VERSION
+from nodeyard.spec.crds import GROUP, VERSION, plural
+
+
+class CustomMetadata(Metadata, frozen=True):
+    creation_timestamp: str = ""
+    finalizers: tuple[str, ...] = ()
+
+
+class CustomObject(Fields, frozen=True):
+    kind: str
+    metadata: CustomMetadata
+    spec: dict[str, Any] = msgspec.field(default_factory=dict)
+    status: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def deleting(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class CustomObjects:
+    def __init__(self, kubernetes: Kubernetes) -> None:
+        self._client = kubernetes.client
+        self._api = Api(kubernetes.connection)
+
+    def list(self, kind: str) -> Iterator[CustomObject]:
+        return self._api.each(f"list {plural(kind)}", _collection(kind), Page[CustomObject])
+
+    def watch(self, kind: str) -> Iterator[tuple[CustomObject, bool]]:
+        """Every object, then every change, each with whether it is gone. Raises when the watch breaks."""
+        resource = create_global_resource(GROUP, VERSION, kind, plural(kind))
+        try:
+            # Version "0" starts from the server's cache. Asking for the newest times out on a quiet kind.
+            for change, item in self._client.watch(
+                resource, server_timeout=WATCH_SECONDS, resource_version="0"
+            ):
+                yield msgspec.convert(dict(item), CustomObject), change == "DELETED"
+        except (httpx.HTTPError, lightkube.ApiError, msgspec.ValidationError, KeyError) as error:
+            raise KubernetesError(f"the watch of {plural(kind)} broke: {error}") from error
+
+    def set_finalizers(self, item: CustomObject, finalizers: Sequence[str]) -> bool:
+        """False if the object has changed since it was read."""
+        metadata = {"resourceVersion": item.metadata.resource_version, "finalizers": finalizers}
+        return self._api.try_write(
+            f"set the finalizers of {item}", "PATCH", _path(item), {"metadata": metadata}
+        )
+
+    def set_status(self, item: CustomObject, status: dict[str, Any]) -> None:
+        patch = [
+            {"op": "test", "path": "/metadata/uid", "value": item.metadata.uid},
+            {"op": "add", "path": "/status", "value": status},
+        ]
+        try:
+            self._api.write(f"set the status of {item}", "PATCH", f"{_path(item)}/status", patch)
+        except Rejected as error:
+            if not error.absent:
+                raise
+
+    def record(self, item: CustomObject, reason: str, message: str, now: float, *, warning: bool) -> None:
+        """An event is named for what it says, so the server drops a repeat, whichever replica sends it."""
+        metadata = item.metadata
+        suffix = digest(metadata.uid, metadata.generation, reason, message)
+        event = {
+            "metadata": {"name": f"{item.name[:200].rstrip('.-')}.{suffix}"},
+            "involvedObject": {
+                "apiVersion": API_VERSION,
+                "kind": item.kind,
+                "name": item.name,
+                "uid": metadata.uid,
+            },
+            "type": "Warning" if warning else "Normal",
+            "reason": reason,
+            "message": message[:1024],
+            "source": {"component": "nodeyard"},
+            "firstTimestamp": timestamp(now),
+            "lastTimestamp": timestamp(now),
+            "count": 1,
+        }
+        # Events of objects without a namespace belong in the default one.
+        self._api.try_write(f"record an event of {item}", "POST", "/api/v1/namespaces/default/events", event)
+
+
+def _collection(kind: str) -> str:
+    return f"/apis/{API_VERSION}/{plural(kind)}"
+
+
+def _path(item: CustomObject) -> str:
+    return f"{_collection(item.kind)}/{item.name}"

@@ -1,0 +1,217 @@
+"""The leader's loop: read the objects, pass over the pools that are due, report, and wait.
+
+Each round lists the objects anew, and a watch only rings the alarm, so no cache can be stale or partial.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from nodeyard.aws.listings import in_parallel
+from nodeyard.engine.environment import Environment
+from nodeyard.engine.reconciler import Reconciler
+from nodeyard.errors import NodeyardError, SpecError
+from nodeyard.kube.custom import CustomObject, CustomObjects
+from nodeyard.operator import status, telemetry
+from nodeyard.operator.interruptions import Interruptions
+from nodeyard.operator.leadership import Term
+from nodeyard.operator.orders import Catalog, is_held
+from nodeyard.operator.passes import Passes
+from nodeyard.operator.pools import Pools, Tracked
+from nodeyard.operator.publisher import Publisher
+from nodeyard.operator.schedule import Timing
+from nodeyard.operator.sites import Site
+from nodeyard.spec import Cluster
+from nodeyard.spec.schema import KINDS
+
+log = logging.getLogger(__name__)
+
+_WORKERS = 32
+_BREATH = 0.2  # between rounds, so that a burst of changes shares one read
+
+
+class Controller:
+    """Lives for one term. Other threads may read `pools` and `sites`, and call `record`."""
+
+    def __init__(
+        self,
+        objects: CustomObjects,
+        environment: Environment,
+        term: Term,
+        timing: Timing,
+        alarm: threading.Event,
+    ) -> None:
+        self.term = term
+        self.pools: Pools = {}
+        self.sites: Mapping[str, Site] = {}
+        self.last_round = time.monotonic()
+        self._objects = objects
+        self._environment = replace(
+            environment, clock=term, may_write=term.holds, on_call=telemetry.count_call
+        )
+        self._timing = timing
+        self._alarm = alarm
+        self._catalog = Catalog([])
+        self._period_at = 0.0
+        self._publisher = Publisher(objects, term)
+        self._workers = ThreadPoolExecutor(_WORKERS, "steps")
+        self._passes = Passes(self._workers, self.record, alarm.set)
+
+    def run(self) -> None:
+        """Until the term ends and the last step in hand has returned."""
+        try:
+            while self.term.holds():
+                self._alarm.clear()
+                try:
+                    next_at = self.round()
+                except Exception as error:
+                    log.warning("%s", telemetry.as_failure(error))
+                    next_at = time.monotonic() + self._timing.retry
+                self.last_round = time.monotonic()
+                time.sleep(min(_BREATH, self._timing.period))
+                while self.term.holds() and time.monotonic() < next_at and not self._alarm.wait(_BREATH / 4):
+                    pass
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        for site in self.sites.values():
+            site.close()
+        self._workers.shutdown(cancel_futures=True)
+        telemetry.NODES.clear()
+
+    def record(self, pool: str, milestone: status.Milestone) -> None:
+        """Log a milestone of a pool, and make it an event."""
+        if item := self._catalog.pools.get(pool):
+            self._publisher.record(item, milestone)
+
+    def round(self) -> float:
+        """Returns when the next is due, on the monotonic clock."""
+        self._publisher.behind = False
+        # Pools first, so that whatever was applied before a pool is seen with it.
+        found = [item for kind in reversed(KINDS) for item in self._objects.list(kind)]
+        self._catalog = Catalog(found, self._catalog)
+        self._track_pools()
+        self._track_sites()
+        periodic = time.monotonic() >= self._period_at
+        active: list[Tracked] = []
+        for name, site in self.sites.items():
+            active += self._serve(self._catalog.clusters[name], site, periodic=periodic)
+        if periodic:
+            self._period_at = time.monotonic() + self._timing.period
+        in_parallel(self._publish, self._catalog.objects)
+        return min(
+            self._period_at,
+            time.monotonic() + self._timing.retry if self._publisher.behind else self._period_at,
+            *(site.retry_at for site in self.sites.values()),
+            *(pool.schedule.due_at for pool in active if not pool.busy),
+        )
+
+    def _track_pools(self) -> None:
+        now, pools = time.monotonic(), {}
+        for name, order in self._catalog.orders.items():
+            pool = self.pools.get(name)
+            if pool is None or (pool.view.order.uid != order.uid and not pool.busy):
+                pool = Tracked(order, self._timing, self._alarm, now)
+            elif pool.view.order != order:
+                pool.reorder(order, now)
+            pools[name] = pool
+        for name in self.pools.keys() - pools.keys():
+            self.pools[name].epoch = object()
+            telemetry.forget_pool(name)
+            for site in self.sites.values():
+                if site.reconciler:
+                    site.reconciler.start_afresh(name)
+        self.pools = pools
+
+    def _track_sites(self) -> None:
+        sites = {}
+        for name, cluster in self._catalog.clusters.items():
+            known = self.sites.get(name)
+            sites[name] = known if known and known.serves(cluster) else Site(cluster, self._timing)
+            sites[name].connect_if_due(self._environment, self._workers, self._alarm.set)
+        for name, site in self.sites.items():
+            if sites.get(name) is not site:
+                site.close()
+        self.sites = sites
+
+    def _serve(self, cluster: Cluster, site: Site, *, periodic: bool) -> list[Tracked]:
+        """Runs a pass if one is due. Returns the pools that are being looked after."""
+        mine = {
+            name: self.pools[name]
+            for name, order in self._catalog.orders.items()
+            if order.cluster == cluster.resource_name
+            and order.pool
+            and not order.paused
+            and self.pools[name].view.order == order
+        }
+        reconciler, error = site.reconciler, site.error
+        if reconciler is None:
+            for pool in mine.values():
+                if error and not pool.busy:
+                    pool.view = replace(pool.view, plan_error=error, current=True)
+            return []
+        # Nothing is made in AWS for a pool that could vanish without a trace.
+        held = in_parallel(self._publisher.hold, [self._catalog.pools[name] for name in mine])
+        active = [pool for pool, is_safe in zip(mine.values(), held, strict=True) if is_safe]
+        reconciler.cluster = replace(
+            cluster, pools=tuple(each for pool in active if (each := pool.view.order.pool))
+        )
+        self._follow_queue(site, reconciler)
+        self._passes.run(reconciler, active, periodic=periodic)
+        return active
+
+    def _follow_queue(self, site: Site, reconciler: Reconciler) -> None:
+        queue = reconciler.cluster.spec.interruption_queue
+        if site.interruptions and site.interruptions.queue != queue:
+            site.close()
+        if queue and not site.interruptions:
+            site.interruptions = Interruptions(
+                queue, reconciler, self.term, self._timing, lambda: self.pools, self.record
+            )
+            site.interruptions.start()
+
+    def _publish(self, item: CustomObject) -> None:
+        if item.kind == "WorkerPool":
+            self._publish_pool(item, self.pools[item.name])
+            return
+        users = self._catalog.users(item) if item.deleting else []
+        if item.deleting and not users:
+            self._publisher.release(item)
+            return
+        self._publisher.hold(item)
+        error: NodeyardError | None = self._catalog.error(item)
+        if site := self.sites.get(item.name) if item.kind == "TargetCluster" else None:
+            if not (site.reconciler or site.error):
+                return
+            error = site.error or (site.interruptions.error if site.interruptions else None)
+        self._publisher.report(item, status.of_shared(item, error, users, self.term.now()), error)
+
+    def _publish_pool(self, item: CustomObject, pool: Tracked) -> None:
+        view = pool.view
+        order = view.order
+        if order != self._catalog.orders[item.name] or not (view.current or order.paused or order.problems):
+            return
+        if item.deleting and (not is_held(item) or self._has_left(pool)):
+            self._publisher.release(item)
+            return
+        new = status.of_pool(item, view, self.term.now())
+        for state, number in new.get("nodes", {}).items():
+            telemetry.NODES.labels(item.name, state).set(number)
+        self._publisher.report(item, new, SpecError(*order.problems) if order.problems else view.error)
+
+    def _has_left(self, pool: Tracked) -> bool:
+        """Whether a pool that is being deleted has nothing left in AWS that is the operator's."""
+        view = pool.view
+        if not view.current or pool.busy:
+            return False
+        if view.plan_error or not view.plan:
+            return view.plan_error is not None and view.plan_error.reason == "ManagedElsewhere"
+        # What was made a moment ago may not be listed yet, so only a later read shows that nothing is left.
+        too_soon_by = pool.ordered_at + 2 * self._timing.retry - view.planned_at
+        if view.plan.settled and too_soon_by > 0:
+            pool.schedule.look_in(too_soon_by, view.planned_at)
+        return view.plan.settled and too_soon_by <= 0

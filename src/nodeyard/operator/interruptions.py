@@ -1,0 +1,120 @@
+"""Acting on the interruption queue. A tag on the instance carries a notice to the next pass."""
+
+import logging
+import math
+import threading
+from collections.abc import Callable
+
+from nodeyard.aws import listings
+from nodeyard.engine.reconciler import Reconciler
+from nodeyard.errors import NodeyardError, RetryLater
+from nodeyard.model import operations, tags
+from nodeyard.model.resources import Instance
+from nodeyard.operator import notices, telemetry
+from nodeyard.operator.leadership import Term
+from nodeyard.operator.pools import Pools, Tracked
+from nodeyard.operator.schedule import Timing
+from nodeyard.operator.status import Milestone
+
+log = logging.getLogger(__name__)
+
+_LONG_POLL = 20
+
+
+class Interruptions:
+    """Reads one queue in the background, from `start` until `stop` or the end of the term."""
+
+    def __init__(
+        self,
+        queue: str,
+        reconciler: Reconciler,
+        term: Term,
+        timing: Timing,
+        pools: Callable[[], Pools],
+        record: Callable[[str, Milestone], None],
+    ) -> None:
+        self.queue = queue
+        self.error: NodeyardError | None = None
+        self._reconciler = reconciler
+        self._aws = reconciler.observer.aws
+        self._term = term
+        self._timing = timing
+        self._pools = pools
+        self._record = record
+        self._stopped = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="interruptions", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _run(self) -> None:
+        url, failures = "", 0
+        while self._term.holds() and not self._stopped.is_set():
+            try:
+                url = url or self._aws.call(operations.GET_QUEUE_URL, QueueName=self.queue)["QueueUrl"]
+                self._receive(url, wait=0 if failures else _LONG_POLL)
+                self.error, failures = None, 0
+            except Exception as error:
+                message = f"interruption queue {self.queue}: {telemetry.as_failure(error)}"
+                log.warning("%s", message)
+                self.error = NodeyardError(message, reason="QueueUnreadable")
+                self._stopped.wait(self._timing.back_off(failures, longest=4))
+                failures += 1
+
+    def _receive(self, url: str, wait: int) -> None:
+        reply = self._aws.call(
+            operations.RECEIVE_MESSAGES,
+            QueueUrl=url,
+            MaxNumberOfMessages=10,
+            WaitTimeSeconds=wait,
+            VisibilityTimeout=min(math.ceil(2 * self._timing.retry), 30),  # a spot warning leaves two minutes
+        )
+        messages = {each["ReceiptHandle"]: notices.read(each["Body"]) for each in reply.get("Messages", ())}
+        # Events carry no tags, and are about every instance in the account.
+        instances = listings.instances_with_ids(
+            self._aws, {each.instance_id for found in messages.values() for each in found}
+        )
+        handled: dict[notices.Notice, bool] = {}
+        for receipt, found in messages.items():
+            for notice in found:
+                if notice not in handled:
+                    instance = instances.get(notice.instance_id)
+                    handled[notice] = instance is None or self._handle(instance, notice.doom)
+            if all(handled[notice] for notice in found):
+                self._term.check()
+                self._aws.call(operations.DELETE_MESSAGE, QueueUrl=url, ReceiptHandle=receipt)
+
+    def _handle(self, instance: Instance, doom: str | None) -> bool:
+        """False if the message should come back: its pool is not known yet, or a pass may miss the tag."""
+        pool = self._pool_of(instance)
+        if (
+            pool is None
+            or (view := pool.view).order.paused
+            or view.order.problems
+            or view.order.task != "apply"
+        ):
+            return True
+        if view.plan is None:
+            return not isinstance(view.plan_error, RetryLater | None)
+        is_news = not instance.dead and tags.DOOMED not in instance.tags
+        if doom and is_news:
+            self._reconciler.shortages.avoid(
+                instance.type, instance.zone, spot=instance.spot, why=f"{doom} in {instance.zone}"
+            )
+            self._term.check()
+            self._aws.call(
+                operations.CREATE_TAGS, Resources=[instance.id], Tags=[{"Key": tags.DOOMED, "Value": doom}]
+            )
+            telemetry.INTERRUPTIONS.labels(doom).inc()
+            self._record(
+                view.order.name, Milestone("Interrupted", f"{doom}: replacing {instance.id}", warning=True)
+            )
+        pool.wake()
+        return not (doom and is_news)
+
+    def _pool_of(self, instance: Instance) -> Tracked | None:
+        cluster = self._reconciler.cluster
+        pool = self._pools().get(tags.owner(instance.tags, cluster.name) or "")
+        return pool if pool and pool.view.order.cluster == cluster.resource_name else None

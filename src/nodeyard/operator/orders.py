@@ -1,0 +1,150 @@
+"""What the cluster's objects ask for. Pure: objects in, an order for each pool out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from nodeyard import template
+from nodeyard.errors import Problem, Refused, SpecError
+from nodeyard.kube.custom import CustomObject
+from nodeyard.model.digest import digest
+from nodeyard.model.plan import PoolPlan
+from nodeyard.spec import API_VERSION, Cluster, NodeTemplateSpec, Pool, Rollout, Size, WorkerPoolSpec, resolve
+
+FINALIZER = "nodeyard.dev/cleanup"
+PAUSED = "nodeyard.dev/paused"
+KEEP_ON_DELETE = "nodeyard.dev/keep-on-delete"
+APPROVE = "nodeyard.dev/approve"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What one WorkerPool asks for. Any difference in it calls for a new pass."""
+
+    name: str
+    uid: str
+    generation: int
+    cluster: str | None  # a TargetCluster's name
+    task: Literal["apply", "destroy", "hand-over"] = "apply"
+    paused: bool = False
+    approved: str | None = None
+
+    pool: Pool | None = None
+    problems: tuple[Problem, ...] = ()
+    """Why there is no `pool`."""
+
+
+def demand(item: CustomObject) -> object:
+    """All of an object that the operator acts on, and none of what it writes itself."""
+    metadata = item.metadata
+    return (
+        metadata.generation,
+        item.deleting,
+        [metadata.annotations.get(key) for key in (PAUSED, KEEP_ON_DELETE, APPROVE)],
+    )
+
+
+class Catalog:
+    """The objects as one spec. A faulty object is left out of it, and disturbs no other."""
+
+    def __init__(self, objects: Sequence[CustomObject], previous: "Catalog | None" = None) -> None:
+        self.objects = objects
+        self._cluster_names = [each.name for each in objects if each.kind == "TargetCluster"]
+        self._documents: list[dict[str, Any]] = [self._document(each) for each in objects]
+        self.clusters: Mapping[str, Cluster]
+        self.problems: Mapping[tuple[str, str], tuple[Problem, ...]]
+        if previous and previous._documents == self._documents:
+            self.clusters, self.problems = previous.clusters, previous.problems
+        else:
+            spec, self.problems = resolve(self._documents, checks=[template.check])
+            self.clusters = {cluster.resource_name: cluster for cluster in spec.clusters}
+        sound = {pool.name: pool for cluster in self.clusters.values() for pool in cluster.pools}
+        self.pools = {each.name: each for each in objects if each.kind == "WorkerPool"}
+        self.orders = {name: self._order(each, sound.get(name)) for name, each in self.pools.items()}
+
+    def users(self, item: CustomObject) -> list[str]:
+        """The pools that a TargetCluster or NodeTemplate has to outlive."""
+        if item.kind == "NodeTemplate":
+            return [name for name, pool in self.pools.items() if pool.spec.get("templateRef") == item.name]
+        return [name for name, pool in self.pools.items() if self._owner(pool) == item.name]
+
+    def _owner(self, pool: CustomObject) -> str | None:
+        """A pool stays with the cluster that it was made in, even when a second TargetCluster appears."""
+        only = self._cluster_names[0] if len(self._cluster_names) == 1 else None
+        return pool.status.get("cluster") or pool.spec.get("cluster") or only
+
+    def _document(self, item: CustomObject) -> dict[str, Any]:
+        return {
+            "apiVersion": API_VERSION,
+            "kind": item.kind,
+            "metadata": {"name": item.name, "creationTimestamp": item.metadata.creation_timestamp},
+            "spec": {**item.spec, "cluster": self._owner(item)} if item.kind == "WorkerPool" else item.spec,
+        }
+
+    def _order(self, item: CustomObject, pool: Pool | None) -> Order:
+        metadata, owner = item.metadata, self._owner(item)
+        order = Order(
+            name=item.name,
+            uid=metadata.uid,
+            generation=metadata.generation,
+            cluster=owner,
+            paused=_is_set(item, PAUSED),
+            approved=metadata.annotations.get(APPROVE),
+        )
+        if item.deleting:
+            order = replace(order, task="hand-over" if _is_set(item, KEEP_ON_DELETE) else "destroy")
+            if cluster := self.clusters.get(owner or ""):
+                return replace(order, pool=pool or _stand_in(item, cluster))
+            message = "the pool cannot be removed while its TargetCluster is missing or not valid"
+            hint = f"restore that; or remove the finalizer {FINALIZER}, which leaves the pool running in AWS"
+            return replace(order, problems=(Problem(message, "spec.cluster", hint),))
+        if item.spec.get("cluster", owner) != owner:
+            problem = Problem(f"the pool was made in {owner}, and cannot move", "spec.cluster", "set it back")
+            return replace(order, problems=(problem,))
+        return replace(order, pool=pool, problems=self.problems.get((item.kind, item.name), ()))
+
+    def error(self, item: CustomObject) -> SpecError | None:
+        problems = self.problems.get((item.kind, item.name))
+        return SpecError(*problems) if problems else None
+
+
+def is_held(item: CustomObject) -> bool:
+    return FINALIZER in item.metadata.finalizers
+
+
+def _is_set(item: CustomObject, annotation: str) -> bool:
+    """Both switches hold the operator back, so a misspelt value counts as on."""
+    return item.metadata.annotations.get(annotation, "false").lower() != "false"
+
+
+def _stand_in(item: CustomObject, cluster: Cluster) -> Pool:
+    """Removal goes by what AWS holds. From a spec that no longer resolves it needs only how to drain."""
+    try:
+        rollout = Rollout.model_validate(item.spec.get("rollout", {}))
+    except ValidationError:
+        rollout = Rollout()
+    spec = WorkerPoolSpec(type=item.spec["type"], size=Size(min=0, max=0), rollout=rollout)
+    return Pool(item.name, cluster.name, cluster.spec, spec, NodeTemplateSpec())
+
+
+def consent_needed(order: Order, plan: PoolPlan) -> str | None:
+    """The hash that approves this plan's undrained changes, for this edit of this object and no other."""
+    changes = [(each.subject, repr(each.differences)) for each in plan.changes if each.undrained]
+    return digest(order.uid, order.generation, changes) if changes else None
+
+
+def within_consent(order: Order, plan: PoolPlan) -> PoolPlan:
+    """The plan, or its refusal if it needs an approval that it lacks."""
+    needed = consent_needed(order, plan)
+    if needed in (None, order.approved):
+        return plan
+    what = "; ".join(each.summary for each in plan.changes if each.undrained)
+    message = (
+        f"AWS would remove nodes undrained ({what}); to accept that, annotate the pool {APPROVE}={needed}"
+    )
+    others = (each for each in plan.refusals if each.reason != "NeedsConsent")
+    return replace(
+        plan, steps=(), waits=(), rollout="none", refusals=(*others, Refused(message, reason="NeedsApproval"))
+    )

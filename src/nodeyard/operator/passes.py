@@ -1,0 +1,139 @@
+"""A pass: one bulk read and plan for the pools that are due, whose steps then run on their own."""
+
+import contextvars
+import logging
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from nodeyard.engine.events import Event
+from nodeyard.engine.reconciler import Reconciler
+from nodeyard.errors import NodeyardError
+from nodeyard.model.plan import Options, PoolPlan
+from nodeyard.operator import orders, telemetry
+from nodeyard.operator.pools import Tracked, View
+from nodeyard.operator.status import Milestone
+
+log = logging.getLogger(__name__)
+
+
+class Passes:
+    def __init__(
+        self, workers: Executor, record: Callable[[str, Milestone], None], on_done: Callable[[], None]
+    ) -> None:
+        self._workers = workers
+        self._record = record
+        self._on_done = on_done
+
+    def run(self, reconciler: Reconciler, pools: Sequence[Tracked], *, periodic: bool) -> None:
+        """`pools` are all those of the reconciler's cluster that may be worked on."""
+        now = time.monotonic()
+        idle = [pool for pool in pools if not pool.busy]
+        chosen = [pool for pool in idle if periodic or pool.woken or now >= pool.schedule.ripe_at]
+        if not chosen or not (periodic or any(pool.woken or now >= pool.schedule.due_at for pool in idle)):
+            return
+        for pool in chosen:
+            if pool.woken:
+                pool.woken, pool.schedule.held_until = False, 0
+            if not pool.view.current or pool.schedule.take_fresh_start(now):
+                reconciler.start_afresh(pool.view.order.name)
+        with telemetry.span("pass", pass_id=secrets.token_hex(4)), telemetry.PASS_SECONDS.time():
+            self._plan(reconciler, chosen, pools)
+        telemetry.PASSES.labels("period" if periodic else "pool").inc()
+
+    def _plan(self, reconciler: Reconciler, chosen: Sequence[Tracked], pools: Sequence[Tracked]) -> None:
+        began = time.monotonic()
+        epochs = {pool: pool.epoch for pool in chosen}
+        options = {pool.view.order.name: _options(pool.view) for pool in chosen}
+        try:
+            planned = reconciler.plan(
+                lambda name: options.get(name, Options(manager="operator")),
+                None if len(chosen) == len(pools) else options.keys(),
+                rolling_elsewhere=sum(pool.is_rolling for pool in pools if pool not in epochs),
+            )
+        except Exception as error:
+            if isinstance(error, NodeyardError) or len(chosen) == 1:
+                failure = telemetry.as_failure(error)
+                for pool in chosen:
+                    _could_not_plan(pool, failure)
+            else:  # A fault of ours, which one pool may have set off. Halving finds it, and spares the rest.
+                self._plan(reconciler, chosen[::2], pools)
+                self._plan(reconciler, chosen[1::2], pools)
+            return
+        plans = {plan.name: plan for plan in planned.pools}
+        for pool, epoch in epochs.items():
+            if pool.epoch is epoch:
+                self._take(reconciler, pool, plans[pool.view.order.name], began, epoch)
+
+    def _take(
+        self, reconciler: Reconciler, pool: Tracked, plan: PoolPlan, began: float, epoch: object
+    ) -> None:
+        if plan.error:
+            _could_not_plan(pool, plan.error)
+            return
+        now = time.monotonic()
+        plan = orders.within_consent(pool.view.order, plan)
+        if any(each.reason == "NeedsConsent" for each in plan.refusals):
+            # It has the approval that it needs, which the engine can be told only now that the hash is known.
+            pool.view = replace(pool.view, plan=plan, current=False)
+            pool.wake()
+            return
+        pool.view = replace(pool.view, plan=plan, planned_at=began, plan_error=None, current=True)
+        if plan.refusals:
+            pool.schedule.could_not_plan(now)
+        elif not plan.steps:
+            pool.view = replace(pool.view, step_error=None)
+            pool.schedule.went_well(plan, now)
+        elif now >= pool.schedule.held_until:
+            pool.busy = True
+            self._workers.submit(contextvars.copy_context().run, self._work, reconciler, pool, plan, epoch)
+
+    def _work(self, reconciler: Reconciler, pool: Tracked, plan: PoolPlan, epoch: object) -> None:
+        with telemetry.span("steps", pool=plan.name):
+            try:
+                with pool.writing:
+                    reconciler.executor.run(
+                        plan, lambda event: self._tell(plan.name, event), lambda: pool.epoch is not epoch
+                    )
+                pool.view = replace(pool.view, step_error=None)
+                pool.schedule.went_well(plan, time.monotonic())
+            except Exception as error:
+                failure = telemetry.as_failure(error)
+                if failure.reason == "Stopped":
+                    pool.schedule.look_in(0, time.monotonic())
+                else:
+                    _report(failure)
+                    pool.view = replace(pool.view, step_error=failure)
+                    pool.schedule.step_failed(plan, failure, time.monotonic())
+            finally:
+                pool.busy = False
+                self._on_done()
+
+    def _tell(self, pool: str, event: Event) -> None:
+        if event.milestone == "FellBack":
+            telemetry.FALLBACKS.labels(pool).inc()
+        if event.milestone:
+            self._record(pool, Milestone(event.milestone, event.text))
+        else:
+            log.log(logging.WARNING if event.kind == "warning" else logging.INFO, "%s", event.text)
+
+
+def _options(view: View) -> Options:
+    order = view.order
+    needed = orders.consent_needed(order, view.plan) if view.plan else None
+    return Options(
+        manager="operator", task=order.task, allow_undrained=needed is not None and needed == order.approved
+    )
+
+
+def _could_not_plan(pool: Tracked, error: NodeyardError) -> None:
+    with telemetry.about(pool=pool.view.order.name):
+        _report(error)
+    pool.could_not_plan(error, time.monotonic())
+
+
+def _report(error: NodeyardError) -> None:
+    log.warning("%s", error)
+    telemetry.FAILURES.labels(error.reason).inc()

@@ -1,0 +1,94 @@
+"""What the leader knows of each pool, and the way in for other threads."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from nodeyard.errors import NodeyardError, RetryLater
+from nodeyard.model.plan import PoolPlan
+from nodeyard.operator.orders import Order
+from nodeyard.operator.schedule import Schedule, Timing
+
+
+@dataclass(frozen=True)
+class View:
+    """A pool as last seen. It is replaced whole, so reading it takes no lock."""
+
+    order: Order
+
+    plan: PoolPlan | None = None
+    """The last that could be made, even if later passes have failed."""
+
+    planned_at: float = 0
+    """When the reads for `plan` began, on the monotonic clock."""
+
+    current: bool = False
+    """Whether a pass has dealt with this very order."""
+
+    plan_error: NodeyardError | None = None
+    step_error: NodeyardError | None = None
+
+    @property
+    def error(self) -> NodeyardError | None:
+        if self.plan_error or not self.plan:
+            return self.plan_error
+        return next(iter(self.plan.refusals), None) or self.step_error or self.plan.stuck
+
+
+class Tracked:
+    """One pool. While it is `busy`, a worker owns its view and schedule; otherwise the controller does."""
+
+    def __init__(self, order: Order, timing: Timing, alarm: threading.Event, now: float) -> None:
+        self.view = View(order)
+        self.schedule = Schedule(timing)
+        self.busy = False
+        self.woken = True
+        self.ordered_at = now
+        self.writing = threading.Lock()
+        self.epoch = object()
+        """Replaced when plans made so far must not be carried out."""
+        self._alarm = alarm
+
+    def wake(self) -> None:
+        """Have a pass look at the pool at once, back-off or not."""
+        self.woken = True
+        self._alarm.set()
+
+    @contextmanager
+    def exclusive(self, timeout: float) -> Iterator[None]:
+        """Write to the pool from outside a pass. Steps in hand stop, and a new pass follows."""
+        self.epoch = object()
+        try:
+            if not self.writing.acquire(timeout=timeout):
+                raise RetryLater(f"pool {self.view.order.name} is in the middle of a step", reason="Busy")
+            try:
+                yield
+            finally:
+                self.epoch = object()
+                self.writing.release()
+        finally:
+            self.wake()
+
+    def reorder(self, order: Order, now: float) -> None:
+        """A busy pool is only told to stop; it takes the new order once it has."""
+        self.epoch = object()
+        if not self.busy:
+            self.view = replace(self.view, order=order, current=False, plan_error=None, step_error=None)
+            self.schedule = Schedule(self.schedule.timing)
+            self.ordered_at = now
+
+    def could_not_plan(self, error: NodeyardError, now: float) -> None:
+        self.view = replace(self.view, plan_error=error, current=True)
+        self.schedule.could_not_plan(now)
+
+    @property
+    def is_rolling(self) -> bool:
+        """Whether it uses up one of the cluster's concurrent rollouts. One in lasting trouble makes way."""
+        view = self.view
+        going = view.order.pool and not view.order.paused and isinstance(view.error, RetryLater | None)
+        return bool(going and view.plan and view.plan.rollout != "none" and "turn" in view.plan.timers)
+
+
+Pools = Mapping[str, Tracked]
+"""By name. The controller replaces the mapping and never changes it, so any thread may read one."""

@@ -1,0 +1,190 @@
+"""The status of each kind, and the events that a change of status calls for. Pure."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from nodeyard.errors import NodeyardError, RetryLater, SpecError
+from nodeyard.kube.custom import CustomObject, timestamp
+from nodeyard.model.plan import PoolPlan
+from nodeyard.model.words import count, some
+from nodeyard.operator.orders import PAUSED, is_held
+from nodeyard.operator.pools import View
+from nodeyard.planning.desired import UNMADE
+
+Status = dict[str, Any]
+
+_POOL_CONDITIONS = ("Ready", "LaunchTemplateReady", "CapacityAvailable", "UpToDate")
+_SHORT = ("NoCapacity", "QuotaExceeded", "LaunchFailed")
+_LONGEST_MESSAGE = 4096
+
+
+class Verdict(NamedTuple):
+    holds: bool | None
+    reason: str
+    message: str = ""
+
+
+class Milestone(NamedTuple):
+    reason: str
+    message: str
+    warning: bool = False
+
+
+def of_pool(item: CustomObject, view: View, now: float) -> Status:
+    """What could not be seen this time stays as it was last reported."""
+    order, plan = view.order, view.plan
+    bound = {"cluster": order.cluster} if order.cluster and is_held(item) else {}
+    if order.paused:
+        verdicts = [Verdict(None, "Paused", f"nothing is changed or deleted while {PAUSED} is set")] * 4
+    elif error := SpecError(*order.problems) if order.problems else view.plan_error:
+        failed = _failed(error)
+        verdicts = [failed, failed, failed._replace(holds=None), failed]
+    else:
+        assert plan
+        verdicts = [_ready(view, plan), _template(view, plan), _capacity(view, plan), _up_to_date(view, plan)]
+        return (
+            _status(item, zip(_POOL_CONDITIONS, verdicts, strict=True), now)
+            | bound
+            | _facts(item, view, plan)
+        )
+    return item.status | bound | _status(item, zip(_POOL_CONDITIONS, verdicts, strict=True), now)
+
+
+def of_shared(item: CustomObject, error: NodeyardError | None, users: Sequence[str], now: float) -> Status:
+    """For a TargetCluster or a NodeTemplate."""
+    if error:
+        verdict = _failed(error)
+    elif item.deleting:
+        verdict = Verdict(True, "InUse", f"it will be deleted after pool {some(users)}")
+    else:
+        verdict = Verdict(True, "Ready")
+    return _status(item, [("Ready", verdict)], now)
+
+
+def milestones(before: Status, after: Status, error: NodeyardError | None) -> Iterator[Milestone]:
+    if (
+        error
+        and not isinstance(error, RetryLater)
+        and _ready_reason(before) != error.reason == _ready_reason(after)
+    ):
+        yield Milestone(error.reason, str(error), warning=True)
+    if (
+        before.get("nodes", {}).get("outdated")
+        and not after["nodes"]["outdated"]
+        and "launchTemplate" in after
+    ):
+        version = after["launchTemplate"]["version"]
+        yield Milestone("Replaced", f"no outdated node is left; the launch template is at version {version}")
+
+
+def _ready_reason(status: Status) -> str | None:
+    return next(
+        (each.get("reason") for each in status.get("conditions", ()) if each["type"] == "Ready"), None
+    )
+
+
+def _status(item: CustomObject, verdicts: Iterable[tuple[str, Verdict]], now: float) -> Status:
+    generation = item.metadata.generation
+    since = {
+        (each["type"], each["status"]): each.get("lastTransitionTime")
+        for each in item.status.get("conditions", ())
+    }
+    conditions = []
+    for name, verdict in verdicts:
+        value = "Unknown" if verdict.holds is None else str(verdict.holds)
+        conditions.append(
+            {
+                "type": name,
+                "status": value,
+                "reason": verdict.reason,
+                "message": verdict.message[:_LONGEST_MESSAGE],
+                "observedGeneration": generation,
+                "lastTransitionTime": since.get((name, value)) or timestamp(now),
+            }
+        )
+    return {"observedGeneration": generation, "conditions": conditions}
+
+
+def _failed(error: NodeyardError) -> Verdict:
+    """An outage says nothing about the pool."""
+    return Verdict(None if isinstance(error, RetryLater) else False, error.reason, str(error))
+
+
+def _doing(plan: PoolPlan) -> str:
+    waiting = [f"waiting for {wait.reason}" for wait in plan.waits[:1]]
+    return "; ".join([*(change.summary for change in plan.changes[:5]), *waiting])
+
+
+def _ready(view: View, plan: PoolPlan) -> Verdict:
+    ready, target = sum(node.ready for node in plan.nodes), plan.target or 0
+    if view.error:
+        return _failed(view.error)
+    if view.order.task != "apply":
+        return Verdict(False, "Deleting", _doing(plan))
+    if ready < target:
+        return Verdict(False, "WaitingForNodes", f"{ready} of {count(target, 'node')} Ready")
+    if not ready and not plan.settled:
+        return Verdict(False, "Updating", _doing(plan))
+    return Verdict(True, "Ready", "; ".join(notice.message for notice in plan.notices if notice.warning))
+
+
+def _template(view: View, plan: PoolPlan) -> Verdict:
+    if view.order.task != "apply":
+        return Verdict(False, "Deleting")
+    if _template_of(plan) or plan.settled:  # an adopted group may have none
+        return Verdict(True, "Ready")
+    return _failed(view.error) if view.error else Verdict(False, "Updating", _doing(plan))
+
+
+def _capacity(view: View, plan: PoolPlan) -> Verdict:
+    if view.error and view.error.reason in _SHORT:
+        return _failed(view.error)
+    if later := sum(bool(node.entry) for node in plan.nodes):
+        return Verdict(True, "FellBack", f"{count(later, 'node')} not from the first fallback entry")
+    return Verdict(True, "Available")
+
+
+def _up_to_date(view: View, plan: PoolPlan) -> Verdict:
+    if view.error:
+        return _failed(view.error)
+    if view.order.task != "apply":
+        return Verdict(False, "Deleting")
+    if not plan.settled:
+        return Verdict(False, "Updating" if plan.rollout == "none" else "RollingOut", _doing(plan))
+    if any(node.outdated for node in plan.nodes):
+        return Verdict(False, "NodesOutdated", "; ".join(notice.message for notice in plan.notices))
+    return Verdict(True, "UpToDate")
+
+
+def _template_of(plan: PoolPlan) -> Status | None:
+    ref = plan.template
+    return {"id": ref.id, "version": ref.version} if ref and ref.version != UNMADE else None
+
+
+def _facts(item: CustomObject, view: View, plan: PoolPlan) -> Status:
+    facts: Status = {
+        "nodes": {
+            "desired": plan.target or 0,
+            "total": len(plan.nodes),
+            "ready": sum(node.ready for node in plan.nodes),
+            "outdated": sum(bool(node.outdated) for node in plan.nodes),
+            "draining": sum(node.draining for node in plan.nodes),
+        },
+    }
+    if template := _template_of(plan) or item.status.get("launchTemplate"):
+        facts["launchTemplate"] = template
+    in_use = Counter(
+        (node.entry, node.instance.type, node.instance.spot) for node in plan.nodes if node.entry is not None
+    )
+    if in_use:
+        facts["fallback"] = [
+            {
+                "entry": entry + 1,
+                "instanceType": kind,
+                "capacityType": "Spot" if spot else "OnDemand",
+                "nodes": nodes,
+            }
+            for (entry, kind, spot), nodes in sorted(in_use.items())
+        ]
+    return facts

@@ -1,0 +1,87 @@
+"""Logs, metrics and spans."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from types import MappingProxyType
+
+from opentelemetry import trace
+from prometheus_client import Counter, Gauge, Histogram
+
+from nodeyard.aws import failures
+from nodeyard.errors import AwsError, NodeyardError
+from nodeyard.model.operations import Operation
+
+log = logging.getLogger(__name__)
+
+LEADER = Gauge("nodeyard_leader", "Whether this replica leads.")
+PASSES = Counter("nodeyard_passes", "Passes, by what started them.", ["trigger"])
+PASS_SECONDS = Histogram("nodeyard_pass_seconds", "How long a pass took to read and plan.")
+FAILURES = Counter("nodeyard_failures", "Failures to plan a pool or take its steps.", ["reason"])
+AWS_CALLS = Counter("nodeyard_aws_calls", "Requests to AWS, retries included.", ["operation", "outcome"])
+AWS_THROTTLES = Counter("nodeyard_aws_throttles", "Requests that AWS throttled.", ["operation"])
+INTERRUPTIONS = Counter("nodeyard_interruptions", "Instances replaced on AWS's notice.", ["cause"])
+FALLBACKS = Counter("nodeyard_fallbacks", "Launches from a fallback entry after the first.", ["pool"])
+NODES = Gauge("nodeyard_nodes", "Nodes: desired, total, ready, outdated and draining.", ["pool", "state"])
+
+_fields: ContextVar[Mapping[str, str]] = ContextVar("fields", default=MappingProxyType({}))
+_tracer = trace.get_tracer("nodeyard")  # does nothing unless an SDK is configured
+
+
+def count_call(operation: Operation, error: AwsError | None) -> None:
+    AWS_CALLS.labels(str(operation), "error" if error else "ok").inc()
+    if error and error.code in failures.THROTTLED:
+        AWS_THROTTLES.labels(str(operation)).inc()
+
+
+def forget_pool(name: str) -> None:
+    for metric in (FALLBACKS, NODES):
+        metric.remove_by_labels({"pool": name})
+
+
+def as_failure(error: Exception) -> NodeyardError:
+    """A fault in nodeyard itself is reported like any other failure, and stops nothing else."""
+    if isinstance(error, NodeyardError):
+        return error
+    log.error("unexpected %s", type(error).__name__, exc_info=error)
+    return NodeyardError(f"unexpected {type(error).__name__}; see the operator's log", reason="InternalError")
+
+
+@contextmanager
+def about(**fields: str) -> Iterator[None]:
+    """Add these fields to every line that is logged inside."""
+    token = _fields.set({**_fields.get(), **fields})
+    try:
+        yield
+    finally:
+        _fields.reset(token)
+
+
+@contextmanager
+def span(name: str, **fields: str) -> Iterator[None]:
+    with about(**fields), _tracer.start_as_current_span(name, attributes=_fields.get()):
+        yield
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+            **_fields.get(),
+        }
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(line)
+
+
+def log_as_json(*, debug: bool) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Json())
+    logging.basicConfig(handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("nodeyard").setLevel(logging.DEBUG if debug else logging.INFO)
