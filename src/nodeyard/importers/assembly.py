@@ -1,0 +1,151 @@
+"""Finishes the drafts of any tool: takes out what nodeyard cannot hold, and writes short documents."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from nodeyard.errors import Problem, SpecError
+from nodeyard.importers.answers import Answers
+from nodeyard.importers.draft import ClusterDraft, Draft
+from nodeyard.importers.result import Imported, Note, document, gap, gaps, is_gap, spec_name
+from nodeyard.template.families import FORMATS
+from nodeyard.template.trees import conflicts, overlay
+
+_VOLUME = {"type": "gp3", "encrypted": True}
+_DEFAULTS = {
+    "capacityType": "OnDemand",
+    "mix": {"onDemandStrategy": "prioritized"},
+    "spot": {"capacityRebalance": False},
+    "rollout": {"maxSurge": 1, "maxUnavailable": 0},
+    "template": {
+        "disk": _VOLUME,
+        "volumes": _VOLUME,
+        "clusterSecurityGroup": True,
+        "metadataService": {"httpTokens": "required", "hopLimit": 1},
+        "detailedMonitoring": False,
+        "nitroEnclaves": False,
+        "placement": {"tenancy": "default"},
+    },
+}
+_IN_USER_DATA = "with family Custom only your own user data can set this"
+
+
+def assemble(drafts: Sequence[Draft], answers: Answers) -> Imported:
+    clusters: dict[str, list[Draft]] = {}
+    for draft in drafts:
+        _finish(draft)
+        clusters.setdefault(draft.cluster.name or answers.cluster or "", []).append(draft)
+    if answers.cluster and len(clusters) > 1:
+        names = ", ".join(clusters)
+        raise SpecError(Problem(f"the input has several clusters: {names}", "--cluster", "import each alone"))
+    imported = Imported([])
+    for pools in clusters.values():
+        cluster = _cluster(_merged(pools), answers, imported.notes)
+        imported.documents.extend([cluster, *_pools(pools, cluster, named=len(clusters) > 1)])
+    imported.notes.extend(answers.unused())
+    if not answers.adopt and any(draft.spec["type"] != "Machines" for draft in drafts):
+        message = "without it, applying this spec launches new nodes beside any that run"
+        imported.notes.append(Note("--adopt", message, "note"))
+    return imported
+
+
+def _finish(draft: Draft) -> None:
+    if not draft.get("template.instanceProfile"):
+        draft.need("--role", "the name or ARN of the nodes' IAM role")
+    if draft.name != draft.source_name:
+        draft.source.note(f"{draft.source_name} is named {draft.name} in the spec")
+    _fit_market(draft)
+    _fit_image(draft)
+    if draft.answers.adopt and draft.spec["type"] == "Machines":
+        draft.source.note(f"the machines of {draft.name} cannot be adopted, since they are in no group")
+    elif draft.answers.adopt:
+        draft.put("adopt.name", draft.live_name or gap("the name of the group that runs now"))
+        draft.put("adopt.allowCloudFormation", draft.answers.allow_cloudformation or None)
+
+
+def _fit_market(draft: Draft) -> None:
+    if not (draft.get("mix.onDemandPercent") is not None or draft.get("capacityType") == "Spot"):
+        for name in list(draft.get("spot") or ()):
+            draft.drop(f"spot.{name}", "has no effect, since no node is spot")
+    elif draft.get("spot.strategy") != "lowest-price":
+        draft.drop("spot.instancePools", "has an effect only with the strategy lowest-price")
+
+
+def _fit_image(draft: Draft) -> None:
+    for name, hint in FORMATS[draft.family].refuses.items():
+        draft.drop(f"template.bootstrap.{name}", f"family {draft.family} cannot take it: {hint}")
+    if draft.family == "Custom" and draft.spec["type"] != "Managed":
+        draft.drop("labels", _IN_USER_DATA)
+        draft.drop("taints", _IN_USER_DATA)
+    if draft.get("template.ami.id"):
+        for name in ("gpu", "type", "variant", "osVersion"):
+            draft.pop(f"template.ami.{name}")  # These only choose an image, and the id has done that.
+        draft.drop("template.ami.release", "the image's id decides")
+    elif draft.get("template.ami.type"):
+        draft.pop("template.ami.family")
+
+
+def _merged(drafts: list[Draft]) -> ClusterDraft:
+    """Several files may each describe one cluster, but must agree."""
+    spec: dict[str, Any] = {}
+    for draft in drafts:
+        stated = {key: each for key, each in draft.cluster.spec.items() if each is not None}
+        SpecError.raise_any(
+            Problem(
+                f"the input gives the cluster {draft.cluster.name} two values for {name}", draft.source.where
+            )
+            for name in conflicts(spec, stated)
+        )
+        spec = overlay(spec, stated)
+    return ClusterDraft(drafts[0].cluster.name, spec)
+
+
+def _cluster(cluster: ClusterDraft, answers: Answers, notes: list[Note]) -> dict[str, Any]:
+    spec = dict(cluster.spec)
+
+    def settled(flag: str, given: str | None, found: Any, what: str) -> Any:
+        if given and found and not is_gap(found) and given != found:
+            notes.append(Note(flag, f"{given} takes the place of {found}", "note"))
+        return given or found or gap(f"{what}; or import with {flag}")
+
+    spec["region"] = settled("--region", answers.region, spec.get("region"), "the cluster's AWS Region")
+    name = spec_name(answers.cluster or cluster.name or "cluster")
+    if "selfManaged" in spec:
+        vpc = settled("--vpc-id", answers.vpc_id, spec["selfManaged"].get("vpcId"), "the cluster's VPC id")
+        spec["selfManaged"] = {"vpcId": vpc}
+        # This name is in the ownership tags of the groups, so its dots stay.
+        name = ".".join(map(spec_name, (answers.cluster or cluster.name or name).split(".")))
+    else:
+        eks_name = settled("--cluster", answers.cluster, spec.get("eksName"), "the cluster's name in EKS")
+        spec["eksName"] = None if eks_name == name else eks_name
+        if answers.vpc_id:
+            notes.append(Note("--vpc-id", "not used: EKS knows its cluster's VPC", "note"))
+    return document("TargetCluster", name, _trimmed(spec, {}))
+
+
+def _pools(drafts: list[Draft], cluster: dict[str, Any], *, named: bool) -> Iterator[dict[str, Any]]:
+    name = cluster["metadata"]["name"]
+    defaults = {**_DEFAULTS, "kubernetesVersion": cluster["spec"].get("kubernetesVersion")}
+    specs = [_trimmed(draft.spec, defaults) for draft in drafts]
+    shared = {
+        key: value
+        for key, value in specs[0]["template"].items()
+        if not any(gaps(value)) and all(spec["template"].get(key) == value for spec in specs)
+    }
+    if len(specs) > 1 and len(shared) > 1:
+        yield document("NodeTemplate", name, shared)
+        for spec in specs:
+            spec["templateRef"] = name
+            spec["template"] = {key: value for key, value in spec["template"].items() if key not in shared}
+    for draft, spec in zip(drafts, specs, strict=True):
+        size = {key: spec["size"].get(key) for key in ("min", "max", "desired")}
+        yield document("WorkerPool", draft.name, {**spec, "size": size, "cluster": name if named else None})
+
+
+def _trimmed(value: Any, defaults: Any) -> Any:
+    """Without what is empty, or says only what nodeyard would do anyway."""
+    if isinstance(value, list):
+        return [_trimmed(each, defaults) for each in value]
+    if not isinstance(value, dict) or not isinstance(defaults, dict):
+        return value
+    fields = {key: _trimmed(each, defaults.get(key, {})) for key, each in value.items()}
+    return {key: each for key, each in fields.items() if each not in (None, {}, defaults.get(key))}

@@ -1,0 +1,106 @@
+"""A pool and its cluster while they are being converted, and the tables of mappings that fill them."""
+
+import copy
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from nodeyard.importers.answers import POOL_FLAGS, Answers
+from nodeyard.importers.result import Note, gap, spec_name
+from nodeyard.importers.source import Source
+from nodeyard.spec import Family
+from nodeyard.template.trees import at, overlay
+
+Rule = tuple[str, str, Callable[[Source], Any]]
+"""The source's field, nodeyard's field, and how the value is read."""
+
+
+def mapped(source: Source, rules: Iterable[Rule], **defaults: Any) -> dict[str, Any]:
+    """The fields that a table gives, laid over the source tool's defaults."""
+    fields = defaults
+    for name, target, read in rules:
+        if source[name]:
+            fields = _with(fields, target, read(source[name]))
+    return fields
+
+
+def _with(fields: dict[str, Any], target: str, value: Any) -> dict[str, Any]:
+    if value in (None, "", [], {}):
+        return fields
+    for key in reversed(target.split(".")):
+        value = {key: value}
+    return overlay(fields, copy.deepcopy(value))  # The value may be a table's own.
+
+
+@dataclass
+class ClusterDraft:
+    name: str
+    """Empty if the manifests do not say."""
+    spec: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Draft:
+    """A pool. Fields are named by their dotted path under `spec`."""
+
+    source_name: str
+    source: Source
+    cluster: ClusterDraft
+    answers: Answers
+    spec: dict[str, Any] = field(default_factory=dict)
+    live_name: str = ""
+    """The name of the group that the other tool made, where its manifest tells."""
+
+    @property
+    def name(self) -> str:
+        return spec_name(self.source_name)
+
+    @property
+    def family(self) -> Family:
+        family: Family | None = self.get("template.ami.family")
+        return family or "AL2023"
+
+    def get(self, target: str) -> Any:
+        return at(self.spec, *target.split("."))
+
+    def put(self, target: str, value: Any) -> None:
+        """Maps merge, all else replaces, and an empty value changes nothing."""
+        self.spec = _with(self.spec, target, value)
+
+    def default(self, target: str, value: Any) -> None:
+        if self.get(target) is None:
+            self.put(target, value)
+
+    def extend(self, target: str, items: Iterable[Any]) -> None:
+        self.put(target, [*(self.get(target) or ()), *items])
+
+    def copy(self, source: Source, rules: Iterable[Rule]) -> None:
+        self.spec = mapped(source, rules, **self.spec)
+
+    def pop(self, target: str) -> Any:
+        *parents, key = target.split(".")
+        return (at(self.spec, *parents) or {}).pop(key, None)
+
+    def drop(self, target: str, reason: str) -> None:
+        """Take out what was converted but cannot stay, and say so."""
+        if self.pop(target) not in (None, False):
+            self.source.ledger.notes.append(Note(f"pool {self.name}: {target}", reason))
+
+    def need(self, flag: str, what: str, default: Any = None) -> None:
+        """If the manifest did not set the flag's field: the flag, else the tool's default, else a gap."""
+        target = POOL_FLAGS[flag][0]
+        if self.get(target) is None:
+            self.put(target, self.answers.take(flag, self.name))
+            self.default(target, default)
+            self.default(target, gap(f"{what}; or import with {flag}"))
+
+    def need_own_boot(self, user_data: str, image: str = "the id of the nodes' image") -> None:
+        """For nodes whose user data nodeyard cannot write."""
+        self.put("template.ami.family", "Custom")
+        for name in ("gpu", "type", "variant", "osVersion"):
+            self.pop(f"template.ami.{name}")
+        if not self.get("template.ami.ssmParameter"):
+            self.drop("template.ami.release", "user data of your own needs an image's id")
+            self.need("--ami", image)
+        if not (self.get("template.bootstrap.userData") or self.get("template.bootstrap.userDataFrom")):
+            self.need("--user-data", f"a file with {user_data}")

@@ -1,0 +1,104 @@
+"""Imports manifests: finds each document's tool, converts, and reports all that no converter read."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from nodeyard import spec, template
+from nodeyard.errors import Problem, SpecError
+from nodeyard.importers import capa, eksctl, karpenter, kops, pulumi
+from nodeyard.importers.answers import Answers
+from nodeyard.importers.assembly import assemble
+from nodeyard.importers.draft import Draft
+from nodeyard.importers.result import Imported, Note, gaps
+from nodeyard.importers.source import Ledger, Source, kind_of
+from nodeyard.importers.variables import expand
+from nodeyard.spec import Document
+from nodeyard.spec.places import dotted
+
+
+class _Tool(NamedTuple):
+    kinds: frozenset[str]
+    convert: Callable[[Sequence[Source], Answers], Iterable[Draft]]
+    reasons: Mapping[str, str]
+    """Why a field of this name is left behind."""
+
+
+_TOOLS = tuple(_Tool(tool.KINDS, tool.convert, tool.REASONS) for tool in (capa, kops, karpenter, eksctl))
+_PULUMI = _Tool(frozenset(), pulumi.convert, pulumi.REASONS)
+_OUTPUT = "the imported spec"
+
+
+def from_documents(
+    documents: Iterable[Document], answers: Answers, environment: Mapping[str, str]
+) -> Imported:
+    sources = [Source(each.typed, (), Ledger(each)) for whole in documents for each in _items(whole)]
+    known = expand([each for each in sources if any(kind_of(each) in t.kinds for t in _TOOLS)], environment)
+    inputs = [(tool, [each for each in known if kind_of(each) in tool.kinds]) for tool in _TOOLS]
+    # A program's ${...} are references of its own.
+    inputs.append(
+        (_PULUMI, [pulumi.resolved(each, environment) for each in sources if pulumi.is_program(each)])
+    )
+    drafts = [draft for tool, own in inputs for draft in tool.convert(own, answers)]
+    SpecError.raise_any(dict.fromkeys(problem for each in sources for problem in each.ledger.problems))
+
+    imported = assemble(drafts, answers)
+    for tool, own in inputs:
+        for each in own:
+            _leave_rest(each, tool.reasons)
+    for each in sources:
+        if not each.ledger.entered and not each.ledger.used:
+            each.note(f"skipped: {kind_of(each).strip('/') or 'this document'} does not describe nodes")
+    notes = list(dict.fromkeys([*(note for each in sources for note in each.ledger.notes), *imported.notes]))
+    if not drafts:
+        raise SpecError(*_nothing_to_import(notes))
+    return Imported(imported.documents, notes)
+
+
+def _items(document: Document) -> Iterator[Document]:
+    """The document, or each one in a list such as `kubectl get` prints."""
+    items = document.get(("items",)) if str(document.get(("kind",))).endswith("List") else document.typed
+    if isinstance(items, list):
+        lines = getattr(items, "lines", {})
+        yield from (Document(item, document.file, lines.get(index)) for index, item in enumerate(items))
+    else:
+        yield document
+
+
+def _leave_rest(document: Source, reasons: Mapping[str, str]) -> None:
+    if any(document.unread()) and document.ledger.entered <= {(), ("metadata",)}:
+        document.leave(f"no imported pool uses this {document.raw.get('kind')}")
+    # An object's own metadata and status say nothing of its nodes.
+    document.use("apiVersion", "kind", "metadata", "status")
+    document.leave_rest(reasons=reasons)
+
+
+def _nothing_to_import(notes: list[Note]) -> Iterator[Problem]:
+    yield from (Problem(note.message, note.where) for note in notes[:20] if not note.where.startswith("--"))
+    yield Problem(
+        "the input has no worker nodes to import",
+        hint="import reads Cluster API Provider AWS, kOps, Karpenter, eksctl and Pulumi YAML",
+    )
+
+
+def open_gaps(imported: Imported) -> list[str]:
+    """A line for each gap."""
+    return [
+        f"{each['kind']} {each['metadata']['name']}: {dotted(path)}: {what}"
+        for each in imported.documents
+        for path, what in gaps(each)
+    ]
+
+
+def verdict(text: str) -> tuple[list[Problem], list[Problem]]:
+    """The errors and warnings that `validate` has for an imported spec, apart from its gaps."""
+    try:
+        errors, warnings = [], list(spec.load("-", stdin=io.StringIO(text), checks=[template.check]).warnings)
+    except SpecError as error:
+        documents = spec.read_documents(text, _OUTPUT)
+        places = {(each.find(path)[1], dotted(path)) for each in documents for path, _ in gaps(each.typed)}
+        errors, warnings = [each for each in error.problems if (each.line, each.field) not in places], []
+    return [replace(each, file=_OUTPUT) for each in errors], [
+        replace(each, file=_OUTPUT) for each in warnings
+    ]

@@ -1,0 +1,107 @@
+"""Karpenter's NodePools, and the older Provisioners, as Machines pools."""
+
+from collections.abc import Iterator, Sequence
+
+from nodeyard.importers import boot, readers
+from nodeyard.importers.answers import Answers
+from nodeyard.importers.draft import ClusterDraft, Draft, Rule
+from nodeyard.importers.node_class import cluster_name, node_class
+from nodeyard.importers.readers import number, only, text, text_map
+from nodeyard.importers.requirements import choose_capacity
+from nodeyard.importers.source import Source, kind_of, name_of
+
+_CLASSES = ("karpenter.k8s.aws/EC2NodeClass", "karpenter.k8s.aws/AWSNodeTemplate")
+KINDS = frozenset({"karpenter.sh/NodePool", "karpenter.sh/Provisioner", *_CLASSES})
+
+_NO_EXPIRY = "nodeyard does not replace nodes for their age"
+REASONS = {
+    **dict.fromkeys(
+        ("consolidationPolicy", "consolidateAfter", "consolidation", "ttlSecondsAfterEmpty", "weight"),
+        "an autoscaler decides which pool grows and shrinks",
+    ),
+    **dict.fromkeys(("cpu", "memory", "resources"), "a pool is limited by its number of nodes, size.max"),
+    "ttlSecondsUntilExpired": _NO_EXPIRY,
+    "startupTaints": "a pool's taints are permanent",
+    "annotations": "nodeyard does not annotate nodes",
+    "launchTemplate": readers.OWN_TEMPLATE,
+    "capacityReservationSelectorTerms": "make a pool with capacityReservation for the reserved nodes",
+    "instanceStorePolicy": "set up local disks in bootstrap.userData",
+}
+
+_NODE_POOL: tuple[Rule, ...] = (
+    ("template.metadata.labels", "labels", text_map),
+    ("template.spec.taints", "taints", readers.taints),
+    ("template.spec.expireAfter|disruption.expireAfter", "", only("Never", _NO_EXPIRY)),
+    ("template.spec.terminationGracePeriod", "rollout.drainTimeout", text),
+    ("template.spec.terminationGracePeriod", "rollout.onBlocked", lambda _: "Force"),
+    *(("replicas", f"size.{name}", number) for name in ("min", "max", "desired")),
+    ("limits.nodes", "size.max", number),
+)
+_PROVISIONER: tuple[Rule, ...] = (("labels", "labels", text_map), ("taints", "taints", readers.taints))
+
+
+def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
+    classes = {(kind_of(each), name_of(each)): each for each in documents if kind_of(each) in _CLASSES}
+    drafts, names = [], set()
+    for pool in documents:
+        if kind_of(pool) in _CLASSES:
+            continue
+        legacy = kind_of(pool).endswith("Provisioner")
+        spec = pool["spec"]
+        reference = spec["providerRef" if legacy else "template.spec.nodeClassRef"]
+        reference.use()
+        if reference["group"].text() == "eks.amazonaws.com":
+            pool.leave(f"EKS Auto Mode runs the nodes of {name_of(pool)}")
+            continue
+        kind, name = _CLASSES[legacy], reference["name"].text()
+        settings = (
+            spec["provider"] if legacy and not reference else classes.get((kind, name), Source())["spec"]
+        )
+        if not settings:
+            reference.refuse(f"the input has no {kind.partition('/')[2]} {name!r}", "give its file too")
+            continue
+        draft = Draft(name_of(pool), pool, ClusterDraft(""), answers, {"type": "Machines"})
+        _pool(draft, spec, settings, legacy=legacy)
+        drafts.append(draft)
+        names.add(cluster_name(settings))
+    # One Karpenter serves one cluster, so a name counts only if all its classes agree.
+    found = names - {""}
+    name = found.pop() if len(found) == 1 else ""
+    for draft in drafts:
+        draft.cluster = ClusterDraft(name, {"eksName": name or None})
+        yield draft
+
+
+def _pool(draft: Draft, spec: Source, settings: Source, *, legacy: bool) -> None:
+    node = spec if legacy else spec["template.spec"]
+    draft.copy(spec, _PROVISIONER if legacy else _NODE_POOL)
+    node_class(draft, settings, legacy=legacy)
+    boot.kubelet_config(draft, settings["kubelet"])
+    boot.kubelet_config(draft, node["kubelet|kubeletConfiguration"])
+    choose_capacity(draft, node["requirements"], legacy=legacy)
+    draft.need("--min", "", 0)
+    draft.need("--max", "the most nodes that the pool may have")
+    if not legacy:
+        _budgets(draft, spec["disruption.budgets"])
+    lost = "sizing by pending pods, consolidation, expiry, and the karpenter.sh labels"
+    spec.note(
+        f"{draft.name} has a fixed size unless an autoscaler drives it; Karpenter's own work ends: {lost}"
+    )
+
+
+def _budgets(draft: Draft, budgets: Source) -> None:
+    """Karpenter launches a replacement before it drains, so a budget is a surge."""
+    limits = []
+    for budget in budgets:
+        if budget["schedule"]:
+            budget.leave("rollouts have no schedule; rollout.mode Manual lets you choose the time")
+        elif "Drifted" not in (budget["reasons"].texts() or ["Drifted"]):
+            budget.leave("nodeyard replaces only outdated nodes")
+        else:
+            limits.append((readers.count_or_percent(budget["nodes"]) if budget["nodes"] else "10%", budget))
+    # A count and a percentage cannot be compared, so counts come first.
+    limits.sort(key=lambda each: (each[0] != "0%" and isinstance(each[0], str), str(each[0]).zfill(12)))
+    for _, budget in limits[1:]:
+        budget.leave("a pool has one limit, and the smallest count or percentage is kept")
+    limit = limits[0][0] if limits else "10%"
+    draft.put("rollout", {"mode": "Manual"} if limit in (0, "0%") else {"maxSurge": limit})

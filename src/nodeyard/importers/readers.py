@@ -1,0 +1,145 @@
+"""Ways to read a value that several tools share. Tables of mappings name them."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, get_args
+
+from nodeyard.importers.draft import Draft, Rule
+from nodeyard.importers.source import Source
+from nodeyard.spec import AmiType, family_of
+from nodeyard.template.trees import present
+
+text, number, flag = Source.text, Source.number, Source.flag
+texts, text_map, tree = Source.texts, Source.text_map, Source.tree
+
+OWN_TEMPLATE = "a launch template cannot be read offline: copy its settings, or use import --from-aws"
+STAYS_ON_GROUP = "nodeyard does not manage this; a group that it adopts keeps it"
+NO_IAM = "nodeyard creates no IAM role: give the nodes one that has this"
+NO_RULES = "nodeyard creates no security group: attach one that allows SSH"
+LABELS_OF_TOOL = "nodes no longer get the labels {}: add them if a workload selects on them"
+
+_EFFECTS = {effect.lower(): effect for effect in ("NoSchedule", "PreferNoSchedule", "NoExecute")}
+_ACCELERATED = re.compile(r"(g|gr|p|inf|trn)\d")
+
+
+def one_of(choices: Mapping[str, Any]) -> Callable[[Source], Any]:
+    return lambda source: source.choice(choices)
+
+
+def only(usual: str, reason: str) -> Callable[[Source], None]:
+    """For a setting that nodeyard always has at one value."""
+    return lambda source: None if source.text().lower() == usual.lower() else source.leave(reason)
+
+
+def listed(source: Source) -> list[str]:
+    return [source.text()] if source.text() else []
+
+
+def ids(source: Source) -> list[dict[str, str]]:
+    return [{"id": each} for each in source.texts()]
+
+
+def percent(source: Source) -> str:
+    return f"{source.number(0)}%"
+
+
+def count_or_percent(source: Source) -> int | str | None:
+    return source.text() if source.text().endswith("%") else source.number()
+
+
+def minor_version(source: Source) -> str | None:
+    """Both v1.31.0 and 1.31 are 1.31."""
+    found = re.match(r"v?(1\.\d+)", source.text().rpartition("/")[2])
+    if source.text() and not found:
+        source.leave("is not a version number, so nodes follow the control plane")
+    return found[1] if found else None
+
+
+def ami_of_type(source: Source) -> dict[str, Any]:
+    name: AmiType | None = source.choice({each: each for each in get_args(AmiType)})
+    return {"family": family_of(name), "type": name} if name and name != "CUSTOM" else {}
+
+
+def taint(source: Source, key: str, value: str, effect: str) -> dict[str, str]:
+    known = _EFFECTS.get(re.sub("[-_]", "", effect).lower())
+    if not known:
+        source.refuse("the taint's effect must be NoSchedule, PreferNoSchedule or NoExecute")
+    return present({"key": key, "value": value, "effect": known})
+
+
+def taints(source: Source) -> list[dict[str, str]]:
+    return [taint(each, *(each[name].text() for name in ("key", "value", "effect"))) for each in source]
+
+
+def taint_of_text(source: Source, written: str) -> dict[str, str]:
+    """From `key=value:Effect` or `key:Effect`."""
+    pair, _, effect = written.rpartition(":")
+    key, _, value = pair.partition("=")
+    return taint(source, key, value, effect)
+
+
+def market(base: int | None, percentage: int | None) -> dict[str, Any]:
+    """An Auto Scaling group's shares, in the shortest form."""
+    if percentage in (None, 100):
+        return {}
+    if not base and not percentage:
+        return {"capacityType": "Spot"}
+    return {"mix": present({"onDemandBase": base or None, "onDemandPercent": percentage})}
+
+
+def share_markets(draft: Draft, base: Source, percentage: Source) -> None:
+    shares = market(base.number(), percentage.number())
+    draft.spec |= shares
+    if shares:
+        draft.default("spot.strategy", "lowest-price")  # Auto Scaling's default, which is not nodeyard's
+
+
+def subnets_of_kind(
+    draft: Draft, known: Iterable[tuple[str, str]], zones: list[str], *, public: bool | None
+) -> None:
+    """Choose among a cluster's subnets of one kind, each an id and a zone. With none, its tool made them."""
+    kind = {True: "public ", False: "private ", None: ""}[public]
+    chosen = [{"id": subnet} for subnet, zone in known if subnet and (not zones or zone in zones)]
+    role = "kubernetes.io/role/elb" if public else "kubernetes.io/role/internal-elb"
+    tagged = None if zones else [{"tags": {role: "1"}}]
+    place = f" in {' and '.join(zones)}" if zones else ""
+    draft.need("--subnet", f"the cluster's {kind}subnets{place}, as a list of id items", chosen or tagged)
+
+
+def keep_plain_image(draft: Draft) -> None:
+    """nodeyard takes an image with drivers for a type that can use them, where some tools do not."""
+    types = draft.get("instanceTypes") or [each["instanceType"] for each in draft.get("fallback") or ()]
+    ami = draft.get("template.ami") or {}
+    if any(map(_ACCELERATED.match, types)) and not ami.keys() & {"id", "type"} and draft.family != "Custom":
+        draft.default("template.ami.gpu", False)
+
+
+def metadata_left_to_aws(draft: Draft, *, has_template: bool) -> None:
+    """With no metadata options the image decides, or EKS where there is no launch template."""
+    only_v2 = draft.family == "AL2023"
+    draft.default("template.metadataService.httpTokens", "required" if only_v2 else "optional")
+    draft.default("template.metadataService.hopLimit", 2 if only_v2 == has_template else 1)
+
+
+def metadata_rules(block: str) -> tuple[Rule, ...]:
+    """For a block that spells EC2's metadata options in camel case."""
+    ipv6 = one_of({"enabled": "enabled", "disabled": None})
+    return (
+        (f"{block}.httpTokens", "template.metadataService.httpTokens", text),
+        (f"{block}.httpPutResponseHopLimit", "template.metadataService.hopLimit", number),
+        (f"{block}.httpEndpoint", "", only("enabled", "nodes read their user data from the endpoint")),
+        (f"{block}.instanceMetadataTags", "", only("disabled", "it rules out tag keys with a /")),
+        (
+            f"{block}.httpProtocolIpv6|{block}.httpProtocolIPv6",
+            "template.launchTemplateData.MetadataOptions.HttpProtocolIpv6",
+            ipv6,
+        ),
+    )
+
+
+DELETED_WITH_NODE = only("true", "nodeyard deletes every volume with its node")
+UPDATE_CONFIG: tuple[Rule, ...] = (
+    ("updateConfig.maxUnavailable", "rollout.maxUnavailable", number),
+    ("updateConfig.maxUnavailablePercentage", "rollout.maxUnavailable", percent),
+    ("nodeRepairConfig.enabled", "", only("false", STAYS_ON_GROUP)),
+)

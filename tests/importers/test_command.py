@@ -1,0 +1,182 @@
+"""What holds for every tool: gaps, flags, variables, and that nothing is dropped in silence."""
+
+import copy
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nodeyard.errors import SpecError
+from nodeyard.importers.answers import Answers
+from nodeyard.importers.files import from_documents
+from nodeyard.importers.output import to_yaml
+from nodeyard.importers.result import document
+from nodeyard.spec import Document, read_documents
+
+MANIFESTS = Path(__file__).parent / "manifests"
+TOOLS = sorted(each.stem for each in MANIFESTS.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [("capa", ()), ("eksctl", ()), ("pulumi", ()), ("karpenter", ("--region=us-east-1", "--min=1"))],
+)
+def test_an_imported_spec_applies_and_then_plans_nothing(bring, yard, name, flags):
+    spec = bring(name, *flags).file
+    yard.cli("apply", spec, "--yes", "--no-kubernetes")
+    yard.cli("plan", spec, "--check", "--no-kubernetes")
+
+
+def test_validate_points_at_each_gap_and_says_what_to_fill_in(bring, yard):
+    brought = bring("provisioner")
+    errors = yard.cli("validate", brought.file, status=2).err.splitlines()
+    lines = [number for number, line in enumerate(brought.out.splitlines(), 1) if "FILL_IN" in line]
+    assert [int(each.split(":")[2]) for each in errors] == lines
+    for error, flag in zip(errors, ("--region", "--max", "--instance-type", "--role"), strict=True):
+        assert "is still to be filled in" in error
+        assert flag in error
+    assert brought.err.count("fill in: ") == 4
+
+
+def test_a_flag_fills_only_what_is_missing_and_may_name_a_pool(bring):
+    role = "    iam:\n      instanceRoleARN: arn:aws:iam::123456789012:role/demo-node\nnodeGroups"
+    flags = ("--role", "any", "--role", "web=own", "--role", "batch=unused")
+    brought = bring("eksctl", *flags, edits={role: "nodeGroups"})
+    assert brought.pool("web")["template"]["role"] == "own"
+    assert brought.pool("batch")["template"]["role"].endswith("/demo-node")
+    assert "--role batch=unused: not used" in brought.err
+
+
+def test_strict_prints_no_spec_when_a_field_is_left_behind(bring):
+    edits = {"    minSize": "    maxInstanceLifetime: 86400\n    minSize"}
+    assert (
+        "in.yaml:20: nodeGroups[0].maxInstanceLifetime: nodeyard does not" in bring("eksctl", edits=edits).err
+    )
+    refused = bring("eksctl", "--strict", edits=edits, status=2)
+    assert (refused.out, refused.left) == ("", ["nodeGroups[0].maxInstanceLifetime"])
+
+
+def test_output_that_would_not_validate_is_printed_with_the_reason(bring):
+    brought = bring("eksctl", edits={"{tier: web}": "{kubernetes.io/role: web}"}, status=2)
+    assert "EKS refuses a label" in brought.err
+    assert brought.pool("web")["labels"] == {"kubernetes.io/role": "web"}
+
+
+def test_variables_come_from_the_environment_and_each_missing_one_is_named(bring, monkeypatch):
+    edits = {
+        "name: demo": "name: ${SHOP}",
+        "minSize: 1": "minSize: ${LEAST}",
+        "maxSize: 4": "maxSize: ${MOST:=7}",
+    }
+    error = bring("eksctl", edits=edits, status=2).err
+    assert "in.yaml:4: metadata.name: ${SHOP} is not set" in error
+    assert "${LEAST} is not set" in error
+    monkeypatch.setenv("SHOP", "shop")
+    monkeypatch.setenv("LEAST", "3")
+    assert bring("eksctl", edits=edits).pool("batch")["size"] == {"min": 3, "max": 7}
+
+
+def test_a_script_keeps_the_variables_of_the_nodes_shell(bring, monkeypatch):
+    monkeypatch.setenv("SHOP", "shop")
+    monkeypatch.setenv("TOKEN", "of this machine")
+    commands = "preBootstrapCommands: ['echo ${SHOP} ${TOKEN} $${SHOP}']\n    spot"
+    brought = bring("eksctl", edits={"name: demo": "name: ${SHOP}", "spot": commands})
+    assert brought.pool("web")["template"]["bootstrap"]["preCommands"] == ["echo shop ${TOKEN} ${SHOP}"]
+    assert "${TOKEN} is left for the node's shell" in brought.err
+
+
+def test_unrelated_documents_are_skipped_even_with_unset_variables(bring):
+    other = "apiVersion: v1\nkind: ConfigMap\ndata: {a: '${UNSET}'}\n---\n---\napiVersion"
+    assert "skipped: ConfigMap" in bring("eksctl", "--strict", edits={"apiVersion": other}).err
+
+
+def test_a_kubernetes_list_is_read_as_its_items(bring, yard, tmp_path):
+    items = list(yaml.safe_load_all((MANIFESTS / "karpenter.yaml").read_text()))
+    (tmp_path / "list.yaml").write_text(yaml.safe_dump({"kind": "List", "items": items}, sort_keys=False))
+    assert yard.cli("import", tmp_path / "list.yaml").out == bring("karpenter").out
+
+
+def test_two_files_that_disagree_on_one_cluster_are_refused(bring):
+    brought = bring("eksctl", MANIFESTS / "pulumi.yaml", edits={"us-east-1": "eu-west-1"}, status=2)
+    assert "the cluster demo two values for region" in brought.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "either files or --from-aws"),
+        (("absent.yaml",), "absent.yaml: cannot be read"),
+        (("--from-aws", "--cluster=demo"), "needs --cluster and --region"),
+        (("--from-aws", "--role=r"), "--role: is only for importing files"),
+        ((MANIFESTS / "provisioner.yaml", "--max=many"), "must be a whole number"),
+    ],
+)
+def test_bad_arguments_are_explained(yard, arguments, message):
+    assert message in yard.cli("import", *arguments, status=2).err
+
+
+def test_importing_files_loads_no_boto3():
+    script = (
+        "import sys; from nodeyard.cli import main; sys.exit(main(sys.argv[1:]) or 'boto3' in sys.modules)"
+    )
+    text = (MANIFESTS / "capa.yaml").read_bytes()
+    subprocess.run([sys.executable, "-c", script, "import", "-"], input=text, check=True, capture_output=True)
+
+
+def places(value, path=()):
+    yield path, value
+    if isinstance(value, dict | list):
+        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from places(child, (*path, step))
+
+
+def import_with(documents, path, value):
+    changed = parent = list(documents)
+    for step in path[:-1]:
+        parent[step] = copy.copy(parent[step])
+        parent = parent[step]
+    parent[path[-1]] = value
+    try:
+        imported = from_documents(map(Document, changed), Answers(), {})
+    except SpecError as error:
+        return str(error)
+    return repr(imported)
+
+
+def manifest(name):
+    return [each.typed for each in read_documents((MANIFESTS / f"{name}.yaml").read_bytes(), name)]
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_a_field_added_anywhere_is_carried_over_or_named(name):
+    documents = manifest(name)
+    silent = {
+        ".".join(map(str, path))
+        for path, value in places(documents)
+        if isinstance(value, dict) and "novel" not in import_with(documents, (*path, "novel"), "x").lower()
+    }
+    # An object's metadata, references, and what is skipped whole say nothing of nodes.
+    skipped = {"kops": r"2", "pulumi": r"0\.(config|variables|resources\.(cluster|role))"}.get(name, "$^")
+    assert not {each for each in silent if not re.search(f"metadata|Ref$|^{skipped}", each)}
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_a_value_of_the_wrong_shape_anywhere_never_crashes(name):
+    documents = manifest(name)
+    for path, value in list(places(documents))[1:]:
+        assert import_with(documents, path, "text" if isinstance(value, dict | list) else [{}])
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(
+    st.text(min_size=1) | st.sampled_from(["no", "1.30", "0644", "null", "a: b", " x\n", "1e3", "\ta\n\n"])
+)
+def test_any_text_reads_back_as_it_was_written(text):
+    spec = {"bootstrap": {"userData": text, "preCommands": [text]}}
+    [read] = read_documents(to_yaml([document("NodeTemplate", "a", spec)]), "out")
+    assert read.data["spec"] == spec
