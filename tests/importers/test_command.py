@@ -161,7 +161,7 @@ def test_a_field_added_anywhere_is_carried_over_or_named(name):
         if isinstance(value, dict) and "novel" not in import_with(documents, (*path, "novel"), "x").lower()
     }
     # An object's metadata, references, and what is skipped whole say nothing of nodes.
-    skipped = {"kops": r"2", "pulumi": r"0\.(config|variables|resources\.(cluster|role))"}.get(name, "$^")
+    skipped = {"kops": "2", "pulumi": r"0\.(config|variables|resources\.(cluster|role))"}.get(name, "$^")
     assert not {each for each in silent if not re.search(f"metadata|Ref$|^{skipped}", each)}
 
 
