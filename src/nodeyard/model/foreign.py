@@ -7,6 +7,7 @@ KOPS_GROUP = "kops.k8s.io/instancegroup"
 
 _CLUSTER_NAME_KEYS = ("KubernetesCluster", "eks:cluster-name", "alpha.eksctl.io/cluster-name", tags.CLUSTER)
 _CONTROL_PLANE_KEYS = ("k8s.io/role/master", "k8s.io/role/control-plane", "k8s.io/role/apiserver")
+_CLUSTER_API_ROLE = "sigs.k8s.io/cluster-api-provider-aws/role"
 
 
 def clusters(found: Tags) -> set[str]:
@@ -17,4 +18,4 @@ def clusters(found: Tags) -> set[str]:
 
 
 def runs_control_plane(found: Tags) -> bool:
-    return any(key in found for key in _CONTROL_PLANE_KEYS)
+    return any(key in found for key in _CONTROL_PLANE_KEYS) or found.get(_CLUSTER_API_ROLE) == "control-plane"

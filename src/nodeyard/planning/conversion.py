@@ -49,22 +49,24 @@ def convert(configuration: Configuration, in_vpc: Iterable[SecurityGroup]) -> di
 
 def remarks(configuration: Configuration) -> list[str]:
     """Where the template is not simply a copy."""
-    found = []
-    if not configuration.get("MetadataOptions"):
-        found.append(
-            "the configuration sets no metadata options, so the template spells out their documented defaults"
-        )
-    found += [
-        f"{key} is left behind: ClassicLink is retired, and a template has no such field"
+    silent = (
+        "the configuration sets no metadata options, so the template spells out their documented defaults"
+    )
+    return ([] if configuration.get("MetadataOptions") else [silent]) + losses(configuration)
+
+
+def losses(configuration: Configuration) -> list[str]:
+    """Fields that a template cannot hold. None of them changes an instance."""
+    classic = [
+        f"{key} is dropped: ClassicLink is retired"
         for key in ("ClassicLinkVPCId", "ClassicLinkVPCSecurityGroups")
         if configuration.get(key)
     ]
-    found += [
-        f"{key} of {mapping['DeviceName']} is left behind: a {mapping['Ebs']['VolumeType']} volume has none"
+    return classic + [
+        f"{key} of {mapping['DeviceName']} is dropped: a {mapping['Ebs']['VolumeType']} volume has none"
         for mapping in configuration.get("BlockDeviceMappings", ())
         for key in _inapplicable(mapping.get("Ebs", {}))
     ]
-    return found
 
 
 def _device(mapping: Mapping[str, Any]) -> dict[str, Any]:

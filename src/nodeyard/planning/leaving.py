@@ -1,9 +1,12 @@
 """The ways a pool leaves: it is destroyed, it is detached, or it is handed to another manager."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import Refused
-from nodeyard.model import tags
+from nodeyard.model import operations, tags
+from nodeyard.model.resources import LaunchTemplate, NodeGroup, Version
 from nodeyard.model.words import count
 from nodeyard.planning import access, gate, ledger, members, pruning, tagging
 from nodeyard.planning.draft import Draft
@@ -15,6 +18,7 @@ from nodeyard.spec import Rollout
 def destroy(draft: Draft, drivers: list[Driver[Any]], rollout: Rollout) -> None:
     """The templates go last: they hold what a rerun needs to finish."""
     access.restore_shared_role(draft)
+    _keep_a_template(draft)
     for driver in drivers:
         retirement = Retirement(draft, driver, rollout)
         draft.nodes += [member.report() for member in retirement.members]
@@ -27,23 +31,56 @@ def destroy(draft: Draft, drivers: list[Driver[Any]], rollout: Rollout) -> None:
         pruning.delete_template(draft, own)
 
 
+def _keep_a_template(draft: Draft) -> None:
+    """An adopted node group may have left the pool with none, and the note of a shared role needs one."""
+    groups = (each for each in draft.state.groups if isinstance(each, NodeGroup) and each.state != "deleting")
+    if draft.state.templates or not any(access.check_shared_role(draft, group) for group in groups):
+        return
+    name = tags.resource_name(draft.cluster.name, draft.name)
+    own = {**tags.ownership(draft.cluster.name, draft.name), tags.MANAGED_BY: tagging.manager(draft)}
+    summary = f"create launch template {name}, only to keep track of the shared role if this is interrupted"
+    draft.call(
+        draft.change("create", f"launch template {name}", summary),
+        f"created launch template {name}",
+        operations.CREATE_TEMPLATE,
+        LaunchTemplateName=name,
+        LaunchTemplateData={"MetadataOptions": {"HttpTokens": "required"}},  # EC2 refuses an empty one
+        TagSpecifications=[{"ResourceType": "launch-template", "Tags": tagging.as_list(own)}],
+    )
+    draft.pause()
+    unmade = LaunchTemplate("", name, own, 1, Version("", 1, "", draft.now, {}))
+    draft.state = replace(draft.state, templates=(unmade,))
+
+
 def detach(draft: Draft, drivers: list[Driver[Any]]) -> None:
-    """Remove nodeyard's tags, from the inside out, so that a rerun still finds what is left."""
+    """Remove nodeyard's tags.
+
+    The templates go first: an apply after an interruption then stops at them, instead of launching machines
+    in place of untagged ones. The groups go last, since a rerun finds their instances through them.
+    """
     state = draft.state
     if not drivers and not state.templates:
         return
     everyone = [member for driver in drivers for member in members.of(draft, driver.group)]
-    if len(drivers) > 1 or ledger.unsettled(draft) or any(tags.SURGE in group.tags for group in state.groups):
+    unfinished = any(key in each.tags for each in state.resources for key in (tags.SURGE, tags.AUTHORISE))
+    if len(drivers) > 1 or ledger.unsettled(draft) or unfinished:
         draft.refuse(Refused("the pool is in the middle of a change; finish it with `nodeyard apply` first"))
-    details = (f"its {count(len(everyone), 'node')} keep running, and nodeyard no longer looks after them",)
+    name = state.groups[0].name if state.groups else tags.resource_name(draft.cluster.name, draft.name)
+    details = (
+        f"nothing is stopped, and nodeyard no longer looks after its {count(len(everyone), 'node')}",
+        f"to take it back, set adopt.name to {name}",
+    )
     change = draft.change("remove", "ownership", "remove nodeyard's tags from the pool", details=details)
     gate.mark(draft, everyone, {}, (), change)
-    instances = [member.instance for member in everyone if member.instance.listed]
-    tagging.write_instances(
-        draft, change, instances, {}, {key for each in instances for key in _ours(each.tags)}
-    )
-    for resource in (*reversed(state.templates), *tagging.resources(state.groups)):
-        tagging.write(draft, change, resource, remove=_ours(resource.tags), text=f"let go of {resource.name}")
+
+    def let_go(resources: Iterable[tagging.Resource]) -> None:
+        for each in resources:
+            tagging.write(draft, change, each, remove=_ours(each.tags), text=f"let go of {each.name}")
+
+    let_go(reversed(state.templates))
+    tagged = [member.instance for member in everyone if _ours(member.instance.tags)]
+    tagging.write_instances(draft, change, tagged, {}, {key for each in tagged for key in _ours(each.tags)})
+    let_go(tagging.resources(state.groups))
 
 
 def hand_over(draft: Draft, manager: str) -> None:

@@ -18,6 +18,7 @@ _DEFAULTS = {
     "InstanceMonitoring": {"Enabled": True},
     "EbsOptimized": False,
 }
+_METADATA = {"HttpTokens": "optional", "HttpPutResponseHopLimit": 1, "HttpEndpoint": "enabled"}
 
 
 def find(region: Region, name: str) -> Json:
@@ -32,11 +33,9 @@ def as_template_data(region: Region, stored: Json, subnet: Json) -> Json:
     data = pick(stored, "ImageId", "InstanceType", "KeyName", "KernelId", "UserData")
     data = {key: value for key, value in data.items() if value} | pick(stored, "EbsOptimized")
     data["Monitoring"] = stored["InstanceMonitoring"]
-    data["BlockDeviceMappings"] = [
-        pick(mapping, "DeviceName", "VirtualName", "Ebs")
-        | ({"NoDevice": ""} if mapping.get("NoDevice") else {})
-        for mapping in stored["BlockDeviceMappings"]
-    ]
+    data["BlockDeviceMappings"] = [_device(mapping) for mapping in stored["BlockDeviceMappings"]]
+    if stored["RamdiskId"]:
+        data["RamDiskId"] = stored["RamdiskId"]
     groups = [
         name
         if name.startswith("sg-")
@@ -51,8 +50,15 @@ def as_template_data(region: Region, stored: Json, subnet: Json) -> Json:
         data["IamInstanceProfile"] = {"Arn" if profile.startswith("arn:") else "Name": profile}
     if tenancy := stored.get("PlacementTenancy"):
         data["Placement"] = {"Tenancy": tenancy}
-    data |= pick(stored, "MetadataOptions")
+    data["MetadataOptions"] = _METADATA | stored.get("MetadataOptions", {})
     return launch.as_spot(data, stored["SpotPrice"]) if "SpotPrice" in stored else data
+
+
+def _device(mapping: Json) -> Json:
+    if mapping.get("NoDevice"):
+        return pick(mapping, "DeviceName") | {"NoDevice": ""}
+    ebs = {"Ebs": {"DeleteOnTermination": True} | mapping["Ebs"]} if "Ebs" in mapping else {}
+    return pick(mapping, "DeviceName", "VirtualName") | ebs
 
 
 def _home(region: Region, groups: list[str]) -> Json:

@@ -1,0 +1,298 @@
+"""One live group as the spec of a pool that adopts it."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from nodeyard import template
+from nodeyard.aws import parsing
+from nodeyard.aws.survey import Survey
+from nodeyard.errors import Refused
+from nodeyard.importers import live_boot, live_node
+from nodeyard.importers.live_boot import Joining
+from nodeyard.importers.result import Note, gap
+from nodeyard.model import tags
+from nodeyard.model.resources import Group, NodeGroup, ScalingGroup
+from nodeyard.planning import conversion
+from nodeyard.template.catalog import LINES, Line, identify
+
+Json = dict[str, Any]
+
+_HINT = "k8s.io/cluster-autoscaler/node-template/"
+_NEVER_OURS = ("aws:", tags.PREFIX, "eks:", _HINT)
+_OTHER_TOOLS = (
+    "kubernetes.io/",
+    "k8s.io/",
+    "kops.k8s.io/",
+    "KubernetesCluster",
+    "alpha.eksctl.io/",
+    "eksctl.",
+)
+_SET_BY_THE_NODE = re.compile(r"(.*\.)?(kubernetes\.io|k8s\.io|eks\.amazonaws\.com|k8s\.aws)/.*")
+_TAG_TEXT = re.compile(r"[\w +\-=.:/@]*")
+_USER_DATA = "a file with the group's user data"
+_ADDED_BY_EKS = ("ImageId", "UserData", "TagSpecifications")
+
+
+class LivePool:
+    """Raises Refused if what the group launches cannot be read."""
+
+    def __init__(self, survey: Survey, cluster: str, group: Group) -> None:
+        self._survey, self._cluster, self._group = survey, cluster, group
+        self.notes: list[Note] = []
+        self._data = self._own_data()
+        self._derived = self._data_of(group.backing) if isinstance(group, NodeGroup) and group.backing else {}
+        self._sample = survey.samples.get(group.name, {})
+        named = (each.get("ImageId") for each in (self._data, self._derived))
+        image_id = next((each for each in named if each and each.startswith("ami-")), None)
+        self._image = survey.images.get(image_id or self._sample.get("ImageId", ""), {})
+        self._by_eks = isinstance(group, NodeGroup) and group.ami_type != "CUSTOM"
+
+    def spec(self) -> Json:
+        group = self._group
+        line, user_data = self._line(), template.user_data(self._data)
+        joining = live_boot.recognise(user_data, self._cluster) if self._survey.control_plane else None
+        family = self._family(line, joining)
+        if joining and (family == "Custom" or not _reads(family, joining)):
+            joining = None
+        node = self._node(line.family if line else family) | {"ami": self._ami(line, family)}
+        if joining:
+            node["bootstrap"] = joining.bootstrap
+        elif user_data:
+            node["bootstrap"] = self._user_data_gap()
+        return {
+            "type": group.type,
+            # With no `desired`, the size stays as it is, and belongs to whatever scales the group.
+            "size": {"min": group.minimum, "max": group.maximum},
+            "instanceTypes": self._instance_types(),
+            "subnets": [{"id": each} for each in group.subnet_ids] or gap("the group's subnets"),
+            **(self._managed(group) if isinstance(group, NodeGroup) else {}),
+            **(self._scaling(group) if isinstance(group, ScalingGroup) else {}),
+            **self._labels_and_taints(joining),
+            "tags": self._tags(),
+            "adopt": {"name": group.name, "allowCloudFormation": tags.STACK in group.tags or None},
+            "template": node,
+        }
+
+    def _leave(self, field: str, why: str) -> None:
+        self.notes.append(Note(f"{self._group.name}: {field}", why))
+
+    def _note(self, field: str, message: str) -> None:
+        self.notes.append(Note(f"{self._group.name}: {field}", message, "note"))
+
+    def _own_data(self) -> Mapping[str, Any]:
+        group, survey = self._group, self._survey
+        if not isinstance(group, ScalingGroup) or not (name := group.launch_configuration):
+            return self._data_of(group)
+        if name not in survey.configurations:
+            raise Refused(f"its launch configuration {name} no longer exists")
+        for remark in conversion.losses(survey.configurations[name]):
+            self._leave("launch configuration", remark)
+        in_vpc = survey.security_groups.get(next(iter(group.subnet_ids), ""), ())
+        return conversion.convert(survey.configurations[name], in_vpc)
+
+    def _data_of(self, group: Group) -> Mapping[str, Any]:
+        if group.template and group.template not in self._survey.versions:
+            raise Refused(f"version {group.template.version} of its launch template no longer exists")
+        return self._survey.versions[group.template].data if group.template else {}
+
+    def _line(self) -> Line | None:
+        if self._by_eks and isinstance(self._group, NodeGroup):
+            if self._group.ami_type not in LINES:
+                raise Refused(f"nodeyard does not know its amiType, {self._group.ami_type}")
+            return LINES[self._group.ami_type]
+        known = identify(self._image.get("Name", ""))
+        return known[0] if known else None
+
+    def _family(self, line: Line | None, joining: Joining | None) -> str:
+        """Custom passes the user data through, unless it is known that nodeyard would write its like."""
+        if line and self._by_eks:
+            return line.family
+        if not joining or not joining.family:
+            return "Custom"
+        family = line.family if line else joining.family
+        return family if _reads(family, joining) else "Custom"
+
+    def _ami(self, line: Line | None, family: str) -> Json:
+        named = self._data.get("ImageId", "")
+        if named.startswith("resolve:ssm:"):
+            return {"family": family, "ssmParameter": named.removeprefix("resolve:ssm:")}
+        # A published line with no release keeps the image that runs, and can be upgraded later.
+        follows_line = self._by_eks or (family != "Custom" and isinstance(self._group, ScalingGroup))
+        if line and line.ami_type and follows_line:
+            return {"type": line.ami_type}
+        if self._image.get("ImageId") == named:
+            return {"family": family, "id": named}
+        return {"family": family, "id": gap(f"an image's id; {named or 'the old one'} no longer exists")}
+
+    def _node(self, system: str) -> Json:
+        group, plane = self._group, self._survey.control_plane
+        # EKS's derived template shows what diskSize, remoteAccess and EKS's own defaults come to.
+        data = {
+            **self._data,
+            **{key: value for key, value in self._derived.items() if key not in _ADDED_BY_EKS},
+        }
+        data["MetadataOptions"] = self._metadata_defaults() | data.get("MetadataOptions", {})
+        pods = "/dev/xvdb" if system == "Bottlerocket" else self._image.get("RootDeviceName")
+        pods = pods or ("/dev/sda1" if system.startswith(("Windows", "Ubuntu")) else "/dev/xvda")
+        ipv6 = plane is not None and plane.ip_family == "ipv6"
+        node = live_node.node(data, self._image, pods, self._leave, ipv6=ipv6)
+        if isinstance(group, NodeGroup):
+            node["role"] = group.role_arn
+            ssh = self._survey.nodegroups[group.name].get("resources", {}).get("remoteAccessSecurityGroup")
+            if ssh:
+                self._leave(
+                    "remoteAccess", f"{ssh} goes with the node group; allow SSH in a group of your own"
+                )
+                node["securityGroups"] = [each for each in node["securityGroups"] if each["id"] != ssh]
+            # Named, as no selector at all would also take the groups with the discovery tag.
+            usual = {"id": plane and plane.security_group_id}
+        else:
+            profile = data.get("IamInstanceProfile", {})
+            node["instanceProfile"] = profile.get("Name") or profile.get("Arn") or gap("an instance profile")
+            usual = {"name": "default"}
+        node["securityGroups"] = node["securityGroups"] or [usual]
+        if plane and {"id": plane.security_group_id} not in node["securityGroups"]:
+            node["clusterSecurityGroup"] = False
+        return node
+
+    def _metadata_defaults(self) -> Json:
+        """Where a template is silent the account and the image decide, and a running node shows how."""
+        strict = self._image.get("ImdsSupport") == "v2.0"
+        usual = {"HttpTokens": "required" if strict else "optional", "HttpPutResponseHopLimit": 1 + strict}
+        return {key: self._sample.get("MetadataOptions", {}).get(key, value) for key, value in usual.items()}
+
+    def _user_data_gap(self) -> Json:
+        group = self._group
+        if group.template:
+            version = self._survey.versions[group.template]
+            source = ["ec2", "describe-launch-template-versions", "--launch-template-id", version.template_id]
+            source += ["--versions", str(version.number)]
+            query = "LaunchTemplateVersions[0].LaunchTemplateData.UserData"
+        else:
+            assert isinstance(group, ScalingGroup)
+            source = ["autoscaling", "describe-launch-configurations"]
+            source += [f"--launch-configuration-names={group.launch_configuration}"]
+            query = "LaunchConfigurations[0].UserData"
+        command = shlex.join(["aws", *source, "--query", query, "--output", "text"])
+        self._note(
+            "UserData", f"may hold a secret, so it is not printed; save it with: {command} | base64 -d"
+        )
+        return {"userDataFrom": {"file": gap(_USER_DATA)}}
+
+    def _instance_types(self) -> object:
+        if types := self._group.instance_types:
+            return list(types)
+        by_attributes = "InstanceRequirements" in self._data or getattr(self._group, "by_requirements", False)
+        if by_attributes:
+            self._leave("InstanceRequirements", "a pool lists its instance types")
+        held = None if by_attributes else self._data.get("InstanceType") or self._derived.get("InstanceType")
+        return [held] if held else gap("the instance types")
+
+    def _managed(self, group: NodeGroup) -> Json:
+        item = self._survey.nodegroups[group.name]
+        for field, value in (
+            ("nodeRepairConfig", item.get("nodeRepairConfig", {}).get("enabled")),
+            ("warmPoolConfig", item.get("warmPoolConfig", {}).get("enabled")),
+            ("updateConfig.updateStrategy", group.update_config.get("updateStrategy") == "MINIMAL"),
+            ("target groups", group.target_group_arns),
+        ):
+            if value:
+                self._leave(field, "stays on this node group, but would not pass to one that replaces it")
+        percent, most = (group.update_config.get(f"maxUnavailable{unit}") for unit in ("Percentage", ""))
+        return {
+            "capacityType": "Spot" if group.capacity_type == "SPOT" else None,
+            "rollout": {"maxUnavailable": f"{percent}%" if percent else most if most != 1 else None},
+        }
+
+    def _scaling(self, group: ScalingGroup) -> Json:
+        shares, market = group.distribution or {}, self._data.get("InstanceMarketOptions")
+        options = (market or {}).get("SpotOptions", {})
+        for key, value in options.items():
+            if key != "MaxPrice" and value not in ("one-time", "terminate"):
+                self._leave(f"SpotOptions.{key}", "a pool makes one-time requests, and terminates")
+        base = shares.get("OnDemandBaseCapacity", 0)
+        percent = shares.get("OnDemandPercentageAboveBaseCapacity", 0 if market else 100)
+        found: Json = {"targetGroupARNs": list(group.target_group_arns)}
+        cheapest = "lowest-price" if shares.get("OnDemandAllocationStrategy") == "lowest-price" else None
+        if (base, percent) == (0, 0):
+            found["capacityType"] = "Spot"
+        elif percent < 100:
+            found["mix"] = {
+                "onDemandBase": base or None,
+                "onDemandPercent": percent,
+                "onDemandStrategy": cheapest,
+            }
+        else:
+            found["mix"] = {"onDemandStrategy": cheapest}
+        if percent < 100:
+            found["spot"] = {
+                "strategy": shares.get("SpotAllocationStrategy"),
+                "instancePools": shares.get("SpotInstancePools"),
+                "maxPrice": shares.get("SpotMaxPrice") or options.get("MaxPrice") or None,
+                "capacityRebalance": group.capacity_rebalance or None,
+            }
+        return found
+
+    def _labels_and_taints(self, joining: Joining | None) -> Json:
+        group = self._group
+        labels, taints = (dict(joining.labels), list(joining.taints)) if joining else ({}, [])
+        if isinstance(group, NodeGroup):
+            # EKS labels its own nodes, and refuses to be given its labels.
+            for key in [key for key in labels if _SET_BY_THE_NODE.fullmatch(key)]:
+                if not key.startswith("eks.amazonaws.com/"):
+                    self._leave(f"label {key}", "EKS refuses this key on a node group")
+                del labels[key]
+            labels, taints = labels | dict(group.labels), [*taints, *group.taints]
+        elif joining:
+            for key, value in _hints(group, "label").items():
+                if key not in labels and not _SET_BY_THE_NODE.fullmatch(key):
+                    labels[key] = value
+                    self._note(f"label {key}", "comes from Cluster Autoscaler's tag, not from the user data")
+            for key, value in _hints(group, "taint").items():
+                if all(key != each[0] for each in taints):
+                    taints.append(live_boot.taint(f"{key}={value}"))
+                    self._note(f"taint {key}", "comes from Cluster Autoscaler's tag, not from the user data")
+        elif _hints(group, "label") or _hints(group, "taint"):
+            self._note("labels and taints", "stay in the user data, and in Cluster Autoscaler's tags")
+        return {
+            "labels": dict(sorted(labels.items())),
+            "taints": [
+                {"key": key, "value": value or None, "effect": effect}
+                for key, value, effect in sorted(set(taints))
+            ],
+        }
+
+    def _tags(self) -> dict[str, str]:
+        """An Auto Scaling group keeps its own tags, so those of other tools need no mention."""
+        group = self._group
+        stay = group.propagated if isinstance(group, ScalingGroup) else frozenset()
+        found = {
+            key: value
+            for each in self._data.get("TagSpecifications", ())
+            if each["ResourceType"] == "instance"
+            for key, value in parsing.tags(each).items()
+            if key not in stay and key != tags.kubernetes_cluster(self._cluster)
+        }
+        found |= {
+            key: value
+            for key, value in group.tags.items()
+            if (key in stay or isinstance(group, NodeGroup))
+            and key != "Name"
+            and not key.startswith(_OTHER_TOOLS)
+        }
+        kept = {key: value for key, value in sorted(found.items()) if not key.startswith(_NEVER_OURS)}
+        for key in [key for key, value in kept.items() if not _TAG_TEXT.fullmatch(key + value)]:
+            self._leave(f"tag {key}", "has a character that some AWS services refuse")
+            del kept[key]
+        return kept
+
+
+def _reads(family: str, joining: Joining) -> bool:
+    return joining.family in (None, "AL2" if family == "Ubuntu" else family)
+
+
+def _hints(group: Group, kind: str) -> dict[str, str]:
+    prefix = f"{_HINT}{kind}/"
+    return {key.removeprefix(prefix): value for key, value in group.tags.items() if key.startswith(prefix)}
