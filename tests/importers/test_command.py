@@ -95,6 +95,11 @@ def test_unrelated_documents_are_skipped_even_with_unset_variables(bring):
     assert "skipped: ConfigMap" in bring("eksctl", "--strict", edits={"apiVersion": other}).err
 
 
+def test_a_mistyped_kind_is_not_skipped_as_unrelated(bring):
+    brought = bring("capa", edits={"kind: MachineDeployment": "kind: machinedeployment"}, status=2)
+    assert "did you mean MachineDeployment?" in brought.err
+
+
 def test_a_kubernetes_list_is_read_as_its_items(bring, yard, tmp_path):
     items = list(yaml.safe_load_all((MANIFESTS / "karpenter.yaml").read_text()))
     (tmp_path / "list.yaml").write_text(yaml.safe_dump({"kind": "List", "items": items}, sort_keys=False))

@@ -1,5 +1,7 @@
 """Each tool's manifests keep their meaning, defaults included."""
 
+import json
+
 import pytest
 
 PRIVATE = [{"tags": {"kubernetes.io/role/internal-elb": "1"}}]
@@ -326,3 +328,28 @@ def test_pulumi_values_known_only_at_deployment_are_gaps(bring):
     assert "FILL_IN" in pool["template"]["role"]
     assert ("FILL_IN" in pool["tags"]["vpc"], pool["tags"]["a"]) == (True, "b")
     assert pool["size"] == {"min": 1, "max": 5}
+
+
+def test_karpenter_mime_that_is_never_closed_gets_its_closing_boundary(bring):
+    script = "Content-Type: text/x-shellscript\n\n#!/bin/sh"
+    opened = f'Content-Type: multipart/mixed; boundary="B"\n\n--B\n{script}\n--B'
+    edits = {"bottlerocket@latest": f"al2023@v20260101\n  userData: {json.dumps(opened)}"}
+    node = bring("karpenter", *REGION, edits=edits).pool("general")["template"]
+    assert node["bootstrap"]["userData"] == f"{opened}--\n"
+    assert node["ami"] == {"family": "AL2023", "release": "20260101"}
+
+
+def test_capa_control_plane_that_is_not_in_the_input_is_reported(bring):
+    brought = bring("capa", edits={"name: demo-plane}": "name: Demo-plane}"})
+    assert "spec.controlPlaneRef" in brought.left
+    assert "FILL_IN" in brought.cluster["region"]
+
+
+def test_kops_group_of_another_cluster_than_the_given_one_is_refused(bring):
+    brought = bring("kops", edits={"cluster: shop.example.com": "cluster: Shop.example.com"}, status=2)
+    assert "did you mean shop.example.com?" in brought.err
+
+
+def test_pulumi_operating_system_known_only_at_deployment_is_a_gap(bring):
+    pool = bring("pulumi", edits={"nodeRole": "operatingSystem: ${base.os}\n      nodeRole"}).pool("workers")
+    assert "${base.os}" in pool["template"]["ami"]["family"]["FILL_IN"]

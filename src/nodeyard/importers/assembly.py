@@ -80,7 +80,10 @@ def _fit_image(draft: Draft) -> None:
         for name in ("gpu", "type", "variant", "osVersion"):
             draft.pop(f"template.ami.{name}")  # These only choose an image, and the id has done that.
         draft.drop("template.ami.release", "the image's id decides")
-    elif draft.get("template.ami.type"):
+        return
+    if draft.family == "AL2":
+        draft.source.note(f"{draft.name} runs AL2, for which EKS has no image after Kubernetes 1.32")
+    if draft.get("template.ami.type"):
         draft.pop("template.ami.family")
 
 

@@ -114,6 +114,8 @@ class _Objects:
         found = self.named(kind, name, owner)
         if required and reference and not found:
             reference.refuse(f"the input has no {kind} {name!r}", "give its file too")
+        elif reference and not found and kind in _CLUSTER_KINDS:
+            reference.leave(f"the input has no {kind} {name!r}, so its tags, key and subnets are unknown")
         return found
 
 
@@ -143,6 +145,8 @@ def _cluster(owner: Source, objects: _Objects, *, on_eks: bool) -> tuple[Cluster
     """The cluster, and the spec of its AWS side."""
     name, clusters = owner["spec.clusterName"].text(), objects.of("Cluster")
     cluster = clusters[0] if not name and len(clusters) == 1 else objects.named("Cluster", name, owner)
+    if name and not cluster:
+        owner["spec.clusterName"].note(f"the input has no Cluster {name!r}, so its settings are not imported")
     plane = objects.follow(cluster, "spec.controlPlaneRef")
     infrastructure = objects.follow(cluster, "spec.infrastructureRef")
     if _kind(plane) == "AWSManagedControlPlane":

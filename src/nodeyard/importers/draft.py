@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nodeyard.importers.answers import POOL_FLAGS, Answers
-from nodeyard.importers.result import Note, gap, spec_name
+from nodeyard.importers.result import Note, gap, is_gap, spec_name
 from nodeyard.importers.source import Source
 from nodeyard.spec import Family
 from nodeyard.template.trees import at, overlay
@@ -58,7 +58,7 @@ class Draft:
     @property
     def family(self) -> Family:
         family: Family | None = self.get("template.ami.family")
-        return family or "AL2023"
+        return family if family and not is_gap(family) else "AL2023"
 
     def get(self, target: str) -> Any:
         return at(self.spec, *target.split("."))

@@ -1,6 +1,8 @@
 """Imports manifests: finds each document's tool, converts, and reports all that no converter read."""
 
 import io
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,7 +17,7 @@ from nodeyard.importers.result import Imported, Note, gaps
 from nodeyard.importers.source import Ledger, Source, kind_of
 from nodeyard.importers.variables import expand
 from nodeyard.spec import Document
-from nodeyard.spec.places import dotted
+from nodeyard.spec.places import did_you_mean, dotted
 
 
 class _Tool(NamedTuple):
@@ -34,6 +36,7 @@ def from_documents(
     documents: Iterable[Document], answers: Answers, environment: Mapping[str, str]
 ) -> Imported:
     sources = [Source(each.typed, (), Ledger(each)) for whole in documents for each in _items(whole)]
+    SpecError.raise_any(_mistyped_kinds(sources))
     known = expand([each for each in sources if any(kind_of(each) in t.kinds for t in _TOOLS)], environment)
     inputs = [(tool, [each for each in known if kind_of(each) in tool.kinds]) for tool in _TOOLS]
     # A program's ${...} are references of its own.
@@ -64,6 +67,19 @@ def _items(document: Document) -> Iterator[Document]:
         yield from (Document(item, document.file, lines.get(index)) for index, item in enumerate(items))
     else:
         yield document
+
+
+def _mistyped_kinds(sources: list[Source]) -> Iterator[Problem]:
+    """Skipping such a document as unrelated would lose a pool."""
+    kinds = [kind for tool in _TOOLS for kind in tool.kinds]
+    for each in sources:
+        group, _, kind = kind_of(each).rpartition("/")
+        known = sorted(name.rpartition("/")[2] for name in kinds if name.startswith(f"{group}/"))
+        letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", kind)).lower()
+        if known and kind not in known and letters in ("", *map(str.lower, known)):
+            yield each.ledger.document.problem(
+                "kind", f"is not a kind of {group}", did_you_mean(letters, known)
+            )
 
 
 def _leave_rest(document: Source, reasons: Mapping[str, str]) -> None:

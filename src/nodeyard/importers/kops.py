@@ -9,6 +9,7 @@ from nodeyard.importers.answers import Answers
 from nodeyard.importers.draft import ClusterDraft, Draft, Rule, mapped
 from nodeyard.importers.readers import count_or_percent, flag, number, only, text, text_map, texts
 from nodeyard.importers.source import Source, kind_of, name_of
+from nodeyard.spec.places import did_you_mean
 
 KINDS = frozenset(
     f"{group}/{kind}" for group in ("kops.k8s.io", "kops") for kind in ("Cluster", "InstanceGroup")
@@ -103,7 +104,11 @@ def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
             cluster = clusters.get(name, Source())["spec"]
             if not name:
                 label.refuse("is required", "add it, give the Cluster's file too, or pass --cluster")
+            elif clusters and name not in clusters:
+                label.refuse(f"the input has no Cluster {name!r}", did_you_mean(name, clusters))
             elif _is_aws_workers(group, cluster):
+                if not cluster:
+                    label.note(f"the input has no Cluster {name!r}, so its settings are not imported")
                 yield _pool(group, name, cluster, answers)
     for each in clusters.values():
         for field in (*_AGENT_FIELDS, "warmPool"):

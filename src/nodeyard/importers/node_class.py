@@ -38,11 +38,23 @@ def _gib(source: Source) -> int | None:
     return None
 
 
+def _user_data(source: Source) -> str:
+    """Karpenter takes MIME that is never closed, as in its own examples, and nodeyard does not."""
+    content = source.text()
+    found = re.search(
+        r'^content-type: *multipart/.*boundary="?([^";\s]+)', content, re.IGNORECASE | re.MULTILINE
+    )
+    if not found or not content.lower().startswith(("mime-", "content-")) or f"--{found[1]}--" in content:
+        return content
+    source.note("the closing MIME boundary was missing, and is added")
+    return f"{content.rstrip().removesuffix(f'--{found[1]}').rstrip()}\n--{found[1]}--\n"
+
+
 _CLASS: tuple[Rule, ...] = (
     ("amiFamily", "template.ami.family", one_of(_FAMILIES)),
     ("role", "template.role", text),
     ("instanceProfile", "template.instanceProfile", text),
-    ("userData", "template.bootstrap.userData", text),
+    ("userData", "template.bootstrap.userData", _user_data),
     ("tags", "tags", text_map),
     ("detailedMonitoring", "template.detailedMonitoring", flag),
     ("associatePublicIPAddress", "template.publicIP", flag),

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -60,7 +61,9 @@ def gaps(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
 
 def spec_name(name: str) -> str:
     """The nearest name that every kind of document and pool may have."""
-    words = re.sub(r"[^a-z0-9-]+", "-", name.lower()).strip("-")
+    name = unicodedata.normalize("NFKD", name)
+    plain = "".join(char for char in name if not unicodedata.combining(char))
+    words = re.sub(r"[^a-z0-9-]+", "-", plain.lower()).strip("-")
     if 0 < len(words) <= 63:
         return words
     return f"{words[:54]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")

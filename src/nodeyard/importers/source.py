@@ -154,7 +154,7 @@ class Source:
 def kind_of(document: Source) -> str:
     """Such as `cluster.x-k8s.io/Cluster`. A kind's name alone is ambiguous."""
     raw = document.raw if isinstance(document.raw, dict) else {}
-    return f"{str(raw.get('apiVersion', '')).rpartition('/')[0]}/{raw.get('kind', '')}"
+    return f"{str(raw.get('apiVersion', '')).rpartition('/')[0]}/{raw.get('kind') or ''}"
 
 
 def name_of(document: Source) -> str:
