@@ -305,9 +305,14 @@ def _migration(subject: Subject) -> Bound:
     new[("ForAllValues:StringEquals", "aws:TagKeys")] = [MIGRATED_FROM, MIGRATED_GROUP]
     inputs = _named("security-group/", (group for each in legacy for group in each.security_group_ids))
     inputs += _named("key-pair/", (each.key_name for each in legacy))
-    kept = _named("launchConfiguration:*:launchConfigurationName/", (each.configuration for each in legacy))
+    kept = _named(
+        "launchConfiguration:*:launchConfigurationName/",
+        (each.configuration for name, each in subject.looked_up.legacy.items() if name in groups),
+    )
     return {
-        Scope.MigratedGroups: [Reach(_scaling_groups(subject, *_named("", groups)), _not_anothers(subject))],
+        Scope.MigratedGroups: [
+            Reach(_scaling_groups(subject, *_named("", subject.migrated)), _not_anothers(subject))
+        ],
         Scope.MigratedConfigurations: [Reach([subject.arn("autoscaling", each) for each in kept])],
         Scope.NewMigratedTemplates: [Reach(templates, new)],
         Scope.MigratedAtCreation: [

@@ -62,6 +62,11 @@ class Subject:
         return partition_of(self.cluster.region)
 
     @property
+    def migrated(self) -> list[str]:
+        """A group on a launch configuration is migrated when it is adopted, too."""
+        return sorted({*self.migrate, *self.looked_up.legacy})
+
+    @property
     def uses(self) -> Use:
         uses = Use.PLAN
         for pool in self.pools:
@@ -74,7 +79,7 @@ class Subject:
         for asked, use in (
             (self.operator, Use.OPERATOR),
             (self.doctor, Use.DOCTOR),
-            (self.migrate, Use.MIGRATE),
+            (self.migrated and not self.read_only, Use.MIGRATE),
         ):
             uses |= use if asked else Use.PLAN
         return uses

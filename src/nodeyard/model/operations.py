@@ -178,7 +178,7 @@ DETACH_TARGET_GROUPS = _write(
     "autoscaling:DetachLoadBalancerTargetGroups", Use.TARGET_GROUPS, Scope.OwnGroups, repeatable=False
 )
 TAG_GROUP = _write("autoscaling:CreateOrUpdateTags", Use.GROUPS, *_GROUPS, Scope.AdoptedGroups)
-UNTAG_GROUP = _write("autoscaling:DeleteTags", Use.GROUPS, *_GROUPS)
+UNTAG_GROUP = _write("autoscaling:DeleteTags", Use.GROUPS, Scope.OwnGroups)
 # A second call for one instance may lower the desired size again, and AWS would pick that victim.
 TERMINATE_IN_GROUP = _write(
     "autoscaling:TerminateInstanceInAutoScalingGroup", Use.GROUPS, *_GROUPS, repeatable=False

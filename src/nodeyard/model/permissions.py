@@ -75,7 +75,7 @@ class Scope(Enum):
     OwnNodeGroups = "node groups tagged for the cluster"
     AdoptedNodeGroups = "the node groups in adopt.name"
 
-    MigratedGroups = "the Auto Scaling groups named to --migrate"
+    MigratedGroups = "the Auto Scaling groups named to --migrate, or adopted from a configuration"
     MigratedConfigurations = "the launch configurations of migrated groups"
     NewMigratedTemplates = "new launch templates tagged for migrated groups"
     MigratedAtCreation = "launch templates that are being created for migrated groups"
