@@ -328,7 +328,6 @@ def test_sourced_user_data_is_marked_secret_and_kept_out_of_reprs():
     assert rendered.secret
     assert "TOKEN" not in repr(rendered)
     assert rendered.data["UserData"] not in repr(rendered)
-    assert "whenever the Secret" in rendered.warnings[0]
     assert not render(pool(bootstrap={"userData": SCRIPT})).secret
     assert offline(pool(bootstrap=source)) == ""
     assert "has not been read" in refusal(pool(bootstrap=source))

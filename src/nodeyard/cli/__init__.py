@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+INTERRUPTED = 130
+
 
 def main(args: Sequence[str] | None = None, **environment: Any) -> int:
     """Run a command and give its exit status. Keyword arguments replace parts of the engine's Environment."""
-    from nodeyard.cli.app import app
-
     try:
+        from nodeyard.cli.app import app
+
         app(args=args, prog_name="nodeyard", obj={"environment": environment})
+    except KeyboardInterrupt:  # while starting; later, the command reports it
+        return INTERRUPTED
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 1
     return 0

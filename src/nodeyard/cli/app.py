@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from nodeyard.cli import (
+    INTERRUPTED,
     changing,
     doctor,
     iam,
@@ -22,10 +23,12 @@ from nodeyard.cli import (
 from nodeyard.cli.target import with_shared_flags
 from nodeyard.errors import NodeyardError, SpecError
 
-INTERRUPTED = 130
-
 
 class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        _show_flags_bare(self)
+
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -39,6 +42,15 @@ class _Commands(TyperGroup):
             if (ctx.obj or {}).get("debug"):
                 traceback.print_exc()
             raise typer.Exit(_report(error)) from None
+
+
+def _show_flags_bare(command: Any) -> None:
+    """typer's help gives a flag the type <bool>, as if it took a value."""
+    for parameter in command.params:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for each in getattr(command, "commands", {}).values():
+        _show_flags_bare(each)
 
 
 def _report(error: Exception) -> int:

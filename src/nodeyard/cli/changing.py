@@ -98,6 +98,7 @@ def apply(
     saved = plan_json.read(plan) if plan else None
     if saved:
         prune, upgrade_images = prune or saved.prune, upgrade_images or saved.upgrade_images
+        allow_undrained = allow_undrained or saved.allow_undrained
     options = {"prune": prune, "upgrade_images": upgrade_images, "allow_undrained": allow_undrained}
     _carry_out(target, spec, options, yes, timeout, output, saved)
 
@@ -180,13 +181,15 @@ def _carry_out(
     with target.environment() as environment:
         run = _run(target, spec, environment, **options)
         shown = fresh = run.plan()
-        asking = not (yes or saved) and any(pool.changes and not pool.refusals for pool in shown.pools)
+        asking = not (yes or saved) and any(
+            (pool.changes or pool.waits) and not pool.refusals for pool in shown.pools
+        )
         if output is Format.text or asking:
             terminal.show(plan_text.lines(shown), stderr=output is Format.json)
         if saved:
             saved.check_setting(fresh)
         if asking:
-            terminal.confirm("Make these changes?")
+            terminal.confirm("Make these changes?" if shown.changes else "Finish the work under way?")
             fresh = run.plan()  # the answer may have taken hours
         with progress.display() as listen:
             result = run.apply(fresh, saved.approval if saved else approval_of(shown), listen, seconds)

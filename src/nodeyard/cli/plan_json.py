@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nodeyard.cli import terminal
-from nodeyard.engine.approval import Approval, Approved
+from nodeyard.engine.approval import Approval, Approved, Place, check_places
 from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
 from nodeyard.model.plan import Change, Difference, Notice, Plan, PoolPlan
 
@@ -21,6 +21,7 @@ def document(plan: Plan) -> Json:
         "options": {
             "prune": options.prune,
             "upgradeImages": options.upgrade_images,
+            "allowUndrained": options.allow_undrained,
             "kubernetes": options.kubernetes,
         },
         "summary": {
@@ -83,28 +84,22 @@ def _pool(pool: PoolPlan) -> Json:
 @dataclass(frozen=True)
 class SavedPlan:
     approval: Approval
-    places: frozenset[tuple[str, str, str]]
+    places: frozenset[Place]
     prune: bool
     upgrade_images: bool
+    allow_undrained: bool
     kubernetes: bool
 
     def check_setting(self, fresh: Plan) -> None:
         """The same clusters in the same accounts, and no less care in removing nodes."""
         if self.kubernetes and not fresh.options.kubernetes and any(each.nodes for each in fresh.changes):
             raise Refused("the saved plan drains its nodes, so it cannot be applied without Kubernetes")
-        for cluster in fresh.clusters:
-            if (cluster.name, cluster.account, cluster.region) not in self.places and any(
-                each.changes for each in cluster.pools
-            ):
-                raise Refused(
-                    f"the saved plan is not for cluster {cluster.name} in account {cluster.account}, "
-                    f"{cluster.region}"
-                )
+        check_places(self.places, fresh)
 
 
 def save(plan: Plan, path: Path) -> None:
     try:
-        path.write_text(terminal.as_json(**document(plan)) + "\n")
+        path.write_text(terminal.as_json(**document(plan)) + "\n", encoding="utf-8")
     except OSError as error:
         raise SpecError(Problem(f"cannot write {path}: {error.strerror}", "--out")) from error
 
@@ -122,13 +117,13 @@ def read(path: Path) -> SavedPlan:
         return SavedPlan(
             {
                 f"{cluster['name']}/{pool['name']}": Approved(
-                    pool["goal"], tuple(map(_approved, pool["changes"]))
+                    pool["goal"], tuple(map(_approved, pool["changes"])), bool(pool["waitingFor"])
                 )
                 for cluster in clusters
                 for pool in cluster["pools"]
             },
             frozenset((cluster["name"], cluster["account"], cluster["region"]) for cluster in clusters),
-            *(options[name] is True for name in ("prune", "upgradeImages", "kubernetes")),
+            *(options[name] is True for name in ("prune", "upgradeImages", "allowUndrained", "kubernetes")),
         )
     except OSError as error:
         raise SpecError(Problem(f"cannot be read: {error.strerror}", file=str(path))) from error
@@ -146,5 +141,5 @@ def _approved(item: Json) -> Change:
         item["summary"],
         found,
         nodes=int(item["nodes"]),
-        undrained=item["undrained"],
+        undrained=item["undrained"] is True,
     )

@@ -4,10 +4,12 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from nodeyard.cli.terminal import Line, printable
 from nodeyard.model.plan import Change, ClusterPlan, Difference, Notice, Plan, PoolPlan
 from nodeyard.model.words import count
+from nodeyard.planning.differences import sealed
 
 _MARKS = {
     "create": ("+", "green"),
@@ -16,6 +18,7 @@ _MARKS = {
     "remove": ("-", "red"),
 }
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
+_CERTIFICATE = re.compile("LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t[A-Za-z0-9+/]+=*")  # PEM, in base64
 
 
 def lines(plan: Plan) -> Iterator[Line]:
@@ -52,7 +55,11 @@ def summary(plan: Plan) -> str:
     failed = sum(bool(pool.error or pool.refusals) for pool in plan.pools)
     problems = f" {count(failed, 'pool')} cannot be applied." if failed else ""
     if not changed:
-        return problems.strip() or f"No changes. {count(len(plan.pools), 'pool')} checked."
+        busy = sum(bool(pool.waits) for pool in plan.pools)
+        checked = f"{count(len(plan.pools), 'pool')} checked" + (
+            f", {busy} with work under way" if busy else ""
+        )
+        return problems.strip() or f"No changes. {checked}."
     nodes = Counter[str]()
     for change in plan.changes:
         nodes[change.verb] += change.nodes
@@ -70,17 +77,34 @@ def summary(plan: Plan) -> str:
 
 
 def differences(found: Iterable[Difference], indent: str, *, creating: bool = False) -> Iterator[Line]:
-    for each in found:
-        if each.text:
-            yield f"{indent}{each.field}:", ""
-            diff = list(difflib.unified_diff(_split(each.old), _split(each.new), lineterm="", n=2))[
-                3 if creating else 2 :
-            ]
-            yield from ((f"{indent}  {line}", _DIFF_STYLES.get(line[0], "")) for line in diff)
-        elif creating:
-            yield f"{indent}{each.field}: {_value(each.new)}", ""
-        else:
-            yield f"{indent}{each.field}: {_value(each.old)} -> {_value(each.new)}", ""
+    for parent, siblings in groupby(found, lambda each: _parent(each) if creating else ""):
+        if parent:
+            values = (f"{each.field.removeprefix(f'{parent}.')}={_value(each.new)}" for each in siblings)
+            yield f"{indent}{parent}: {', '.join(values)}", ""
+            continue
+        for each in siblings:
+            if each.text:
+                yield f"{indent}{each.field}:", ""
+                yield from ((f"{indent}  {line}", _DIFF_STYLES.get(line[0], "")) for line in _diff(each))
+            elif creating:
+                yield f"{indent}{each.field}: {_value(each.new)}", ""
+            else:
+                yield f"{indent}{each.field}: {_value(each.old)} -> {_value(each.new)}", ""
+
+
+def _parent(difference: Difference) -> str:
+    """In a new launch template, the parts of one EC2 structure share a line."""
+    return difference.field.rpartition(".")[0] if difference.field[0].isupper() else ""
+
+
+def _diff(difference: Difference) -> list[str]:
+    old, new = _split(difference.old), _split(difference.new)
+    diff = list(difflib.unified_diff(old, new, lineterm="", n=2))[2 if old else 3 :]
+    return [_CERTIFICATE.sub(_abridged, line) for line in diff] or ["(only the last line ending differs)"]
+
+
+def _abridged(certificate: re.Match[str]) -> str:
+    return f"<certificate, {sealed(certificate[0].encode())}>"
 
 
 def change_lines(change: Change) -> Iterator[Line]:

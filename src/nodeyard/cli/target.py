@@ -48,7 +48,8 @@ class Basics:
 
         with ExitStack() as stack:
             if self.use_sandbox:
-                stack.enter_context(_only_the_sandbox(stack.enter_context(sandbox.local_sandbox())))
+                stack.enter_context(_without_aws_settings())  # first, since moto reads them too
+                os.environ["AWS_ENDPOINT_URL"] = stack.enter_context(sandbox.local_sandbox())
             yield Environment(**settings | self.context.obj.get("environment", {}))
 
 
@@ -57,7 +58,7 @@ class Source(Basics):
     """For commands that read a spec."""
 
     specs: Annotated[
-        list[str], typer.Argument(metavar="SPEC...", help="Files, folders, or - for standard input.")
+        list[str], typer.Argument(metavar="SPEC", help="Files, folders, or - for standard input.")
     ]
     cluster: Annotated[str | None, typer.Option(help="Only this cluster.", show_default=False)] = None
     pool: Annotated[str | None, typer.Option(help="Only this pool.", show_default=False)] = None
@@ -151,17 +152,17 @@ def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _only_the_sandbox(url: str) -> Iterator[None]:
+def _without_aws_settings() -> Iterator[None]:
     """Hide every real credential, profile, endpoint and proxy from this process and its children."""
     saved = dict(os.environ)
-    for name in [name for name in saved if name.startswith("AWS_")]:
+    for name in [name for name in saved if name.startswith(("AWS_", "BOTO_", "MOTO_"))]:
         del os.environ[name]
     os.environ.update(
-        AWS_ENDPOINT_URL=url,
         AWS_ACCESS_KEY_ID="sandbox",
         AWS_SECRET_ACCESS_KEY="sandbox",
         AWS_CONFIG_FILE=os.devnull,
         AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        BOTO_CONFIG=os.devnull,
         AWS_EC2_METADATA_DISABLED="true",
         NO_PROXY="127.0.0.1",
         no_proxy="127.0.0.1",

@@ -65,7 +65,7 @@ def warning(message: str) -> None:
 
 
 def confirm(question: str) -> None:
-    if not sys.stdin.isatty():
+    if not sys.stdin or not sys.stdin.isatty():
         raise SpecError(Problem("there is no terminal to ask on, so nothing was changed", hint="pass --yes"))
     print(f"{question} Type yes to go on: ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -1,8 +1,9 @@
 """What a user agreed to, and whether a fresh plan still lies within it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from nodeyard.errors import Refused
 from nodeyard.model.plan import Change, Plan, PoolPlan
 
 
@@ -12,6 +13,7 @@ class Approved:
 
     goal: str
     changes: tuple[Change, ...]
+    waiting: bool = False  # for earlier work, whose upkeep is still to come
 
     def exceeded_by(self, plan: PoolPlan, *, at_start: bool) -> str | None:
         """Node counts are checked only at the start, since a scale-up during a rollout is kept."""
@@ -25,7 +27,7 @@ class Approved:
             ]
             if at_start and (most := sum(each.nodes for each in alike)) < change.nodes:
                 return f"it would {change.summary}, and {most} were approved"
-            if change.routine and self.changes:
+            if change.routine and (self.changes or self.waiting):
                 continue
             if not alike or (change.undrained and not any(each.undrained for each in alike)):
                 return f"it would also {change.summary}"
@@ -40,4 +42,24 @@ Approval = Mapping[str, Approved]
 
 
 def approval_of(plan: Plan) -> Approval:
-    return {pool.key: Approved(pool.goal, pool.changes) for pool in plan.pools}
+    return {pool.key: Approved(pool.goal, pool.changes, bool(pool.waits)) for pool in plan.pools}
+
+
+Place = tuple[str, str, str]
+"""A cluster's name, account and Region."""
+
+
+def places_of(plan: Plan) -> frozenset[Place]:
+    return frozenset((cluster.name, cluster.account, cluster.region) for cluster in plan.clusters)
+
+
+def check_places(approved: Collection[Place], fresh: Plan) -> None:
+    """A pool's key does not say where it is, and the same spec may be run against another account."""
+    for cluster in fresh.clusters:
+        known = (cluster.name, cluster.account, cluster.region) in approved
+        if not known and any(pool.changes for pool in cluster.pools):
+            raise Refused(
+                f"the approved plan is not for cluster {cluster.name} in account {cluster.account}, "
+                f"{cluster.region}, so nothing was changed",
+                reason="NotApproved",
+            )

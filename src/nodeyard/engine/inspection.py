@@ -33,7 +33,7 @@ def desired(reconciler: Reconciler, pool: Pool, options: Options) -> Desired:
 
 
 def history(reconciler: Reconciler, pool: Pool) -> list[HistoryEntry]:
-    return _inspect(reconciler, pool, Options(), _history)
+    return _inspect(reconciler, pool, Options(), lambda draft: _history(draft, pool))
 
 
 def previous_version(reconciler: Reconciler, pool: Pool) -> int:
@@ -64,7 +64,7 @@ def _inspect(reconciler: Reconciler, pool: Pool, options: Options, read: Callabl
             snapshot = reconciler.observer.answer(snapshot, unanswered.questions)
 
 
-def _history(draft: Draft) -> list[HistoryEntry]:
+def _history(draft: Draft, pool: Pool) -> list[HistoryEntry]:
     state, entries = draft.state, []
     pointed_at = {group.template for group in state.groups}
     launched = [each.template for each in state.single if not each.dead]
@@ -74,7 +74,8 @@ def _history(draft: Draft) -> list[HistoryEntry]:
         before: Version | None = None
         for version in draft.ask(VersionsOf(own.id)):
             before = before or version
-            secret = before.secret or version.secret
+            # What the spec now keeps out of sight may once have been written inline.
+            secret = before.secret or version.secret or pool.node.bootstrap.user_data_from is not None
             found = differences.in_launch_data(before.data, version.data, secret=secret)
             in_use = (
                 version.ref in pointed_at

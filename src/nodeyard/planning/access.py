@@ -71,12 +71,7 @@ def protect_shared_role(draft: Draft, change: Change, group: NodeGroup) -> None:
     if draft.state.templates:
         tagging.write(draft, change, draft.state.templates[0], {tags.AUTHORISE: f"{kind} {group.role_arn}"})
     else:
-        message = (
-            f"deleting node group {group.name} may make EKS deauthorise {group.role_arn}, which other "
-            "nodes use; "
-            "run `nodeyard roll` first, which gives the pool a launch template to keep track of that"
-        )
-        draft.refuse(Refused(message, reason="SharedRole"))
+        draft.pause()  # the template is being made
 
 
 def restore_shared_role(draft: Draft) -> None:

@@ -1,11 +1,11 @@
 """A pool's spec with every name resolved: what AWS should look like."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nodeyard import template
-from nodeyard.errors import SpecError
+from nodeyard.errors import Problem, SpecError
 from nodeyard.model import questions, tags
 from nodeyard.model.digest import digest
 from nodeyard.model.facts import InstanceType, NodeIdentity, Subnet
@@ -100,6 +100,11 @@ def node_tags(pool: Pool, *, adopted: bool = False) -> dict[str, str]:
     return {**membership, **pool.tags, **tags.ownership(pool.cluster_name, pool.name)}
 
 
+def default_tags(pool: Pool) -> dict[str, str]:
+    """Given at launch unless the spec has its own, and never put back over someone else's."""
+    return {"Name": f"{pool.cluster_name}-{pool.name}"}
+
+
 def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
     """`known` are the images that may be kept."""
     draft.snapshot.need(
@@ -109,14 +114,18 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
         _identity_question(pool),
     )
     pool = _with_secret(draft, pool)
-    subnets, security_groups = discovery.subnets(draft, pool), discovery.security_groups(draft, pool)
-    identity = _identity(draft, pool)
-    k8s = images.kubernetes_version(draft, pool, known)
+    (subnets, security_groups, identity, k8s, types) = _all_or_every_problem(
+        lambda: discovery.subnets(draft, pool),
+        lambda: discovery.security_groups(draft, pool),
+        lambda: _identity(draft, pool),
+        lambda: images.kubernetes_version(draft, pool, known),
+        lambda: instance_types(draft, pool),
+    )
     first = tags.resource_name(pool.cluster_name, pool.name)
-    launch_tags = {"Name": f"{pool.cluster_name}-{pool.name}", **tags.with_keys(node_tags(pool))}
+    launch_tags = {**default_tags(pool), **tags.with_keys(node_tags(pool))}
     blueprints: list[Blueprint] = []
     ami_type = "CUSTOM"
-    for variant in template.variants(pool, instance_types(draft, pool)):
+    for variant in template.variants(pool, types):
         source, lineage, image = images.choose(draft, pool, variant, k8s, known)
         rendered = template.render(
             pool,
@@ -144,6 +153,17 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
             )
         )
     return Desired(pool, tuple(blueprints), subnets, identity.role_arn, ami_type)
+
+
+def _all_or_every_problem(*lookups: Callable[[], Any]) -> list[Any]:
+    found, problems = [], list[Problem]()
+    for lookup in lookups:
+        try:
+            found.append(lookup())
+        except SpecError as error:
+            problems += error.problems
+    SpecError.raise_any(problems)
+    return found
 
 
 def instance_types(draft: Draft, pool: Pool) -> dict[str, InstanceType]:

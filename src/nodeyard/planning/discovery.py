@@ -98,6 +98,6 @@ def _warn_of_several(draft: Draft, groups: Sequence[SecurityGroup], what: str) -
     if len(groups) > 1:
         names = ", ".join(f"{group.id} ({group.name})" for group in groups)
         draft.warn(
-            f"security groups {names} {what}; load balancer controllers fail on a node that has "
-            "more than one group tagged for the cluster"
+            f"security groups {names} {what}; load balancer controllers fail on a node with "
+            f"more than one group tagged {tags.kubernetes_cluster(draft.cluster.name)}"
         )

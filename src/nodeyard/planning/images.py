@@ -1,6 +1,7 @@
 """Choosing a Kubernetes version and an image. Unless the spec or a flag says otherwise: keep what runs."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from nodeyard import template
 from nodeyard.errors import SpecError
@@ -119,6 +120,7 @@ def choose(
     built_for = template.image_kubernetes_version(image)
     if built_for and built_for != chosen.k8s:
         _check_own_image(draft, pool, image, built_for)
+        chosen = replace(chosen, k8s=built_for)  # or a return to AWS's images would go back a version
     return source, chosen, image
 
 

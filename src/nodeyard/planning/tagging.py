@@ -9,7 +9,7 @@ from nodeyard.model.plan import Change, Difference
 from nodeyard.model.resources import Group, Instance, LaunchTemplate, NodeGroup, ScalingGroup
 from nodeyard.model.tags import Tags
 from nodeyard.model.words import count
-from nodeyard.planning.desired import Desired, node_tags
+from nodeyard.planning.desired import Desired, default_tags, node_tags
 from nodeyard.planning.draft import Draft
 from nodeyard.spec import Pool
 
@@ -168,25 +168,25 @@ def _reconcile(
 def reconcile_instances(draft: Draft, desired: Desired, home: Group) -> None:
     """Volumes are not read: they are tagged with their instance, whose record shows if that is due."""
     wanted = tags.with_keys(node_tags(desired.pool, adopted=desired.adopted))
+    defaults = default_tags(desired.pool)
     due: defaultdict[frozenset[str], list[Instance]] = defaultdict(list)
     found: dict[str, Difference] = {}
     for instance in home.live:
         add, remove = _delta(instance.tags, wanted)
         if instance.listed and instance.state == "running" and (add or remove):
             due[frozenset(remove)].append(instance)
+            add |= {key: defaults[key] for key in remove & defaults.keys()}
             found |= {each.field: each for each in _differences(instance.tags, add, remove)}
     if not due:
         return
-    details = ["no node is replaced"]
+    details = ["tags alone replace no node"]
     if isinstance(home, NodeGroup):
-        details.append(
-            "EKS would replace every node for a new template version, so later nodes get these tags"
-        )
-        details.append("from the backing group, and their volumes get them at the next apply")
-    summary = f"tag {count(sum(map(len, due.values())), 'instance')}, with their volumes and interfaces"
+        details.append("later nodes get them from the backing group, and their volumes at the next apply")
+    summary = f"tag {count(sum(map(len, due.values())), 'instance')}, with volumes and interfaces"
     change = draft.change("update", "tags", summary, found.values(), details=tuple(details), routine=True)
     for gone, instances in due.items():
-        write_instances(draft, change, instances, wanted, gone)
+        restored = {key: defaults[key] for key in gone & defaults.keys()}
+        write_instances(draft, change, instances, wanted | restored, gone - restored.keys())
 
 
 def _delta(observed: Tags, wanted: Tags) -> tuple[dict[str, str], set[str]]:

@@ -119,6 +119,7 @@ def _create_version(
         f"add a version to launch template {own.name}",
         found,
         details=("it outdates no node",) if alike else (),
+        routine=alike and blueprint.secret,  # a join token may rotate in the middle of approved work
     )
     draft.call(
         change,

@@ -2,8 +2,9 @@
 
 from nodeyard.spec.base import API_VERSION, Duration, Metadata, Selector
 from nodeyard.spec.cluster import DiscoveryTag, Network, SelfManaged, TargetCluster, TargetClusterSpec
+from nodeyard.spec.label_rules import kubelet_label_problems
 from nodeyard.spec.linking import Check
-from nodeyard.spec.loading import load, resolve, starter_spec
+from nodeyard.spec.loading import Source, load, resolve, starter_spec
 from nodeyard.spec.node import (
     Ami,
     AmiType,
@@ -80,6 +81,7 @@ __all__ = [
     "Selector",
     "SelfManaged",
     "Size",
+    "Source",
     "Spec",
     "Spot",
     "SpotStrategy",
@@ -95,6 +97,7 @@ __all__ = [
     "WorkerPoolSpec",
     "family_of",
     "json_schema",
+    "kubelet_label_problems",
     "load",
     "read_documents",
     "resolve",

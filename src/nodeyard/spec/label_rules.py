@@ -38,16 +38,20 @@ def label_problems(pool: Pool) -> Iterator[Problem]:
     yield from _tags(pool)
 
 
+def kubelet_label_problems(pool: Pool, field: str, key: str) -> Iterator[Problem]:
+    domain = f".{key.rpartition('/')[0]}"
+    allowed = key in _KUBELET_LABELS or domain.endswith(_KUBELET_DOMAINS)
+    if domain.endswith(_KUBERNETES_DOMAINS) and not allowed:
+        yield pool.problem(
+            field,
+            f"kubelet refuses to start with the label {key}, so the node would never join",
+            "use node.kubernetes.io/ or a prefix of your own",
+        )
+
+
 def _kubelet(pool: Pool) -> Iterator[Problem]:
     for key in pool.spec.labels:
-        domain = f".{key.rpartition('/')[0]}"
-        allowed = key in _KUBELET_LABELS or domain.endswith(_KUBELET_DOMAINS)
-        if domain.endswith(_KUBERNETES_DOMAINS) and not allowed:
-            yield pool.problem(
-                f"labels.{key}",
-                "kubelet refuses to start with this label, so the node would never join",
-                "use node.kubernetes.io/ or a prefix of your own",
-            )
+        yield from kubelet_label_problems(pool, f"labels.{key}", key)
 
 
 def _eks(pool: Pool) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import json
 import os
 import stat
 import sys
@@ -12,13 +13,18 @@ from pathlib import Path
 from typing import IO, Any
 
 from nodeyard.errors import Problem, SpecError
+from nodeyard.spec.cluster import TargetCluster
 from nodeyard.spec.linking import Check, Key, Linker
+from nodeyard.spec.node import NodeTemplate
 from nodeyard.spec.places import Document, LinedList
+from nodeyard.spec.pool import WorkerPool
 from nodeyard.spec.reader import MAX_BYTES, MAX_DOCUMENTS, Reader, too_large
 from nodeyard.spec.resolved import Pool, Spec
 from nodeyard.spec.schema import KINDS
 
 MAX_POOLS = 5_000
+
+Source = str | Path | TargetCluster | NodeTemplate | WorkerPool | Mapping[str, Any]
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _KINDS = {kind.lower(): kind for kind in KINDS}
@@ -27,10 +33,8 @@ _MAX_USER_DATA_FILE = 2**20
 _USER_DATA_FIELD = "template.bootstrap.userDataFrom.file"
 
 
-def load(
-    *sources: str | Path, stdin: IO[str] | IO[bytes] | None = None, checks: Iterable[Check] = ()
-) -> Spec:
-    """Read files, folders and "-" as one spec. Raises one SpecError that holds every problem.
+def load(*sources: Source, stdin: IO[str] | IO[bytes] | None = None, checks: Iterable[Check] = ()) -> Spec:
+    """Read files, folders, "-", models and plain documents as one spec. One SpecError holds every problem.
 
     `checks` are further rules, run on each pool that parsed, whose problems join the same report.
     """
@@ -78,15 +82,23 @@ def starter_spec() -> str:
 
 
 def _contents(
-    sources: Sequence[str | Path], stdin: IO[str] | IO[bytes] | None, reader: Reader
+    sources: Sequence[Source], stdin: IO[str] | IO[bytes] | None, reader: Reader
 ) -> Iterator[tuple[str | bytes, str]]:
     seen: set[str] = set()
-    for source in dict.fromkeys(map(str, sources)):
-        if source == "-":
-            stream = stdin or sys.stdin
-            yield getattr(stream, "buffer", stream).read(MAX_BYTES + 1), _STDIN
-        else:
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, Mapping):
+            yield json.dumps(dict(source)), f"<document {number}>"
+        elif isinstance(source, TargetCluster | NodeTemplate | WorkerPool):
+            # Only what was set: a default that is written out would override the pool's NodeTemplate.
+            given = source.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            document = {"apiVersion": source.api_version, "kind": source.kind, **given}
+            yield json.dumps(document), f"<{source.kind} {source.metadata.name}>"
+        elif str(source) != "-":
             yield from _files(Path(source), seen, reader)
+        elif _STDIN not in seen:
+            seen.add(_STDIN)
+            stream = stdin or sys.stdin
+            yield getattr(stream, "buffer", stream).read(MAX_BYTES + 1) if stream else b"", _STDIN
 
 
 def _files(path: Path, seen: set[str], reader: Reader) -> Iterator[tuple[bytes, str]]:

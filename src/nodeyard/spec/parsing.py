@@ -118,7 +118,9 @@ def _replaced(data: Any, path: Path, value: Any) -> Any:
 
 
 def _describe(error: ErrorDetails, schema: Schema) -> tuple[str, str]:
-    context = error.get("ctx", {})
+    given, context = error["input"], error.get("ctx", {})
+    if error["type"] != "missing" and isinstance(given, Mapping) and isinstance(given.get("FILL_IN"), str):
+        return "is still to be filled in", given["FILL_IN"][:300]  # how `nodeyard import` marks a gap
     if isinstance(cause := context.get("error"), Invalid):
         message, hint = str(cause), cause.hint
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from nodeyard.errors import Problem, SpecError
 from nodeyard.model.facts import ControlPlane, Image
-from nodeyard.spec import Pool
+from nodeyard.spec import Pool, kubelet_label_problems
 from nodeyard.template import userdata
 from nodeyard.template.boot import Boot, asked_max_pods, kubelet_args, max_pods_settings, options_in_use
 from nodeyard.template.disks import disk_problems
@@ -18,12 +18,6 @@ from nodeyard.template.passthrough import passthrough_problems
 from nodeyard.template.trees import walk
 
 _BOOTSTRAP = "template.bootstrap"
-_RESERVED_LABEL = re.compile(r"(.*\.)?(kubernetes|k8s)\.io/.*")
-_OPEN_TO_KUBELET = re.compile(
-    r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*|kubernetes\.io/(arch|os|hostname)"
-    r"|(topology|failure-domain\.beta)\.kubernetes\.io/(region|zone)"
-    r"|beta\.kubernetes\.io/(arch|os|instance-type)"
-)
 _SMALLEST_CLUSTER = ControlPlane(name="", vpc_id="", service_cidr="0.0.0.0/0")
 
 
@@ -87,15 +81,6 @@ def _family_problems(pool: Pool) -> Iterator[Problem]:
             yield pool.problem(type_field(pool, name), f"AL2023 does not run on {name}")
 
 
-def _label_problems(pool: Pool, field: str, key: str) -> Iterator[Problem]:
-    if _RESERVED_LABEL.fullmatch(key) and not _OPEN_TO_KUBELET.fullmatch(key):
-        yield pool.problem(
-            field,
-            f"kubelet refuses to start with the label {key}",
-            "use a prefix of your own, or node.kubernetes.io/",
-        )
-
-
 def _source_problems(pool: Pool) -> Iterator[Problem]:
     if pool.node.bootstrap.user_data_from and pool.sourced_user_data == b"":
         yield pool.problem(f"{_BOOTSTRAP}.userDataFrom", "the source is empty")
@@ -155,4 +140,4 @@ def _flag_problems(pool: Pool) -> Iterator[Problem]:
             yield pool.problem(field, "would replace the pool's taints", "add these to taints")
         elif name == "--node-labels":
             for label in value.split(","):
-                yield from _label_problems(pool, field, label.partition("=")[0])
+                yield from kubelet_label_problems(pool, field, label.partition("=")[0])

@@ -187,8 +187,5 @@ def _warnings(pool: Pool, variant: Variant, control_plane: ControlPlane, size: i
     with_gpu = [each.name for each in variant.instance_types if each.accelerator == "nvidia"]
     if with_gpu and not names_own_image(pool) and not offers_drivers(pool.family):
         yield f"the {pool.family} image has no drivers for the GPU of {with_gpu[0]}"
-    source = pool.node.bootstrap.user_data_from
-    if pool.type == "Managed" and source and source.secret:
-        yield "EKS replaces every node whenever the Secret in userDataFrom changes"
     if eks_supplies_image(pool) and size > userdata.LIMIT - userdata.ROOM_FOR_EKS:
         yield f"user data has {size:,} of {userdata.LIMIT:,} bytes, which may leave too few for what EKS adds"
