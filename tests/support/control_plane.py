@@ -20,7 +20,7 @@ from tests.support.eks_tokens import token_webhook
 from tests.support.programs import program
 
 # Runs a program until our end of its standard input closes, so that even a killed test run leaves none.
-TETHER = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill -9 $$) & exec "$@"', "sh")
+TETHER = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill -9 $$ 2>&-) & exec "$@"', "sh")
 
 
 def wait_for(condition, what, seconds=60):

@@ -978,53 +978,20 @@ spec:
                     description: Which image nodes boot from.
                     properties:
                       family:
-                        enum:
-                        - AL2023
-                        - AL2
-                        - Bottlerocket
-                        - Ubuntu
-                        - Windows2019
-                        - Windows2022
-                        - Windows2025
-                        - Custom
-                        - null
                         type: string
                         description: 'The operating system. Beside `id` or `ssmParameter` it names only the user
                           data format. Default: the one that `type` implies, else AL2023.'
                         nullable: true
+                        pattern: ^(AL2023|AL2|Bottlerocket|Ubuntu|Windows2019|Windows2022|Windows2025|Custom)$
                       gpu:
                         type: boolean
                         description: 'Use the image with GPU drivers. Default: follows the instance types.'
                         nullable: true
                       type:
-                        enum:
-                        - AL2023_x86_64_STANDARD
-                        - AL2023_ARM_64_STANDARD
-                        - AL2023_x86_64_NVIDIA
-                        - AL2023_ARM_64_NVIDIA
-                        - AL2023_x86_64_NEURON
-                        - AL2_x86_64
-                        - AL2_x86_64_GPU
-                        - AL2_ARM_64
-                        - BOTTLEROCKET_x86_64
-                        - BOTTLEROCKET_ARM_64
-                        - BOTTLEROCKET_x86_64_FIPS
-                        - BOTTLEROCKET_ARM_64_FIPS
-                        - BOTTLEROCKET_x86_64_NVIDIA
-                        - BOTTLEROCKET_ARM_64_NVIDIA
-                        - BOTTLEROCKET_x86_64_NVIDIA_FIPS
-                        - BOTTLEROCKET_ARM_64_NVIDIA_FIPS
-                        - WINDOWS_CORE_2019_x86_64
-                        - WINDOWS_FULL_2019_x86_64
-                        - WINDOWS_CORE_2022_x86_64
-                        - WINDOWS_FULL_2022_x86_64
-                        - WINDOWS_CORE_2025_x86_64
-                        - WINDOWS_FULL_2025_x86_64
-                        - CUSTOM
-                        - null
                         type: string
                         description: An EKS amiType.
                         nullable: true
+                        pattern: ^(AL2023_x86_64_STANDARD|AL2023_ARM_64_STANDARD|AL2023_x86_64_NVIDIA|AL2023_ARM_64_NVIDIA|AL2023_x86_64_NEURON|AL2_x86_64|AL2_x86_64_GPU|AL2_ARM_64|BOTTLEROCKET_x86_64|BOTTLEROCKET_ARM_64|BOTTLEROCKET_x86_64_FIPS|BOTTLEROCKET_ARM_64_FIPS|BOTTLEROCKET_x86_64_NVIDIA|BOTTLEROCKET_ARM_64_NVIDIA|BOTTLEROCKET_x86_64_NVIDIA_FIPS|BOTTLEROCKET_ARM_64_NVIDIA_FIPS|WINDOWS_CORE_2019_x86_64|WINDOWS_FULL_2019_x86_64|WINDOWS_CORE_2022_x86_64|WINDOWS_FULL_2022_x86_64|WINDOWS_CORE_2025_x86_64|WINDOWS_FULL_2025_x86_64|CUSTOM)$
                       id:
                         pattern: ^(ami-[0-9a-f]{1,32})$
                         type: string
@@ -1043,15 +1010,10 @@ spec:
                           take the newest for a new pool.'
                         nullable: true
                       variant:
-                        enum:
-                        - Core
-                        - Full
-                        - FIPS
-                        - Pro
-                        - null
                         type: string
                         description: Core or Full for Windows, FIPS for Bottlerocket, Pro for Ubuntu.
                         nullable: true
+                        pattern: ^(Core|Full|FIPS|Pro)$
                       osVersion:
                         pattern: ^(\d\d\.\d\d)$
                         type: string
@@ -1070,19 +1032,9 @@ spec:
                         nullable: true
                       type:
                         description: The EBS volume type.
-                        enum:
-                        - gp3
-                        - gp3a
-                        - gp2
-                        - io1
-                        - io2
-                        - io2a
-                        - st1
-                        - sc1
-                        - standard
-                        - null
                         type: string
                         nullable: true
+                        pattern: ^(gp3|gp3a|gp2|io1|io2|io2a|st1|sc1|standard)$
                       iops:
                         maximum: 2147483647
                         minimum: 1
@@ -1187,12 +1139,9 @@ spec:
                     properties:
                       httpTokens:
                         description: '`required` allows IMDSv2 only.'
-                        enum:
-                        - required
-                        - optional
-                        - null
                         type: string
                         nullable: true
+                        pattern: ^(required|optional)$
                       hopLimit:
                         description: 1 keeps out pods that are not on the host's network.
                         maximum: 64
@@ -1227,14 +1176,10 @@ spec:
                         description: An existing placement group.
                         nullable: true
                       tenancy:
-                        enum:
-                        - default
-                        - dedicated
-                        - host
-                        - null
                         type: string
                         description: Whether instances share hardware with other accounts.
                         nullable: true
+                        pattern: ^(default|dedicated|host)$
                     type: object
                     nullable: true
                   capacityReservation:
@@ -1353,14 +1298,11 @@ spec:
                         - rule: '!has(self.file)'
                           message: the operator reads no files; use secret
                       onUserDataChange:
-                        enum:
-                        - Roll
-                        - Keep
-                        - null
                         type: string
                         description: 'Whether new user data outdates nodes. Default: Keep for a Secret, whose join
                           token rotates, except on a Managed pool; otherwise Roll.'
                         nullable: true
+                        pattern: ^(Roll|Keep)$
                     type: object
                     nullable: true
                   keepVersions:

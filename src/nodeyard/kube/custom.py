@@ -55,7 +55,7 @@ class CustomObjects:
         return self._api.each(f"list {plural(kind)}", _collection(kind), Page[CustomObject])
 
     def watch(self, kind: str) -> Iterator[tuple[CustomObject, bool]]:
-        """Every object, then every change, each with whether it is gone. Raises when the watch breaks."""
+        """Every object, then every change, each with whether it is gone. It may end, or break."""
         resource = create_global_resource(GROUP, VERSION, kind, plural(kind))
         try:
             # Version "0" starts from the server's cache. Asking for the newest times out on a quiet kind.
@@ -64,6 +64,8 @@ class CustomObjects:
             ):
                 yield msgspec.convert(dict(item), CustomObject), change == "DELETED"
         except (httpx.HTTPError, lightkube.ApiError, msgspec.ValidationError, KeyError) as error:
+            if isinstance(error, lightkube.ApiError) and error.status.code == httpx.codes.GONE:
+                return  # it was quiet for longer than the server remembers
             raise KubernetesError(f"the watch of {plural(kind)} broke: {error}") from error
 
     def set_finalizers(self, item: CustomObject, finalizers: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """The three kinds as CustomResourceDefinitions, generated from the models."""
 
+import re
 from dataclasses import dataclass, field
 
 import yaml
@@ -145,9 +146,9 @@ _EXTRAS = {
 
 
 def _admit_null(node: Schema) -> None:
-    """The API server holds even a null against a list of choices."""
-    if node.get("nullable") and None not in node.get("enum", [None]):
-        node["enum"] = [*node["enum"], None]
+    """The API server finds no null in any list of choices, but lets one pass a pattern."""
+    if node.get("nullable") and "enum" in node:
+        node["pattern"] = f"^({'|'.join(map(re.escape, node.pop('enum')))})$"
     for child in node.get("properties", {}).values():
         _admit_null(child)
 

@@ -1,0 +1,12 @@
+import pytest
+
+from nodeyard.clock import Clock
+from tests.support.operator import operator, release
+
+__all__ = ["operator", "release"]
+
+
+@pytest.fixture
+def clock():
+    """The operator is another process, so the sandbox has to keep real time."""
+    return Clock()

@@ -1,0 +1,94 @@
+"""The CRDs and the chart, as the API server takes them."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from nodeyard.spec import starter_spec
+from tests.support.operator import CHART, NAMESPACE, SECRETS_NAMESPACE, document
+from tests.support.yard import merged
+
+POOL = {"type": "AutoScaling", "size": {"min": 1, "max": 3}, "instanceTypes": ["m5.large"]}
+FROM_FILE = {"bootstrap": {"userDataFrom": {"file": "/etc/passwd"}}}
+
+
+def test_the_chart_holds_the_current_crds(yard):
+    printed = yard.cli("crds").out
+    assert (CHART / "crds" / "nodeyard.yaml").read_text() == printed, (
+        "run: nodeyard crds > charts/nodeyard/crds/nodeyard.yaml"
+    )
+
+
+def test_the_examples_are_valid_resources(operator):
+    texts = [path.read_text() for path in sorted((Path(CHART).parents[1] / "examples").glob("*.yaml"))]
+    for text in (starter_spec(), *texts):
+        operator.apply(*yaml.safe_load_all(text.replace("file: ", "secret: {namespace: a, name: b} # ")))
+
+
+def test_the_api_server_refuses_common_mistakes(operator):
+    mistakes = {
+        "min must not be above max": {"size": {"min": 4}},
+        "desired must be between": {"size": {"desired": 4}},
+        "exactly one of instanceTypes and fallback": {"instanceTypes": None},
+        "only for Machines": {"instanceTypes": None, "fallback": [{"instanceType": "m5.large"}]},
+        "mix or capacityType": {"mix": {}, "capacityType": "Spot"},
+        "not for Managed": {"mix": {}, "type": "Managed"},
+        "reads no files": {"template": FROM_FILE},
+        "instanceTypes[0]": {"instanceTypes": ["M5 large"]},
+        "instanceType: field not declared": {"instanceType": "m5.large"},
+    }
+    for message, change in mistakes.items():
+        assert message in operator.try_apply(document("WorkerPool", "web", merged(POOL, change))).text
+    assert "reads no files" in operator.try_apply(document("NodeTemplate", "base", FROM_FILE)).text
+
+
+def test_a_null_that_unsets_a_template_field_is_kept(operator):
+    template = {"keyName": None, "ami": {"family": None}}
+    operator.apply(document("WorkerPool", "web", {**POOL, "template": template}))
+    assert operator.get()["spec"]["template"] == template
+
+
+def test_kubectl_explains_fields_and_scales_within_bounds(operator):
+    operator.apply(document("WorkerPool", "web", POOL))
+    operator.kubectl("scale", "workerpool", "web", "--replicas=3")
+    assert operator.get()["spec"]["size"]["desired"] == 3
+    assert (
+        "between min and max"
+        in operator.kubectl("scale", "workerpool", "web", "--replicas=4", check=False).stderr
+    )
+    assert "The fewest nodes" in operator.kubectl("explain", "workerpool.spec.size").stdout
+
+
+def test_the_service_account_has_few_rights(release, bare_kubernetes):
+    def may(verb, resource, namespace="", group=""):
+        attributes = {"verb": verb, "resource": resource, "namespace": namespace, "group": group}
+        spec = {"user": f"system:serviceaccount:{NAMESPACE}:nodeyard", "resourceAttributes": attributes}
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        return bare_kubernetes.request("POST", path, {"spec": spec})["status"]["allowed"]
+
+    assert may("get", "secrets", SECRETS_NAMESPACE)
+    assert not may("list", "secrets", SECRETS_NAMESPACE)
+    assert not may("get", "secrets", NAMESPACE)
+    assert not may("delete", "nodes")
+    assert not may("create", "pods", NAMESPACE)
+    assert not may("delete", "workerpools", group="nodeyard.dev")
+
+
+def test_the_pod_meets_the_restricted_security_standard(release, bare_kubernetes):
+    pod = merged(release.pod, {"metadata": {"name": "operator"}})
+    assert bare_kubernetes.request("POST", f"/api/v1/namespaces/{NAMESPACE}/pods", pod, dryRun="All")
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        (["--period=0"], 2, "--period: must be a duration above 0"),
+        (["--lease-duration=soon"], 2, "--lease-duration"),
+        (["--http-address=8080"], 2, "must be HOST:PORT"),
+        (["--context=prod"], 2, "needs --kubeconfig"),
+        ([], 1, "pass --kubeconfig"),
+    ],
+)
+def test_bad_flags_are_named(yard, flags, status, message):
+    assert message in yard.cli("operator", *flags, status=status).err
