@@ -71,6 +71,8 @@ def iam_policy(
     )
     SpecError.raise_any(problem for made, problem in mistakes if made)
     spec = source.load()
+    if migrate and len(spec.clusters) > 1:
+        raise SpecError(Problem("is for one cluster's policy", "--migrate", "choose it with --cluster"))
     earlier = replace(source, specs=previous, cluster=None, pool=None).load().clusters if previous else ()
     from nodeyard.iam.subject import Subject
 

@@ -82,12 +82,14 @@ class _End:
 def security_groups(site: Site, pool: Pool) -> Findings:
     config, subnets = site.eks_cluster()["resourcesVpcConfig"], site.subnet_items()
     nodes = _End(
-        "nodes", site.security_group_ids(pool), [_ranges(subnets[each.id]) for each in site.subnets(pool)]
+        "nodes",
+        site.security_group_ids(pool),
+        [_ranges(site, subnets[each.id]) for each in site.subnets(pool)],
     )
     control_plane = _End(
         "the control plane",
         [*filter(None, [config.get("clusterSecurityGroupId")]), *config.get("securityGroupIds", ())],
-        [_ranges(subnets[each]) for each in config["subnetIds"] if each in subnets],
+        [_ranges(site, subnets[each]) for each in config["subnetIds"] if each in subnets],
     )
     api = control_plane if config["endpointPrivateAccess"] else _End("the internet", [], [["0.0.0.0/0"]])
     flows = [(nodes, api, _API_PORT, "the API server"), (control_plane, nodes, _KUBELET_PORT, "kubelet")]
@@ -121,9 +123,12 @@ def security_groups(site: Site, pool: Pool) -> Findings:
                 yield failed(f"no {direction} rule of {', '.join(holder.groups)} allows {flow}", fix)
 
 
-def _ranges(subnet: Json) -> list[str]:
+def _ranges(site: Site, subnet: Json) -> list[str]:
     ipv6 = [each["Ipv6CidrBlock"] for each in subnet.get("Ipv6CidrBlockAssociationSet", ())]
-    return [*filter(None, [subnet.get("CidrBlock")]), *ipv6]
+    return [
+        *filter(None, [subnet.get("CidrBlock")]),
+        *(ipv6 if site.control_plane.ip_family == "ipv6" else ()),
+    ]
 
 
 def _covers(rule: Json, port: int) -> bool:

@@ -41,7 +41,9 @@ def security_group_selectors(subject: Subject, pool: Pool) -> list[Selector]:
 
 def _tagged(key: str, *values: str, request: bool = False) -> dict[tuple[str, str], list[str]]:
     kind = "Request" if request else "Resource"
-    return {("StringEquals", f"aws:{kind}Tag/{key}"): [*map(literal, values)]}
+    escaped = [*map(literal, values)]
+    operator = "StringEquals" if escaped == [*values] else "StringLike"  # where escapes are surely read
+    return {(operator, f"aws:{kind}Tag/{key}"): escaped}
 
 
 def _lacking(*keys: str) -> dict[tuple[str, str], list[str]]:
