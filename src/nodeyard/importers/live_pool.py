@@ -41,9 +41,9 @@ class LivePool:
     def __init__(self, survey: Survey, cluster: str, group: Group) -> None:
         self._survey, self._cluster, self._group = survey, cluster, group
         self.notes: list[Note] = []
+        self._sample = survey.samples.get(group.name, {})
         self._data = self._own_data()
         self._derived = self._data_of(group.backing) if isinstance(group, NodeGroup) and group.backing else {}
-        self._sample = survey.samples.get(group.name, {})
         named = (each.get("ImageId") for each in (self._data, self._derived))
         image_id = next((each for each in named if each and each.startswith("ami-")), None)
         self._image = survey.images.get(image_id or self._sample.get("ImageId", ""), {})
@@ -90,7 +90,10 @@ class LivePool:
         for remark in conversion.losses(survey.configurations[name]):
             self._leave("launch configuration", remark)
         in_vpc = survey.security_groups.get(next(iter(group.subnet_ids), ""), ())
-        return conversion.convert(survey.configurations[name], in_vpc)
+        data = conversion.convert(survey.configurations[name], in_vpc)
+        if self._sample:  # where the configuration is silent, a running node beats the documented defaults
+            data["MetadataOptions"] = survey.configurations[name].get("MetadataOptions", {})
+        return data
 
     def _data_of(self, group: Group) -> Mapping[str, Any]:
         if group.template and group.template not in self._survey.versions:

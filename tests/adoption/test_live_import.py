@@ -1,0 +1,247 @@
+"""`import --from-aws`: the spec adopts without replacing a node, and a roll gives nodes like the old ones."""
+
+import base64
+import gzip
+
+import pytest
+
+from nodeyard.importers.live_boot import Joining, recognise
+from nodeyard.importers.output import to_yaml
+from nodeyard.sandbox.joining import boot
+from tests.support import legacy
+from tests.support.yard import tags_of
+
+HINT = "k8s.io/cluster-autoscaler/node-template"
+FROM_AWS = ("import", "--from-aws", "--region", "us-east-1", "--cluster")
+
+
+def nodes(yard):
+    """What each of the pool's nodes is, and what it registers as."""
+    found, ids = [], yard.instance_ids()
+    for machine in yard.sandbox.machines():
+        if machine.id in ids:
+            like, managed = legacy.likeness(yard.aws, machine.id), machine.nodegroup
+            like |= {"IamInstanceProfile": machine.role_arn, "managed": managed and managed[2:]}
+            if b"nodeup" in machine.user_data:
+                like["joins"] = machine.user_data
+            else:
+                like["joins"] = boot(machine.user_data, merged_cluster="demo" if managed else "")
+            found.append(like)
+    return found
+
+
+def adopt_then_roll(yard):
+    everyone = legacy.running(yard.sandbox)
+    yard.apply()
+    assert legacy.running(yard.sandbox) == everyone
+    ids, old = yard.instance_ids(), nodes(yard)
+    yard.run("roll")
+    yard.run("plan", "--check")
+    assert ids and not ids & yard.instance_ids()
+    assert nodes(yard) == old
+
+
+def said(result, group):
+    return "\n".join(str(note) for note in result.notes if note.where.startswith(group))
+
+
+def test_a_whole_cluster_is_imported_applied_and_left_to_its_autoscaler(yard, aws, sandbox, clock):
+    outcome = yard.cli(*FROM_AWS, "demo")
+    assert not yard.writes() and "legacy-stack: CloudFormation stack demo-nodes" in outcome.err
+    assert outcome.out.count("kind: WorkerPool") == 7 and outcome.out.count("kind: NodeTemplate") == 2
+    yard.file.write_text(outcome.out)
+    aws.autoscaling.set_desired_capacity(AutoScalingGroupName="legacy-template", DesiredCapacity=4)
+    clock.sleep(60)
+    everyone = legacy.running(sandbox)
+
+    yard.cli("apply", yard.file, "--no-kubernetes", "--yes")
+    yard.cli("plan", yard.file, "--no-kubernetes", "--check")
+
+    assert legacy.running(sandbox) == everyone
+    assert "nodeyard's pool legacy-spot already" in yard.cli(*FROM_AWS, "demo").err
+
+
+def test_an_unknown_cluster_is_named(yard):
+    assert "no EKS cluster dmeo" in yard.cli(*FROM_AWS, "dmeo", status=2).err
+
+
+@pytest.mark.parametrize(
+    "name", ["workers", "spot", "template", "shared-a", "stack", "managed", "managed-template"]
+)
+def test_each_seeded_group(yard, imported, name):
+    imported(f"legacy-{name}", allow_cloudformation=True)
+    adopt_then_roll(yard)
+
+
+def test_a_kops_cluster_needs_only_its_user_data(yard, aws, imported):
+    name = "nodes.kops.example.com"
+    result = imported(name, "kops.example.com")
+    assert [each["metadata"]["name"] for each in result.documents] == ["kops.example.com", "nodes"]
+    assert "control plane" in said(result, "control-plane") and "nodeup" not in to_yaml(result.documents)
+    assert f"--launch-configuration-names={name}" in said(result, name)
+    assert "userDataFrom.file" in yard.run("validate", status=2).err
+
+    saved = base64.b64decode(legacy.configuration(aws, name)["UserData"])
+    yard.file.with_name("nodes.sh").write_bytes(saved)
+    yard.edit(template={"bootstrap": {"userDataFrom": {"file": "nodes.sh"}}})
+    adopt_then_roll(yard)
+    assert tags_of(yard.instances()[0])["kops.k8s.io/instancegroup"] == "nodes"
+
+
+def test_a_group_with_many_settings(yard, aws, clock, imported):
+    seeded = legacy.template_data(aws, "legacy-template")
+    source = legacy.add_template(
+        aws,
+        "rich",
+        SecurityGroupIds=None,
+        NetworkInterfaces=[
+            {"DeviceIndex": 0, "Groups": seeded["SecurityGroupIds"][1:], "AssociatePublicIpAddress": True}
+        ],
+        BlockDeviceMappings=[
+            {"DeviceName": "/dev/xvda", "Ebs": {"VolumeSize": 60, "VolumeType": "io1", "Iops": 900}},
+            {"DeviceName": "/dev/xvdb", "Ebs": {"VolumeSize": 10, "Encrypted": True}},
+            {"DeviceName": "/dev/xvdc", "Ebs": {"VolumeSize": 11, "DeleteOnTermination": False}},
+        ],
+        MetadataOptions={"HttpTokens": "optional", "HttpPutResponseHopLimit": 3},
+        CpuOptions={"CoreCount": 1, "ThreadsPerCore": 1},
+        EbsOptimized=True,
+        Placement={"Tenancy": "dedicated"},
+        TagSpecifications=[{"ResourceType": "instance", "Tags": [{"Key": "team", "Value": "a"}]}],
+    )
+    overrides = [{"InstanceType": "m6a.large"}, {"InstanceType": "m5.large"}]
+    policy = {
+        "LaunchTemplate": {
+            "LaunchTemplateSpecification": source | {"Version": "$Latest"},
+            "Overrides": overrides,
+        },
+        "InstancesDistribution": {"OnDemandBaseCapacity": 4, "OnDemandPercentageAboveBaseCapacity": 25},
+    }
+    legacy.add_group(aws, "Rich_Group", MixedInstancesPolicy=policy)
+    clock.sleep(60)
+    shares = legacy.group(aws, "Rich_Group")["MixedInstancesPolicy"]["InstancesDistribution"]
+
+    assert not said(imported("Rich_Group"), "Rich_Group")
+    adopt_then_roll(yard)
+
+    assert legacy.group(aws, "Rich_Group")["MixedInstancesPolicy"]["InstancesDistribution"] == shares
+    assert tags_of(yard.instances()[0])["team"] == "a"
+
+
+def test_a_bottlerocket_spot_node_group(yard, imported):
+    legacy.add_nodegroup(
+        yard,
+        "rocket",
+        amiType="BOTTLEROCKET_x86_64",
+        capacityType="SPOT",
+        diskSize=70,
+        instanceTypes=["m5.large", "m6a.large"],
+        taints=[{"key": "a", "value": "b", "effect": "NO_EXECUTE"}],
+        tags={"team": "a"},
+        updateConfig={"maxUnavailablePercentage": 50},
+    )
+    imported("rocket")
+    adopt_then_roll(yard)
+    (group,) = yard.nodegroups()
+    assert (group["tags"]["team"], group["updateConfig"]["maxUnavailablePercentage"]) == ("a", 50)
+
+
+def test_a_node_group_with_its_own_image_and_type(yard, aws, imported):
+    legacy.add_template(aws, "own", IamInstanceProfile=None)
+    legacy.add_nodegroup(yard, "own", launchTemplate={"name": "own", "version": "1"})
+    imported("own")
+    yard.apply()
+    old = nodes(yard)
+    yard.run("roll")
+    assert [each | {"managed": None} for each in nodes(yard)] == [each | {"managed": None} for each in old]
+
+
+def test_labels_and_taints_come_from_the_autoscalers_tags_too(yard, aws, imported):
+    hints = {
+        f"{HINT}/label/tier": "a",
+        f"{HINT}/label/kubernetes.io/arch": "x",
+        f"{HINT}/taint/gpu": "y:NoSchedule",
+    }
+    source = legacy.add_template(aws, "hinted")
+    legacy.add_group(
+        aws, "hinted", tags=hints | {"kubernetes.io/cluster/demo": "owned"}, LaunchTemplate=source
+    )
+    imported("hinted")
+    assert yard.pools["web"]["labels"] == {"group": "template", "tier": "a"}
+    assert yard.pools["web"]["taints"] == [{"key": "gpu", "value": "y", "effect": "NoSchedule"}]
+
+
+def test_what_is_left_behind_is_listed_and_a_token_is_never_printed(yard, aws):
+    script = legacy.encoded("#!/bin/bash\nkubeadm join --token abcdef.0123456789abcdef\n")
+    odd = legacy.add_template(aws, "odd", UserData=script, MetadataOptions={"HttpEndpoint": "disabled"})
+    legacy.add_group(aws, "odd", LaunchTemplate=odd)
+    legacy.add_group(aws, "orphan", nodes=0, LaunchTemplate=legacy.add_template(aws, "gone"))
+    aws.ec2.delete_launch_template(LaunchTemplateName="gone")
+
+    outcome = yard.cli(*FROM_AWS, "demo")
+
+    assert (
+        "0123456789abcdef\n" not in outcome.text
+        and "kubeadm" not in outcome.text
+        and script not in outcome.text
+    )
+    assert "FILL_IN" in outcome.out
+    assert "odd: MetadataOptions.HttpEndpoint" in outcome.err and "orphan: version 1" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", Joining()),
+        (
+            "#!/bin/bash\nset -ex\n/etc/eks/bootstrap.sh demo --b64-cluster-ca Q0E= \\\n"
+            "  --container-runtime containerd --use-max-pods false --kubelet-extra-args "
+            "'--node-labels=a=b,c=d --register-with-taints e=f:NoSchedule "
+            "--eviction-hard=memory.available<1Gi'\n",
+            Joining(
+                "AL2",
+                {"a": "b", "c": "d"},
+                [("e", "f", "NoSchedule")],
+                {
+                    "maxPods": 110,
+                    "kubeletExtraArgs": ["--eviction-hard=memory.available<1Gi"],
+                    "bootstrapExtraArgs": ["--container-runtime", "containerd"],
+                },
+            ),
+        ),
+        (
+            '[settings.kubernetes]\ncluster-name = "demo"\nmax-pods = 50\n'
+            '[settings.kubernetes.node-labels]\na = "b"\n'
+            '[settings.kubernetes.node-taints]\ne = [":NoExecute"]\n',
+            Joining("Bottlerocket", {"a": "b"}, [("e", "", "NoExecute")], {"maxPods": 50}),
+        ),
+        (
+            "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: "
+            "{kubelet: {config: {podPidsLimit: 9}}}",
+            Joining("AL2023", bootstrap={"kubeletConfig": {"podPidsLimit": 9}}),
+        ),
+    ],
+)
+def test_user_data_that_only_joins_is_read(text, expected):
+    assert recognise(text.encode(), "demo") == expected
+
+
+@pytest.mark.parametrize(
+    "user_data",
+    [
+        b"#!/bin/bash\nexport KEY=1\n/etc/eks/bootstrap.sh demo\n",
+        b"#!/bin/bash\n/etc/eks/bootstrap.sh demo --kubelet-extra-args $ARGS\n",
+        b"#!/bin/bash\n/etc/eks/bootstrap.sh demo && reboot\n",
+        b"#!/bin/bash\n/etc/eks/bootstrap.sh staging\n",
+        b"#!/bin/bash\n/etc/eks/bootstrap.sh demo --kubelet-extra-args --bootstrap-token=abc\n",
+        b'#!/bin/bash\n/etc/eks/bootstrap.sh demo --docker-config-json \'{"auth": "abc"}\'\n',
+        b'[settings.kubernetes]\nbootstrap-token = "abc"\n',
+        b"apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {containerd: {config: abc}}",
+        b"#cloud-config\nruncmd: [abc]\n",
+        b'Content-Type: multipart/mixed; boundary="B"\n\n--B\nContent-Type: text/x-include-url\n\n'
+        b"#include\nabc\n--B--\n",
+        b"<powershell>abc</powershell>",
+        gzip.compress(b"abc"),
+    ],
+)
+def test_user_data_that_does_more_is_not_read(user_data):
+    assert recognise(user_data, "demo") is None
