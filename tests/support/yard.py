@@ -4,6 +4,7 @@ import copy
 import io
 import itertools
 import json
+import os
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
@@ -66,9 +67,21 @@ def tags_of(item):
     return {tag["Key"]: tag["Value"] for tag in item.get("Tags", ())}
 
 
-@cache
-def _session():
-    return boto3.Session()  # shared, since loading AWS's models takes longer than most tests
+class _SharedSession(boto3.Session):
+    """Makes each client once, since loading AWS's models takes longer than most tests."""
+
+    def __init__(self):
+        super().__init__()
+        self._made = {}
+
+    def client(self, service, region, **options):
+        key = (service, region, os.environ.get("AWS_ENDPOINT_URL"), *options.items())
+        if key not in self._made:
+            self._made[key] = super().client(service, region, **options)
+        return self._made[key]
+
+
+_session = cache(_SharedSession)
 
 
 class Yard:

@@ -10,7 +10,7 @@ from nodeyard.model.questions import PodsOn
 from nodeyard.model.words import count, some
 from nodeyard.model.workloads import Node, Pod
 from nodeyard.planning import members as judged
-from nodeyard.planning.draft import Draft
+from nodeyard.planning.draft import SLOW, SOON, Draft
 from nodeyard.planning.members import Member
 from nodeyard.spec import Rollout
 
@@ -111,7 +111,8 @@ def drain(draft: Draft, rollout: Rollout, change: Change, members: Sequence[Memb
 
 def _drain(draft: Draft, rollout: Rollout, change: Change, member: Member) -> bool:
     pods = pods_on(draft, member)
-    overdue = draft.timer(_timer(member)) - rollout.drain_timeout.seconds
+    elapsed = draft.timer(_timer(member))
+    overdue = elapsed - rollout.drain_timeout.seconds
     force = overdue > 0 and rollout.on_blocked == "Force"
     staying = tuple(pod for pod in pods if pod.deleted_at is None)
     if force and overdue > _FORCE_GRACE and not staying:
@@ -123,7 +124,7 @@ def _drain(draft: Draft, rollout: Rollout, change: Change, member: Member) -> bo
             else f"evicting {count(len(staying), 'pod')} from {member}"
         )
         draft.do(change, text, Evict(staying, force))
-    draft.wait(f"the drain of {_why_not_empty(member, pods)}")
+    draft.wait(f"the drain of {_why_not_empty(member, pods)}", min(max(SOON, elapsed / 3), SLOW))
     if overdue > 0 and pods and rollout.on_blocked == "Stop":
         message = f"gave up draining after {rollout.drain_timeout}: {_why_not_empty(member, pods)}"
         draft.give_up(Unfinished(message, reason="DrainBlocked"))

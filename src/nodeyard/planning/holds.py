@@ -53,8 +53,7 @@ def report_failed_canary(draft: Draft, desired: Desired) -> None:
     """Once everything is back as it was."""
     if desired.hold and draft.elapsed(CANARY) is not None and not draft.changes and not draft.waits:
         message = (
-            f"the first new node was not Ready within {desired.pool.spec.rollout.ready_timeout}, so it was "
-            f"removed, and the pool is back on version {desired.hold.version}; "
+            f"the first new node failed, so the pool is back on version {desired.hold.version}; "
             "`nodeyard doctor` looks for the cause, and `nodeyard roll` tries again"
         )
         draft.give_up(NodeyardError(message, reason="CanaryFailed"))
@@ -67,7 +66,7 @@ def lift(draft: Draft) -> None:
             tagging.write(draft, change, own, remove=[tags.HOLD], text="lifted the hold")
 
 
-def after_failed_canary(draft: Draft, desired: Desired, proven: Sequence[Instance]) -> None:
+def after_failed_canary(draft: Draft, desired: Desired, proven: Sequence[Instance], why: str) -> None:
     """Go back to what the working nodes came from. The first template's tag is written last, and decides."""
     change = draft.change("update", "hold", "go back to the version that works", routine=True)
     for blueprint in reversed(desired.blueprints):
@@ -82,7 +81,7 @@ def after_failed_canary(draft: Draft, desired: Desired, proven: Sequence[Instanc
         hold = Hold(
             rejected=desired.intent, reason=CANARY, template=version.template_id, version=version.number
         )
-        text = f"the first new node is not Ready; going back to version {version.number}"
+        text = f"the first new node {why}; going back to version {version.number}"
         tagging.write(draft, change, own, {tags.HOLD: hold.encode()}, text=text)
     draft.timer(CANARY)
     draft.pause()

@@ -191,10 +191,13 @@ def _announce(draft: Draft, desired: Desired, retirement: Retirement) -> Change:
 
 
 def _create(draft: Draft, desired: Desired, retiring: list[tuple[Retirement, Change]], target: int) -> None:
-    # A failed group that serves nothing goes first, so that a retry never adds a third.
+    # A failed group that can be spared goes first, so that a retry never adds a third.
+    working = [each for each, _ in retiring if each.driver.group.state not in ("failed", "deleting")]
+    enough = sum(member.available for each in working for member in each.members) >= target
     for retirement, change in retiring:
         state = retirement.driver.group.state
-        if state == "deleting" or (state == "failed" and not any(each.ready for each in retirement.members)):
+        spare = enough or not any(each.ready for each in retirement.members)
+        if state == "deleting" or (state == "failed" and spare):
             retirement.proceed(change, pace=None)
             draft.pause()
         else:

@@ -4,6 +4,7 @@ Nothing records how far it has come. Each pass works out which nodes should be l
 cordons and sizes into line, so resuming and backing out need no code of their own.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,12 +15,13 @@ from nodeyard.model.questions import TargetHealthOf
 from nodeyard.model.words import count, some
 from nodeyard.planning import gate, holds, members, victims
 from nodeyard.planning.desired import Desired
-from nodeyard.planning.draft import SLOW, Draft
+from nodeyard.planning.draft import SLOW, SOON, Draft
 from nodeyard.planning.driver import Driver, Sizing
 from nodeyard.planning.members import Member
 from nodeyard.planning.victims import Limits
 
 _SERVING = ("healthy", "unused", "unavailable")  # the last two: no load balancer, or no health check
+_SHORTAGE = re.compile(r"capacity|limit|quota|price|free addresses|Availability Zone", re.IGNORECASE)
 _FAILURE_PATIENCE = 30  # how long a launch failure that AWS reports may last before giving up
 
 
@@ -71,8 +73,38 @@ class Rollout:
         limits = self._limits()
         if replacing and not draft.take_turn(self._under_way()):
             self._staying, self._stale = self._staying + self._stale, []
-        if self._stale and not limits.proven and self._canary_failed():
+        on_trial = bool(self._stale) and not limits.proven
+        late = f"was not Ready within {self._spec.rollout.ready_timeout}"
+        if on_trial and any(map(self._late, self._new)) and self._back_out(late):
             return
+        leaving = self._leaving(replacing, limits)
+        cause = replacing or (leaving[0][0] if leaving else shield)
+        draining = {member.id: change for change, chosen in leaving for member in chosen}
+        shielded = {
+            member.id for member in self._new if member.id not in draining and (self._stale or shield)
+        }
+        gate.mark(draft, self.everyone, draining, shielded, cause)
+        drained = [
+            (change, gate.drain(draft, self._spec.rollout, change, chosen)) for change, chosen in leaving
+        ]
+
+        sizing = Sizing(size.min, size.max, self._target, self._extra(limits, gone=set()), cause)
+        self._await_nodes(sizing, stalled=bool(self._stale or shield) and not draining)
+        self._driver.scale(self._desired, sizing)
+        if on_trial and draft.stuck and draft.stuck.reason == "LaunchFailed":
+            self._back_out(f"could not be launched ({draft.stuck})")
+        gone: set[str] = set()
+        for change, empty in drained:
+            for member in empty:
+                gone.add(member.id)
+                self._driver.remove(change, member, self._target, self._target + self._extra(limits, gone))
+        if cause:
+            self._driver.removed(cause)
+        if not draining and not self._stale:
+            gate.report_skipped(draft, self._skipped)
+
+    def _leaving(self, replacing: Change | None, limits: Limits) -> list[tuple[Change, list[Member]]]:
+        """Who should be on the way out now, each with the change that says why."""
         leaving: list[tuple[Change, list[Member]]] = []
         deregistering = self._deregistering()
         if self._doomed:
@@ -89,28 +121,7 @@ class Rollout:
                     victims.to_replace(self._stale, staying, self._target, limits, deregistering),
                 )
             )
-        cause = replacing or (leaving[0][0] if leaving else shield)
-        draining = {member.id: change for change, chosen in leaving for member in chosen}
-        shielded = {
-            member.id for member in self._new if member.id not in draining and (self._stale or shield)
-        }
-        gate.mark(draft, self.everyone, draining, shielded, cause)
-        drained = [
-            (change, gate.drain(draft, self._spec.rollout, change, chosen)) for change, chosen in leaving
-        ]
-
-        sizing = Sizing(size.min, size.max, self._target, self._extra(limits, gone=set()), cause)
-        self._await_nodes(sizing, stalled=bool(self._stale or shield) and not draining)
-        self._driver.scale(self._desired, sizing)
-        gone: set[str] = set()
-        for change, empty in drained:
-            for member in empty:
-                gone.add(member.id)
-                self._driver.remove(change, member, self._target, self._target + self._extra(limits, gone))
-        if cause:
-            self._driver.removed(cause)
-        if not draining and not self._stale:
-            gate.report_skipped(draft, self._skipped)
+        return leaving
 
     def _limits(self) -> Limits:
         if self._returning:  # the new machines are launched already, and nothing is urgent
@@ -191,11 +202,12 @@ class Rollout:
     def _late(self, member: Member) -> bool:
         return self._draft.now - member.instance.launched_at > self._spec.rollout.ready_timeout.seconds
 
-    def _canary_failed(self) -> bool:
+    def _back_out(self, why: str) -> bool:
+        """After a failed canary, if there is something that works to go back to."""
         working = [member.instance for member in self._stale if member.ready]
-        if self._desired.hold or not working or not any(map(self._late, self._new)):
+        if self._desired.hold or not working:
             return False
-        holds.after_failed_canary(self._draft, self._desired, working)
+        holds.after_failed_canary(self._draft, self._desired, working, why)
         return True
 
     def _await_nodes(self, sizing: Sizing, *, stalled: bool) -> None:
@@ -206,8 +218,7 @@ class Rollout:
         starting = [member for member in unready if member not in late]
         missing = sizing.capacity - len(self.everyone)
         if starting:
-            draft.timer("ready")
-            draft.wait(f"{some(starting)} to become Ready", 5)
+            draft.wait(f"{some(starting)} to become Ready", min(max(SOON, draft.timer("ready") / 3), SLOW))
         if missing > 0 and self._driver.launches_itself and self._driver.group.desired >= sizing.capacity:
             self._await_launch(missing)
         if starting or missing > 0:
@@ -237,6 +248,6 @@ class Rollout:
             )
             draft.give_up(
                 Unfinished(
-                    message, reason="NoCapacity" if why and "capacity" in why.lower() else "LaunchFailed"
+                    message, reason="LaunchFailed" if why and not _SHORTAGE.search(why) else "NoCapacity"
                 )
             )

@@ -1,0 +1,193 @@
+"""Drains, budgets, scale-in and access to the cluster."""
+
+import boto3
+import pytest
+import yaml
+
+from tests.support.edits import command, drained_by_nodeyard, each_type
+
+
+@each_type
+def test_the_plan_and_a_failed_drain_name_the_pod_the_budget_and_the_node(site, pool_type):
+    yard = site.yard
+    site.start(pool_type, rollout={"drainTimeout": "1m"})
+    node = site.pin()
+    site.kubernetes.run_pod("debug", node, owner=None)
+    site.kubernetes.run_pod("agent", node, owner="DaemonSet")
+    site.kubernetes.run_pod("job", node, phase="Succeeded", ready=False)
+    blocker = f"budget default/db blocks pod default/db-0 on {node}"
+    yard.edit(**drained_by_nodeyard(pool_type))
+    plan = yard.run("plan").out
+    assert blocker in plan
+    assert f"pod default/debug on {node} has no controller" in plan
+    assert "2 nodes replaced, 4 pods moved" in plan
+
+    assert blocker in yard.run("apply", status=4).err.splitlines()[-1]
+    assert {"db-0", "agent", "job"} <= set(site.kubernetes.pods())
+
+    site.kubernetes.delete_budget("db")
+    yard.apply()
+    assert not site.first & yard.instance_ids()
+    site.assert_at_rest(2)
+
+
+@each_type
+def test_skip_leaves_the_blocked_node_in_service_and_replaces_the_rest(site, pool_type):
+    site.start(pool_type, 3, rollout={"drainTimeout": "1m", "onBlocked": "Skip"})
+    node = site.pin()
+    site.yard.edit(**drained_by_nodeyard(pool_type))
+    assert "skipped 1 node that would not drain" in site.yard.run("apply", status=4).err
+    assert [site.node_of(each) for each in site.first & site.serving()] == [node]
+    assert site.kubernetes.pods()["db-0"].spec.nodeName == node
+    assert site.fewest_serving == 3
+
+    site.kubernetes.delete_budget("db")
+    site.yard.apply()
+    assert not site.first & site.yard.instance_ids()
+    site.assert_at_rest(3)
+
+
+@each_type
+def test_force_deletes_the_pod_only_after_the_timeout(site, clock, pool_type):
+    site.start(pool_type, rollout={"drainTimeout": "2m", "onBlocked": "Force"})
+    site.pin()
+    site.yard.edit(**drained_by_nodeyard(pool_type))
+    started = clock.now()
+    assert "deleted default/db-0 by force" in site.yard.apply().err
+    assert clock.now() - started > 120
+    assert not site.first & site.yard.instance_ids()
+    site.assert_at_rest(2)
+
+
+def test_a_pod_that_is_still_terminating_keeps_its_node(site):
+    site.start("AutoScaling", 1, budget=False, rollout={"drainTimeout": "1m"})
+    site.kubernetes.run_pod("slow", site.node_of(min(site.first)), finalizers=["example.com/hold"])
+    assert "default/slow still there" in site.yard.run("destroy", status=4).err
+    assert site.yard.instance_ids() == site.first
+
+
+@each_type
+def test_scale_in_drains_its_choice_and_then_removes_exactly_that(site, pool_type):
+    yard = site.yard
+    site.start(pool_type, 5, size={"min": 5})
+    yard.edit(size={"min": 1, "max": 3, "desired": None})
+    assert "2 nodes removed, 2 pods moved" in yard.apply().out
+    gone = site.first - yard.instance_ids()
+    if pool_type == "Machines":
+        assert {
+            each for call in yard.writes("TerminateInstances") for each in call.params["InstanceIds"]
+        } == gone
+    else:
+        calls = yard.writes("TerminateInstanceInAutoScalingGroup")
+        assert {
+            call.params["InstanceId"]: call.params["ShouldDecrementDesiredCapacity"] for call in calls
+        } == dict.fromkeys(gone, True)
+        assert [each["ProcessName"] for each in yard.scaling_groups()[0]["SuspendedProcesses"]] == [
+            "AZRebalance"
+        ]
+    assert len({each["Placement"]["AvailabilityZone"] for each in yard.instances()}) == 3
+    assert len(site.kubernetes.pods()) == 5
+    site.assert_at_rest(3)
+
+
+def test_capacity_that_never_came_is_given_up_without_touching_a_node(site, sandbox):
+    site.start("AutoScaling")
+    sandbox.inject("capacity")
+    site.yard.edit(size={"desired": 5})
+    assert "short of 3 instances" in site.yard.run("apply", status=4).err
+    site.yard.edit(size={"desired": 2})
+    site.yard.apply()
+    assert site.yard.instance_ids() == site.first
+    site.assert_at_rest(2)
+
+
+@each_type
+@pytest.mark.parametrize("how", ["destroy", "prune"])
+def test_a_pool_is_drained_before_it_is_deleted(site, pool_type, how):
+    yard = site.yard
+    site.start(pool_type)
+    yard.pool("Machines", "other")
+    yard.apply()
+    if how == "destroy":
+        yard.run("destroy", "--pool", "web")
+    else:
+        del yard.pools["web"]
+        yard.apply("--prune")
+    assert not yard.instances() and not yard.templates()
+    assert site.serving() == yard.instance_ids("other")
+    assert len(site.kubernetes.pods()) == 2
+    assert not site.kubernetes.violations
+
+
+def test_a_blocked_destroy_is_undone_by_apply(site):
+    site.start("AutoScaling", rollout={"drainTimeout": "30s"})
+    site.pin()
+    site.yard.run("destroy", status=4)
+    site.yard.apply()
+    site.assert_at_rest(2)
+
+
+def test_a_cordon_by_someone_else_is_not_lifted(site):
+    site.start("AutoScaling", rollout={"drainTimeout": "30s"})
+    node = site.pin()
+    site.kubernetes.request("PATCH", f"/api/v1/nodes/{node}", {"spec": {"unschedulable": True}})
+    site.yard.run("destroy", status=4)
+    site.yard.apply()
+    assert [site.node_of(each) for each in site.first - site.serving()] == [node]
+
+
+@each_type
+@pytest.mark.parametrize("work", ["scale-in", "replace", "destroy"])
+def test_without_access_to_kubernetes_nothing_is_removed(yard, pool_type, work):
+    yard.access = []
+    yard.pool(pool_type)
+    assert "running instances count as Ready" in yard.run("apply").text + yard.run("plan").out
+    yard.sandbox.calls.clear()
+    yard.edit(
+        **{"scale-in": {"size": {"desired": 1}}, "replace": drained_by_nodeyard(pool_type), "destroy": {}}[
+            work
+        ]
+    )
+    assert "--no-kubernetes" in yard.run("destroy" if work == "destroy" else "apply", status=1).err
+    assert not yard.writes()
+
+
+def test_a_kubeconfig_for_another_cluster_is_not_taken_for_nothing_to_drain(site):
+    yard = site.yard
+    site.start("AutoScaling")
+    yard.cluster_name = "staging"
+    yard.pool("AutoScaling")
+    yard.run("apply")
+    assert "is not cluster staging" in yard.run("destroy", status=1).err
+    assert len(yard.instances()) == 2
+
+
+def test_a_cluster_behind_another_address_is_known_by_its_nodes(site, sandbox):
+    site.start("Machines")
+    sandbox.watchers.clear()
+    sandbox.set_cluster("demo", endpoint="https://127.0.0.1:1", certificate="b3RoZXI=")
+    assert {node["node"] for node in site.yard.status()["nodes"]} == set(site.kubernetes.nodes())
+
+
+def test_aws_credentials_sign_in_for_a_roll_that_outlasts_a_token(site):
+    site.start("AutoScaling", 1, budget=False, rollout={"drainTimeout": "16m", "onBlocked": "Force"})
+    site.pin()
+    site.yard.access = []
+    site.yard.edit(**command("echo two"))
+    session, signed = boto3.Session(), []
+    session.events.register(
+        "before-sign.sts", lambda request, **_: signed.append(request.headers["x-k8s-aws-id"])
+    )
+    assert "cordoned" in site.yard.apply(session=session).err
+    assert signed.count("demo") > 2
+    site.assert_at_rest(1)
+
+
+def test_the_context_flag_picks_from_the_kubeconfig(site, tmp_path, monkeypatch):
+    site.start("Machines", 1, budget=False)
+    config = yaml.safe_load(site.kubernetes.kubeconfig.read_text())
+    name = config.pop("current-context")
+    (tmp_path / "config").write_text(yaml.safe_dump(config))
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "config"))
+    site.yard.access = ["--context", name]
+    assert site.yard.status()["nodes"][0]["node"] in site.kubernetes.nodes()
