@@ -181,7 +181,7 @@ TAG_GROUP = _write("autoscaling:CreateOrUpdateTags", Use.GROUPS, *_GROUPS, Scope
 UNTAG_GROUP = _write("autoscaling:DeleteTags", Use.GROUPS, Scope.OwnGroups)
 # A second call for one instance may lower the desired size again, and AWS would pick that victim.
 TERMINATE_IN_GROUP = _write(
-    "autoscaling:TerminateInstanceInAutoScalingGroup", Use.GROUPS, *_GROUPS, repeatable=False
+    "autoscaling:TerminateInstanceInAutoScalingGroup", Use.GROUPS, Scope.OwnGroups, repeatable=False
 )
 DELETE_LAUNCH_CONFIGURATION = _write(
     "autoscaling:DeleteLaunchConfiguration", Use.MIGRATE, Scope.MigratedConfigurations, repeatable=False
