@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test lint lock
+.PHONY: quickstart test test-terraform lint policies lock
 
 quickstart: .venv/ready
 	$(BIN)/nodeyard apply examples/quickstart.yaml --sandbox --yes
@@ -9,11 +9,22 @@ quickstart: .venv/ready
 test: .venv/ready
 	$(BIN)/pytest -q -n 2
 
+# Apart from `test`, as the AWS provider is large.
+test-terraform: .venv/ready
+	$(BIN)/pytest -q tests/terraform/apply_example.py
+
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The policies that the Terraform example attaches. A test fails when they are out of date.
+policies: .venv/ready
+	cd terraform/examples/two-clusters && for cluster in demo staging; do \
+		$(CURDIR)/$(BIN)/nodeyard iam-policy spec.yaml --cluster $$cluster --operator --doctor -o json \
+			> $$cluster.policy.json || exit; \
+	done
 
 # Needs uv. Run it after changing a dependency in pyproject.toml.
 lock:
