@@ -87,7 +87,7 @@ class Launcher:
             self._say("no preferred entry has capacity, so the machines stay as they are", "")
         codes = {str(each): {why.code for why in found.values()} for each, found in self._refused.items()}
         if walk.optional or self.ledger != self._saved:
-            self._write({PassedOver.TAG: PassedOver.encode(codes)} if codes else {})
+            self._write({tags.PASSED_OVER: PassedOver.encode(codes)} if codes else {})
         if left and not walk.optional:
             tried = {f"{entry}. {each}": each for entry, each in enumerate(walk.candidates, 1)}
             raise self._exhausted(f"no entry could launch {left} of {count(walk.count, 'machine')}", tried)

@@ -138,8 +138,6 @@ class Intent(Record):
 class PassedOver:
     """On a Machines pool's template: the errors that made the last walk skip entries, for `status`."""
 
-    TAG = "nodeyard:passed-over"
-
     @staticmethod
     def encode(codes: Mapping[str, Collection[str]]) -> str:
         words = (f"{entry.replace(' ', '/')}={'+'.join(sorted(each))}" for entry, each in codes.items())

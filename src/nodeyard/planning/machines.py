@@ -188,7 +188,7 @@ class Machines(Driver[MachineSet]):
     def _explain(self, desired: Desired) -> None:
         """Say why the machines are not what the spec would like best."""
         spec, live = desired.pool.spec, self.group.live
-        codes = PassedOver.decode(self.group.tags.get(PassedOver.TAG, ""))
+        codes = PassedOver.decode(self.group.tags.get(tags.PASSED_OVER, ""))
         why = [
             f"{each}: {', '.join(codes[each])}"
             for each in map(str, launches.candidates(desired))
