@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test test-terraform lint policies lock
+.PHONY: quickstart test test-terraform soak lint policies lock
 
 quickstart: .venv/ready
 	$(BIN)/nodeyard apply examples/quickstart.yaml --sandbox --yes
@@ -12,6 +12,10 @@ test: .venv/ready
 # Apart from `test`, as the AWS provider is large.
 test-terraform: .venv/ready
 	$(BIN)/pytest -q tests/terraform/apply_example.py
+
+# A thousand schedules of faults, of which `test` runs the first few.
+soak: .venv/ready
+	SCHEDULES=0:1000 $(BIN)/pytest -q -n auto tests/scale/test_faults.py
 
 lint: .venv/ready
 	$(BIN)/ruff check .
