@@ -12,6 +12,7 @@ import re
 import threading
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 from botocore.parsers import create_parser
 from botocore.serialize import create_serializer
@@ -140,6 +141,16 @@ def _prepare(seed: str, account: str, request: Request) -> None:
     _seed(seed)
 
 
+def _url_encoded(shape: Any, value: Any) -> Any:
+    """IAM returns each policy document URL-encoded, and clients decode it. moto encodes only some."""
+    if shape.type_name == "structure":
+        return {name: _url_encoded(shape.members[name], item) for name, item in value.items()}
+    if shape.type_name == "list":
+        return [_url_encoded(shape.member, item) for item in value]
+    is_plain = shape.name == "policyDocumentType" and value.lstrip().startswith("{")
+    return quote(value, safe="") if is_plain else value
+
+
 def _call(seed: str, account: str, request: Request) -> Json | Refusal:
     model: Any = operation_model(request.service, request.operation)
     service = model.service_model
@@ -162,7 +173,7 @@ def _call(seed: str, account: str, request: Request) -> Json | Refusal:
         )
     parsed.pop("ResponseMetadata", None)
     if reply.status_code < 300:
-        return parsed
+        return _url_encoded(model.output_shape, parsed) if parsed and request.service == "iam" else parsed
     fault = parsed["Error"]
     return Refusal(
         fault["Code"], fault.get("Message") or "", reply.status_code, fault.get("QueryErrorCode", "")
