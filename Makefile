@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test test-terraform soak lint policies lock
+.PHONY: quickstart test test-terraform soak lint policies lock bench
 
 quickstart: .venv/ready
 	$(BIN)/nodeyard apply examples/quickstart.yaml --sandbox --yes
@@ -40,3 +40,7 @@ lock:
 	$(BIN)/pip install --quiet --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
+
+# Prints the tables of docs/performance.md. Run it on an idle machine.
+bench: .venv/ready
+	@$(BIN)/python -m bench $(ARGS)

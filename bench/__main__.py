@@ -1,0 +1,105 @@
+"""Measure nodeyard, OpenTofu and bare boto3 on one sandbox. The targets are set for the default sizes."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from bench.report import Report
+from bench.rig import Rig, isolate
+from bench.twins import Twins
+from nodeyard.sandbox import Sandbox
+
+LATENCIES = (0, 50)  # milliseconds added to each call
+
+
+def against_opentofu(rig, report, pools, latency):
+    rig.start_empty()
+    rig.delay(latency)
+    spec, work = rig.spec(pools), f"Creating {pools} pools"
+    ours = rig.apply(spec)
+    report.cost(work, "nodeyard", latency, ours)
+    twins = Twins(rig)
+    theirs = twins.apply()
+    report.cost(work, "OpenTofu", latency, theirs, ours)
+    report.at_most(f"{work}, {latency} ms: calls a pool", ours.calls / pools, 4)
+    report.at_least(f"{work}, {latency} ms: times as fast as OpenTofu", theirs.seconds / ours.seconds, 4)
+
+    work = f"Unchanged plan, {pools} pools"
+    ours, theirs, floor = rig.in_turn(lambda: rig.plan(spec), twins.plan, lambda: rig.floor(pools))
+    report.cost(work, "nodeyard", latency, ours)
+    report.cost(work, "OpenTofu", latency, theirs, ours)
+    report.cost(work, "boto3 floor", latency, floor, ours)
+    report.at_most(f"{work}, {latency} ms: calls", ours.calls, 25)
+    report.at_most(f"{work}, {latency} ms: MiB", ours.mib, 200)
+    report.at_least(f"{work}, {latency} ms: times as fast as OpenTofu", theirs.seconds / ours.seconds, 6)
+
+
+def growth(rig, report, pools, many):
+    rig.start_empty()
+    plans = []
+    for size in (pools, many):
+        spec, work = rig.spec(size), f"Unchanged plan, {size} pools, no twins"
+        rig.apply(spec)
+        (cost,) = rig.in_turn(lambda spec=spec: rig.plan(spec))
+        report.cost(work, "nodeyard", 0, cost)
+        plans.append(cost)
+    small, large = plans
+    work = f"Unchanged plan, {many} pools"
+    report.at_most(f"{work}: calls", large.calls, 40)
+    report.at_most(f"{work}: time over that of {pools}", large.seconds / small.seconds, many / pools)
+    report.at_most(f"{work}: memory over that of {pools}", large.mib / small.mib, many / pools)
+
+
+def managed(rig, report, pools):
+    rig.start_empty()
+    spec, work = rig.spec(pools, "Managed"), f"Unchanged plan, {pools} managed pools"
+    rig.apply(spec)
+    for latency in LATENCIES:
+        rig.delay(latency)
+        (cost,) = rig.in_turn(lambda: rig.plan(spec))
+        report.cost(work, "nodeyard", latency, cost)
+    report.at_most(f"{work}: calls", cost.calls, pools + 25)
+
+
+def offline(rig, report, pools):
+    half, whole = rig.spec(pools // 2), rig.spec(pools)
+    small, large, usage = rig.in_turn(
+        lambda: rig.nodeyard("validate", half),
+        lambda: rig.nodeyard("validate", whole),
+        lambda: rig.nodeyard("--help"),
+    )
+    report.cost(f"`validate`, {pools // 2} pools", "nodeyard", 0, small)
+    report.cost(f"`validate`, {pools} pools", "nodeyard", 0, large)
+    report.cost("`--help`", "nodeyard", 0, usage)
+    report.at_most(
+        f"`validate`, {pools} pools: time over that of {pools // 2}", large.seconds / small.seconds, 2
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        "python -m bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    parser.add_argument("--pools", type=int, default=200, help="pools that are compared with OpenTofu")
+    parser.add_argument("--many", type=int, default=500, help="pools of the larger plan")
+    parser.add_argument("--managed", type=int, default=30, help="managed pools")
+    parser.add_argument("--validate", type=int, default=2000, help="pools to validate")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of everything but a creation")
+    parser.add_argument("--no-opentofu", action="store_true", help="leave the comparison out")
+    sizes = parser.parse_args()
+
+    sandbox, report = Sandbox(), Report()
+    with tempfile.TemporaryDirectory() as folder, sandbox.serve() as url:
+        isolate(url)
+        rig = Rig(sandbox, Path(folder), sizes.repeats)
+        rig.apply(rig.spec(1))  # so that nothing measured has to compile its bytecode
+        for latency in () if sizes.no_opentofu else LATENCIES:
+            against_opentofu(rig, report, sizes.pools, latency)
+        growth(rig, report, sizes.pools, sizes.many)
+        managed(rig, report, sizes.managed)
+        offline(rig, report, sizes.validate)
+    print(report.markdown(sizes.repeats))
+
+
+if __name__ == "__main__":
+    main()
