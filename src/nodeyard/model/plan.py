@@ -1,13 +1,24 @@
 """The plan: what differs, what can be done about it now, and what is waited for."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 from nodeyard.errors import NodeyardError
 from nodeyard.model.actions import Action
+from nodeyard.model.facts import InstanceType
 from nodeyard.model.resources import Instance, TemplateRef
 
 Verb = Literal["create", "update", "replace", "remove"]
+
+
+@dataclass(frozen=True)
+class Written:
+    """What this process has tagged a Machines pool with outside a pass, since a read may lag behind that."""
+
+    WHY: ClassVar[str] = "scaled down"  # the value of the tag on the doomed
+
+    size: int | None = None
+    doomed: frozenset[str] = frozenset()  # instance ids
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +33,7 @@ class Options:
     roll: bool = False
     rollback_to: int | None = None
     manager: Literal["cli", "operator"] = "cli"
+    written: Written = Written()
 
 
 @dataclass(frozen=True)
@@ -83,6 +95,17 @@ class NodeReport:
     entry: int | None  # its index in the fallback list
 
 
+@dataclass(frozen=True)
+class Scalable:
+    """What an autoscaler needs to know of a Machines pool, beyond its nodes."""
+
+    book: str  # the id of the template whose tag holds the size
+    max_pods: tuple[tuple[InstanceType, int], ...]  # for each type that may be launched
+    zones: frozenset[str]
+    unlisted: int  # machines that are launched, and that EC2 does not list yet
+    ended: frozenset[str]  # the ids of those that it still lists as terminated
+
+
 @dataclass(frozen=True, kw_only=True)
 class PoolPlan:
     cluster: str
@@ -106,6 +129,7 @@ class PoolPlan:
     template: TemplateRef | None = None
     target: int | None = None
     nodes: tuple[NodeReport, ...] = ()
+    scalable: Scalable | None = None  # only while the pool is its machines and no other group
     rollout: Literal["none", "due", "under way"] = "none"
     timers: frozenset[str] = field(default=frozenset(), repr=False)
 

@@ -4,11 +4,23 @@ from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import NodeyardError, Refused
+from nodeyard.model import tags
 from nodeyard.model.digest import digest
-from nodeyard.model.plan import Change
+from nodeyard.model.plan import Change, Scalable, Written
 from nodeyard.model.resources import Group, NodeGroup, PoolType
 from nodeyard.model.words import count, some
-from nodeyard.planning import access, adoption, holds, images, leaving, pruning, rollout, tagging, versions
+from nodeyard.planning import (
+    access,
+    adoption,
+    holds,
+    images,
+    leaving,
+    ledger,
+    pruning,
+    rollout,
+    tagging,
+    versions,
+)
 from nodeyard.planning.autoscaling import AutoScaling
 from nodeyard.planning.desired import Desired, resolve
 from nodeyard.planning.draft import SLOW, Draft
@@ -84,6 +96,7 @@ def _check_manager(draft: Draft, pool: Pool | None) -> None:
 
 
 def _converge(draft: Draft, pool: Pool) -> None:
+    _show_doomed(draft)
     adoptee = adoption.find(draft, pool)
     desired = desired_state(draft, pool, adoptee)
     lineages = [
@@ -104,8 +117,9 @@ def _converge(draft: Draft, pool: Pool) -> None:
     tagging.reconcile_resources(draft, desired, home.group if home else None)
     _await_eks(draft, drivers, home)
 
-    size = pool.spec.size
-    asked = max((driver.target for driver in drivers if driver.group.state != "deleting"), default=size.min)
+    size, asked = pool.spec.size, draft.options.written.size
+    if asked is None:
+        asked = max((each.target for each in drivers if each.group.state != "deleting"), default=size.min)
     draft.target = min(max(asked, size.min), size.max) if size.desired is None else size.desired
     retiring = [Retirement(draft, driver, pool.spec.rollout) for driver in drivers if driver is not home]
     changes = [_announce(draft, desired, each) for each in retiring]
@@ -122,9 +136,33 @@ def _converge(draft: Draft, pool: Pool) -> None:
         for each in retiring
         for member in each.members
     ]
+    if isinstance(home, Machines) and not retiring:
+        draft.scalable = _scalable(draft, desired, home.group)
     if not desired.as_is:
         pruning.prune(draft, desired)
     holds.report_failed_canary(draft, desired)
+
+
+def _show_doomed(draft: Draft) -> None:
+    """As the listing will, once it has caught up."""
+    if doomed := draft.options.written.doomed:
+        single = (
+            replace(each, tags={tags.DOOMED: Written.WHY, **each.tags}) if each.id in doomed else each
+            for each in draft.state.single
+        )
+        draft.state = replace(draft.state, single=tuple(single))
+
+
+def _scalable(draft: Draft, desired: Desired, group: Group) -> Scalable | None:
+    if not (book := ledger.book(draft)):
+        return None
+    return Scalable(
+        book.id,
+        tuple((kind, each.max_pods) for each in desired.blueprints for kind in each.variant.instance_types),
+        frozenset(subnet.zone for subnet in desired.subnets),
+        ledger.Tally(draft, group.instances).awaited,
+        frozenset(each.id for each in group.instances if each.dead),
+    )
 
 
 def _find_home(
