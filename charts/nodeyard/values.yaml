@@ -22,6 +22,14 @@ secrets: []
 # Lets the operator delete pods, which only `rollout.onBlocked: Force` needs.
 allowForcedDrains: true
 
+# Lets Cluster Autoscaler drive Machines pools, through the Service <release>-autoscaler.
+autoscaler:
+  enabled: false
+  port: 8086
+  # Required when enabled: a Secret in this namespace with tls.crt, tls.key and ca.crt.
+  # Whoever has a certificate from that authority can add and remove nodes.
+  tlsSecret: ""
+
 period: 1m
 retry: 5s
 leaseDuration: 15s

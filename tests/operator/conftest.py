@@ -1,9 +1,9 @@
 import pytest
 
 from nodeyard.clock import Clock
-from tests.support.operator import operator, release
+from tests.support.operator import controller, operator, release
 
-__all__ = ["operator", "release"]
+__all__ = ["controller", "operator", "release"]
 
 
 @pytest.fixture

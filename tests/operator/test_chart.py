@@ -80,6 +80,27 @@ def test_the_pod_meets_the_restricted_security_standard(release, bare_kubernetes
     assert bare_kubernetes.request("POST", f"/api/v1/namespaces/{NAMESPACE}/pods", pod, dryRun="All")
 
 
+def test_the_autoscaler_service_is_off_by_default_and_needs_certificates(release, bare_kubernetes):
+    def render(*values):
+        settings = ",".join(["image.repository=nodeyard", *values])
+        return release.run("helm", "template", "nodeyard", str(CHART), f"--set={settings}", check=False)
+
+    assert "autoscaler" not in render().stdout
+    assert "set autoscaler.tlsSecret" in render("autoscaler.enabled=true").stderr
+
+    text = render("autoscaler.enabled=true", "autoscaler.tlsSecret=certs").stdout
+    found = {each["kind"]: each for each in yaml.safe_load_all(text) if each}
+    pod = merged(found["Deployment"]["spec"]["template"], {"metadata": {"name": "operator"}})
+    service = merged(found["Service"], {"metadata": {"namespace": None}})
+    for plural, item in (("pods", pod), ("services", service)):
+        bare_kubernetes.request("POST", f"/api/v1/namespaces/{NAMESPACE}/{plural}", item, dryRun="All")
+    (container,), (port,) = pod["spec"]["containers"], service["spec"]["ports"]
+    assert {"name": port["targetPort"], "containerPort": port["port"]} in container["ports"]
+    assert f"--autoscaler-address=:{port['port']}" in container["args"]
+    assert f"--autoscaler-tls={container['volumeMounts'][0]['mountPath']}" in container["args"]
+    assert pod["spec"]["volumes"][0]["secret"]["secretName"] == "certs"
+
+
 @pytest.mark.parametrize(
     ("flags", "status", "message"),
     [
@@ -87,6 +108,10 @@ def test_the_pod_meets_the_restricted_security_standard(release, bare_kubernetes
         (["--lease-duration=soon"], 2, "--lease-duration"),
         (["--http-address=8080"], 2, "must be HOST:PORT"),
         (["--context=prod"], 2, "needs --kubeconfig"),
+        (["--autoscaler-address=:8086"], 2, "needs --autoscaler-tls"),
+        (["--autoscaler-address=0.0.0.0:8086"], 2, "needs --autoscaler-tls"),
+        (["--autoscaler-tls=certs"], 2, "needs --autoscaler-address"),
+        (["--autoscaler-address=:8086", "--autoscaler-tls=missing"], 2, "missing/tls.key"),
         ([], 1, "pass --kubeconfig"),
     ],
 )

@@ -1,42 +1,12 @@
 """An operator with nothing to do is light. These run the leader's loop in this process, a round at a time."""
 
 import gc
-import math
 import sys
-import threading
 
 import pytest
 
-from nodeyard.engine.environment import Environment
 from nodeyard.errors import RetryLater
-from nodeyard.kube import access
-from nodeyard.kube.custom import CustomObjects
-from nodeyard.operator.controller import Controller
-from nodeyard.operator.leadership import Term
-from nodeyard.operator.schedule import Timing
-from tests.support.operator import PLURALS, eventually
-
-
-@pytest.fixture
-def controller(operator):
-    """Its every round is a periodic pass."""
-    kubernetes = access.from_kubeconfig(operator.release.kubeconfig)
-    environment = Environment(kubernetes=kubernetes, paced=False)
-    made = Controller(CustomObjects(kubernetes), environment, Term(math.inf), Timing(0, 1), threading.Event())
-    yield made
-    made.term.end()
-    made.close()
-    kubernetes.close()
-
-
-def settle(controller):
-    def settled():
-        controller.round()
-        eventually(lambda: not any(pool.busy for pool in controller.pools.values()))
-        return all(pool.view.plan and pool.view.plan.settled for pool in controller.pools.values())
-
-    eventually(settled, "the pools to settle", 300)
-    controller.round()
+from tests.support.operator import PLURALS, eventually, settle
 
 
 def kubernetes_writes(control_plane):

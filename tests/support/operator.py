@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import subprocess
 import sys
@@ -14,6 +15,12 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from nodeyard.engine.environment import Environment
+from nodeyard.kube import access
+from nodeyard.kube.custom import CustomObjects
+from nodeyard.operator.controller import Controller
+from nodeyard.operator.leadership import Term
+from nodeyard.operator.schedule import Timing
 from tests.support.control_plane import TETHER, wait_for
 from tests.support.programs import program
 
@@ -258,3 +265,29 @@ def operator(release, control_plane, kubernetes, kube_yard, sandbox, tmp_path):
     cluster.clear()
     assert not kubernetes.violations, "a node was terminated undrained"
     assert not [line for each in cluster.replicas for line in each.log if "traceback" in line]
+
+
+@pytest.fixture
+def controller(operator):
+    """The leader's loop in this process, to be run a round at a time. Every round is a periodic pass."""
+    kubernetes = access.from_kubeconfig(operator.release.kubeconfig)
+    environment = Environment(kubernetes=kubernetes, paced=False)
+    made = Controller(CustomObjects(kubernetes), environment, Term(math.inf), Timing(0, 1), threading.Event())
+    yield made
+    made.term.end()
+    made.close()
+    kubernetes.close()
+
+
+def one_pass(controller):
+    controller.round()
+    eventually(lambda: not any(pool.busy for pool in controller.pools.values()))
+
+
+def settle(controller):
+    def settled():
+        one_pass(controller)
+        return all(pool.view.plan and pool.view.plan.settled for pool in controller.pools.values())
+
+    eventually(settled, "the pools to settle", 300)
+    controller.round()

@@ -47,12 +47,19 @@ spec:
             - {{ print "--period=" .Values.period | quote }}
             - {{ print "--retry=" .Values.retry | quote }}
             - {{ print "--lease-duration=" .Values.leaseDuration | quote }}
+            {{- if .Values.autoscaler.enabled }}
+            - --autoscaler-address=:{{ .Values.autoscaler.port }}
+            - --autoscaler-tls=/etc/nodeyard/autoscaler
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           env: {{- toYaml .Values.env | nindent 12 }}
           ports:
             - {name: http, containerPort: {{ .Values.httpPort }}}
+            {{- if .Values.autoscaler.enabled }}
+            - {name: autoscaler, containerPort: {{ .Values.autoscaler.port }}}
+            {{- end }}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
@@ -66,3 +73,12 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+      {{- if .Values.autoscaler.enabled }}
+          volumeMounts:
+            - {name: autoscaler-tls, mountPath: /etc/nodeyard/autoscaler, readOnly: true}
+      volumes:
+        - name: autoscaler-tls
+          secret:
+            secretName: {{ required "set autoscaler.tlsSecret: the service needs mutual TLS" .Values.autoscaler.tlsSecret | quote }}
+            defaultMode: 0440
+      {{- end }}

@@ -1,5 +1,7 @@
 """The commands for running in a cluster."""
 
+import ipaddress
+import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +28,15 @@ def operator(
     period: Annotated[str, typer.Option(help="The time between passes over every pool.")] = "1m",
     retry: Annotated[str, typer.Option(help="The first back-off. All others are multiples of it.")] = "5s",
     lease_duration: Annotated[str, typer.Option(help="How long a silent leader keeps the Lease.")] = "15s",
+    autoscaler_address: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Where to serve Cluster Autoscaler. Default: off.")
+    ] = None,
+    autoscaler_tls: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Holds tls.crt, tls.key, and ca.crt for the autoscaler's clients."
+        ),
+    ] = None,
 ) -> None:
     """Keep this cluster's WorkerPools true, until stopped."""
     timing = _seconds(period, "--period"), _seconds(retry, "--retry")
@@ -33,18 +44,25 @@ def operator(
     address = _address(http_address, "--http-address")
     if kube_context and not kubeconfig:
         raise SpecError(Problem("needs --kubeconfig", "--context"))
-    if not (find_spec("prometheus_client") and find_spec("opentelemetry")):
+    grpc_address = _autoscaler_address(autoscaler_address, autoscaler_tls)
+    if not all(map(find_spec, ("prometheus_client", "opentelemetry", "grpc"))):
         raise NodeyardError("the operator needs more packages: pip install 'nodeyard[operator]'")
 
     from nodeyard.kube import access
     from nodeyard.operator import process, telemetry
     from nodeyard.operator.schedule import Timing
 
+    services = []
+    if grpc_address:
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines are not JSON
+        from nodeyard.operator.autoscaler.server import Server
+
+        services.append(Server(grpc_address, autoscaler_tls).serving)
     kubernetes = access.from_kubeconfig(kubeconfig, kube_context) if kubeconfig else access.in_cluster()
     settings = process.Settings(namespace or kubernetes.namespace, address, lease_seconds, Timing(*timing))
     telemetry.log_as_json(debug=basics.context.obj["debug"])
     with basics.environment() as environment:
-        process.run(kubernetes, environment, settings)
+        process.run(kubernetes, environment, settings, services)
 
 
 def crds(_: Basics) -> None:
@@ -72,6 +90,25 @@ def _address(text: str, flag: str) -> tuple[str, int]:
             Problem("must be HOST:PORT", flag, "such as 127.0.0.1:8080, or :8080 for every address")
         )
     return host.strip("[]"), int(port)
+
+
+def _autoscaler_address(text: str | None, certificates: Path | None) -> tuple[str, int] | None:
+    if text is None:
+        if certificates:
+            raise SpecError(Problem("needs --autoscaler-address", "--autoscaler-tls"))
+        return None
+    host, port = _address(text, "--autoscaler-address")
+    if not certificates and not _is_loopback(host):
+        message = "needs --autoscaler-tls, since whoever can call it can add and remove nodes"
+        raise SpecError(Problem(message, "--autoscaler-address", "or bind it to 127.0.0.1"))
+    return host, port
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 COMMANDS = (operator, crds)

@@ -6,7 +6,7 @@ Each round lists the objects anew, and a watch only rings the alarm, so no cache
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from nodeyard.kube.custom import CustomObject, CustomObjects
 from nodeyard.operator import status, telemetry
 from nodeyard.operator.interruptions import Interruptions
 from nodeyard.operator.leadership import Term
-from nodeyard.operator.orders import Catalog, is_held
+from nodeyard.operator.orders import Catalog, Order, is_held
 from nodeyard.operator.passes import Passes
 from nodeyard.operator.pools import Pools, Tracked
 from nodeyard.operator.publisher import Publisher
@@ -47,6 +47,9 @@ class Controller:
         self.term = term
         self.pools: Pools = {}
         self.sites: Mapping[str, Site] = {}
+        self.has_listed = False
+        self.on_reorder: list[Callable[[Order, Order], None]] = []
+        """Called with a pool's old order and its new one."""
         self.last_round = time.monotonic()
         self._objects = objects
         self._environment = replace(
@@ -96,6 +99,7 @@ class Controller:
         self._catalog = Catalog(found, self._catalog)
         self._track_pools()
         self._track_sites()
+        self.has_listed = True
         periodic = time.monotonic() >= self._period_at
         active: list[Tracked] = []
         for name, site in self.sites.items():
@@ -116,8 +120,10 @@ class Controller:
             pool = self.pools.get(name)
             if pool is None or (pool.view.order.uid != order.uid and not pool.busy):
                 pool = Tracked(order, self._timing, self._alarm, now)
-            elif pool.view.order != order:
+            elif (old := pool.view.order) != order:
                 pool.reorder(order, now)
+                for listener in self.on_reorder if pool.view.order is order else ():
+                    listener(old, order)
             pools[name] = pool
         for name in self.pools.keys() - pools.keys():
             self.pools[name].epoch = object()
@@ -170,7 +176,7 @@ class Controller:
             site.close()
         if queue and not site.interruptions:
             site.interruptions = Interruptions(
-                queue, reconciler, self.term, self._timing, lambda: self.pools, self.record
+                queue, reconciler, self.term, self._timing, lambda: self.pools, self.record, self._alarm.set
             )
             site.interruptions.start()
 

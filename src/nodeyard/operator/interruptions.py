@@ -32,6 +32,7 @@ class Interruptions:
         timing: Timing,
         pools: Callable[[], Pools],
         record: Callable[[str, Milestone], None],
+        on_news: Callable[[], None],
     ) -> None:
         self.queue = queue
         self.error: NodeyardError | None = None
@@ -41,6 +42,7 @@ class Interruptions:
         self._timing = timing
         self._pools = pools
         self._record = record
+        self._on_news = on_news
         self._stopped = threading.Event()
 
     def start(self) -> None:
@@ -55,13 +57,20 @@ class Interruptions:
             try:
                 url = url or self._aws.call(operations.GET_QUEUE_URL, QueueName=self.queue)["QueueUrl"]
                 self._receive(url, wait=0 if failures else _LONG_POLL)
-                self.error, failures = None, 0
+                self._set_error(None)
+                failures = 0
             except Exception as error:
                 message = f"interruption queue {self.queue}: {telemetry.as_failure(error)}"
                 log.warning("%s", message)
-                self.error = NodeyardError(message, reason="QueueUnreadable")
+                self._set_error(NodeyardError(message, reason="QueueUnreadable"))
                 self._stopped.wait(self._timing.back_off(failures, longest=4))
                 failures += 1
+
+    def _set_error(self, error: NodeyardError | None) -> None:
+        """A change is published now, and not only when a pool next has a pass."""
+        before, self.error = self.error, error
+        if (before is None) != (error is None):
+            self._on_news()
 
     def _receive(self, url: str, wait: int) -> None:
         reply = self._aws.call(

@@ -35,6 +35,15 @@ class Order:
     problems: tuple[Problem, ...] = ()
     """Why there is no `pool`."""
 
+    @property
+    def autoscaled(self) -> bool:
+        """Whether it is a Machines pool whose size is left to the autoscaler."""
+        spec = self.pool.spec if self.pool and self.task == "apply" else None
+        return spec is not None and spec.type == "Machines" and spec.size.desired is None
+
+    def within_bounds(self, size: int) -> int:
+        return min(max(size, self.pool.spec.size.min), self.pool.spec.size.max) if self.pool else size
+
 
 def demand(item: CustomObject) -> object:
     """All of an object that the operator acts on, and none of what it writes itself."""

@@ -13,7 +13,7 @@ from nodeyard.engine.reconciler import Reconciler
 from nodeyard.errors import NodeyardError
 from nodeyard.model.plan import Options, PoolPlan
 from nodeyard.operator import orders, telemetry
-from nodeyard.operator.pools import Tracked, View
+from nodeyard.operator.pools import Tracked
 from nodeyard.operator.status import Milestone
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class Passes:
     def _plan(self, reconciler: Reconciler, chosen: Sequence[Tracked], pools: Sequence[Tracked]) -> None:
         began = time.monotonic()
         epochs = {pool: pool.epoch for pool in chosen}
-        options = {pool.view.order.name: _options(pool.view) for pool in chosen}
+        options = {pool.view.order.name: _options(pool) for pool in chosen}
         try:
             planned = reconciler.plan(
                 lambda name: options.get(name, Options(manager="operator")),
@@ -120,11 +120,14 @@ class Passes:
             log.log(logging.WARNING if event.kind == "warning" else logging.INFO, "%s", event.text)
 
 
-def _options(view: View) -> Options:
-    order = view.order
+def _options(pool: Tracked) -> Options:
+    view, order = pool.view, pool.view.order
     needed = orders.consent_needed(order, view.plan) if view.plan else None
     return Options(
-        manager="operator", task=order.task, allow_undrained=needed is not None and needed == order.approved
+        manager="operator",
+        task=order.task,
+        allow_undrained=needed is not None and needed == order.approved,
+        written=pool.asked.written,
     )
 
 

@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from nodeyard.errors import NodeyardError, RetryLater
-from nodeyard.model.plan import PoolPlan
+from nodeyard.model.plan import PoolPlan, Written
 from nodeyard.operator.orders import Order
 from nodeyard.operator.schedule import Schedule, Timing
 
@@ -36,6 +36,25 @@ class View:
         return next(iter(self.plan.refusals), None) or self.step_error or self.plan.stuck
 
 
+@dataclass(frozen=True)
+class Asked:
+    """What the autoscaler has asked of a pool in this term. Only the leader sizes it, so this stays true."""
+
+    written: Written = field(default_factory=Written)
+
+    despite: NodeyardError | None = None
+    """The failure that stood when it last asked for more, and so is no answer to that."""
+
+    def after(self, order: Order) -> "Asked":
+        """What is left of it, once this order has had its way with the size."""
+        size = self.written.size
+        if size is None or not order.pool:
+            return self
+        return replace(
+            self, written=replace(self.written, size=order.within_bounds(size) if order.autoscaled else None)
+        )
+
+
 class Tracked:
     """One pool. While it is `busy`, a worker owns its view and schedule; otherwise the controller does."""
 
@@ -46,6 +65,8 @@ class Tracked:
         self.woken = True
         self.ordered_at = now
         self.writing = threading.Lock()
+        self.asked = Asked()
+        self.asking = threading.Lock()  # held while the autoscaler's request is carried out
         self.epoch = object()
         """Replaced when plans made so far must not be carried out."""
         self._alarm = alarm
@@ -54,6 +75,11 @@ class Tracked:
         """Have a pass look at the pool at once, back-off or not."""
         self.woken = True
         self._alarm.set()
+
+    def replan(self) -> None:
+        """Steps in hand stop, and a new pass follows."""
+        self.epoch = object()
+        self.wake()
 
     @contextmanager
     def exclusive(self, timeout: float) -> Iterator[None]:
@@ -74,6 +100,7 @@ class Tracked:
         """A busy pool is only told to stop; it takes the new order once it has."""
         self.epoch = object()
         if not self.busy:
+            self.asked = self.asked.after(self.view.order)
             self.view = replace(self.view, order=order, current=False, plan_error=None, step_error=None)
             self.schedule = Schedule(self.schedule.timing)
             self.ordered_at = now

@@ -25,6 +25,7 @@ AWS_CALLS = Counter("nodeyard_aws_calls", "Requests to AWS, retries included.", 
 AWS_THROTTLES = Counter("nodeyard_aws_throttles", "Requests that AWS throttled.", ["operation"])
 INTERRUPTIONS = Counter("nodeyard_interruptions", "Instances replaced on AWS's notice.", ["cause"])
 FALLBACKS = Counter("nodeyard_fallbacks", "Launches from a fallback entry after the first.", ["pool"])
+AUTOSCALER_CALLS = Counter("nodeyard_autoscaler_calls", "Calls from Cluster Autoscaler.", ["method", "code"])
 NODES = Gauge("nodeyard_nodes", "Nodes: desired, total, ready, outdated and draining.", ["pool", "state"])
 
 _fields: ContextVar[Mapping[str, str]] = ContextVar("fields", default=MappingProxyType({}))

@@ -1,0 +1,1 @@
+"""Cluster Autoscaler's external gRPC provider, through which it drives Machines pools."""

@@ -1,0 +1,139 @@
+"""A pool as the autoscaler sees it, and the size that each of its requests leads to. Pure."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from nodeyard.errors import AwsError, NodeyardError, Problem, Refused, RetryLater, SpecError
+from nodeyard.model import tags
+from nodeyard.model.actions import Launch
+from nodeyard.model.plan import NodeReport, PoolPlan, Scalable
+from nodeyard.model.records import Ledger
+from nodeyard.model.words import count
+from nodeyard.operator.pools import Asked, View
+from nodeyard.spec import Pool
+
+_OUT_OF_RESOURCES, _OTHER_ERROR = 1, 99
+
+
+@dataclass(frozen=True)
+class Group:
+    """The last plan, with what has been written and launched since laid over it."""
+
+    pool: Pool
+    facts: Scalable
+    target: int
+    machines: Mapping[str, NodeReport]  # by instance id
+    leaving: frozenset[str]
+    coming: int  # launched, and not among `machines` yet
+    failure: NodeyardError | None  # why the rest cannot be launched
+
+    @classmethod
+    def of(cls, view: View, asked: Asked, ledgers: Mapping[str, Ledger]) -> Self | None:
+        """None unless the pool is on offer."""
+        order, plan = view.order, view.plan
+        if not (order.pool and order.autoscaled and plan and plan.scalable) or order.paused or plan.refusals:
+            return None
+        machines = {node.instance.id: node for node in plan.nodes}
+        size = asked.written.size
+        return cls(
+            order.pool,
+            plan.scalable,
+            order.within_bounds((plan.target or 0) if size is None else size),
+            machines,
+            frozenset(key for key, node in machines.items() if key in asked.written.doomed or _leaves(node)),
+            plan.scalable.unlisted + _launched_since(plan, ledgers),
+            _launch_failure(plan, None if view.step_error is asked.despite else view.step_error),
+        )
+
+    @property
+    def _existing(self) -> int:
+        return len(self.machines) - len(self.leaving) + self.coming
+
+    def instances(self) -> Iterator[dict[str, Any]]:
+        """As the protocol's Instance: each machine, and a placeholder for each that is still to come."""
+        for key, node in self.machines.items():
+            starting = node.instance.state == "pending"
+            state = "DELETING" if key in self.leaving else "CREATING" if starting else "RUNNING"
+            yield {"id": f"aws:///{node.instance.zone}/{key}", "status": {"state": state}}
+        for slot in range(self._existing - self.coming, self.target):
+            error = _error(self.failure) if self.failure and slot >= self._existing else None
+            yield {"id": self._placeholder(slot), "status": {"state": "CREATING", "error": error}}
+
+    def has(self, provider_id: str) -> bool:
+        return _instance_id(provider_id) in self.machines or provider_id.startswith(self._prefix)
+
+    def increased(self, delta: int) -> int:
+        if delta <= 0:
+            raise SpecError(Problem("must be above 0", "delta"))
+        if self.target + delta > self.pool.spec.size.max:
+            raise self._refusal(f"cannot grow by {delta}: its max is {self.pool.spec.size.max}")
+        return self.target + delta
+
+    def decreased(self, delta: int) -> int:
+        if delta >= 0:
+            raise SpecError(Problem("must be below 0", "delta"))
+        if self.target + delta < self._existing:
+            raise self._refusal(f"cannot shrink by {-delta}: it has {count(self._existing, 'machine')}")
+        return self._at_least_min(self.target + delta)
+
+    def without(self, provider_ids: Collection[str]) -> tuple[int, frozenset[str]]:
+        """The new size, and the instances to remove. What is leaving or gone already lowers nothing."""
+        for each in provider_ids:
+            if not self.has(each) and _instance_id(each) not in self.facts.ended:
+                raise SpecError(Problem(f"{each[:200]!r} is not in pool {self.pool.name}", "nodes"))
+        named = frozenset(map(_instance_id, provider_ids)).intersection(self.machines)
+        size = self._at_least_min(self.target - len(named - self.leaving))
+        unmet = {self._placeholder(slot) for slot in range(self._existing, self.target)}
+        # The autoscaler withdraws a failed request whole, and a refusal would leave all of it standing.
+        return max(size - len(unmet.intersection(provider_ids)), self.pool.spec.size.min), named
+
+    @property
+    def _prefix(self) -> str:
+        return f"nodeyard:///{self.pool.name}/"
+
+    def _placeholder(self, slot: int) -> str:
+        """The target is part of the id, so deleting one outdates them all, and a repeat finds none."""
+        return f"{self._prefix}{slot + 1}-of-{self.target}"
+
+    def _at_least_min(self, size: int) -> int:
+        if size < self.pool.spec.size.min:
+            raise self._refusal(f"cannot shrink to {size}: its min is {self.pool.spec.size.min}")
+        return size
+
+    def _refusal(self, why: str) -> Refused:
+        return Refused(f"pool {self.pool.name}, at size {self.target}, {why}")
+
+
+def _instance_id(provider_id: str) -> str:
+    return provider_id.rpartition("/")[2] if provider_id.startswith("aws://") else ""
+
+
+def _leaves(node: NodeReport) -> bool:
+    instance = node.instance
+    return node.draining or tags.DOOMED in instance.tags or instance.state in ("stopping", "stopped")
+
+
+def _launched_since(plan: PoolPlan, ledgers: Mapping[str, Ledger]) -> int:
+    """By the plan's own steps, which the next plan will show."""
+    launches = (step.action for step in plan.steps if isinstance(step.action, Launch))
+    return sum(
+        max(0, now.expected - launch.ledger.expected)
+        for launch in launches
+        if (now := ledgers.get(launch.book)) and now.seq > launch.ledger.seq
+    )
+
+
+def _launch_failure(plan: PoolPlan, step_error: NodeyardError | None) -> NodeyardError | None:
+    if isinstance(step_error, AwsError) and not isinstance(step_error, RetryLater):
+        return step_error
+    return plan.stuck if plan.stuck and plan.stuck.reason == "LaunchFailed" else None
+
+
+def _error(failure: NodeyardError) -> dict[str, Any]:
+    short = failure.reason in ("NoCapacity", "QuotaExceeded")
+    return {
+        "code": failure.reason,
+        "message": str(failure)[:1024],
+        "error_class": _OUT_OF_RESOURCES if short else _OTHER_ERROR,
+    }

@@ -1,0 +1,166 @@
+"""The protocol's methods. Reads make no AWS call; a write is a tag, which the next pass acts on."""
+
+import logging
+import time
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+from nodeyard.engine.reconciler import Reconciler
+from nodeyard.errors import NodeyardError, RetryLater
+from nodeyard.model import operations, tags
+from nodeyard.model.plan import Written
+from nodeyard.model.words import some
+from nodeyard.operator import telemetry
+from nodeyard.operator.autoscaler import template_node
+from nodeyard.operator.autoscaler.groups import Group
+from nodeyard.operator.controller import Controller
+from nodeyard.operator.orders import Order
+from nodeyard.operator.pools import Tracked
+from nodeyard.operator.status import Milestone
+
+log = logging.getLogger(__name__)
+
+Reply = dict[str, Any]
+
+_GPU_LABEL = "k8s.amazonaws.com/accelerator"  # the same as under the autoscaler's AWS provider
+_STEP_PATIENCE = 3  # of the 5 seconds that the autoscaler waits
+_START_PATIENCE = 30  # after which a pool that has had no pass no longer holds up the others
+
+
+class NotOffered(NodeyardError):
+    """The request names no pool that the autoscaler may size."""
+
+
+class Provider:
+    """Lives for one term."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+        self._starting_until = time.monotonic() + _START_PATIENCE
+        controller.on_reorder.append(self._announce_leaving)
+        self.methods: dict[str, Callable[[Any], Reply]] = {
+            "NodeGroups": lambda _: {"groups": list(map(_summary, self._groups()))},
+            "NodeGroupForNode": self._group_for_node,
+            "NodeGroupTargetSize": lambda request: {"size": self._group(request.id).target},
+            "NodeGroupNodes": lambda request: {"instances": list(self._group(request.id).instances())},
+            "NodeGroupTemplateNodeInfo": self._template,
+            "NodeGroupIncreaseSize": self._increase,
+            "NodeGroupDecreaseTargetSize": self._decrease,
+            "NodeGroupDeleteNodes": self._delete,
+            "GPULabel": lambda _: {"label": _GPU_LABEL},
+            "GetAvailableGPUTypes": lambda _: {},
+            "Refresh": lambda _: {},
+            "Cleanup": lambda _: {},
+        }
+
+    def check_ready(self) -> None:
+        """A pool that a new leader has not read yet must not look like one that is gone."""
+        controller = self._controller
+        controller.term.check()
+        if time.monotonic() < self._starting_until or not controller.has_listed:
+            if not controller.has_listed or any(
+                pool.view.order.autoscaled and not (pool.view.current or pool.view.order.paused)
+                for pool in controller.pools.values()
+            ):
+                raise RetryLater("the operator is still reading its pools")
+            self._starting_until = 0
+
+    def _group_for_node(self, request: Any) -> Reply:
+        found = (group for group in self._groups() if group.has(request.node.provider_id))
+        return {"group": next(map(_summary, found), {})}
+
+    def _template(self, request: Any) -> Reply:
+        group = self._group(request.id)
+        node = template_node.describe(group.pool, group.facts)
+        return {"node": node, "node_before_1_35": node}
+
+    def _increase(self, request: Any) -> Reply:
+        """It waits for no step in hand: at worst, that launches too few or ends a node that was drained."""
+        pool = self._pool(request.id)
+        with pool.asking:
+            group = self._group(request.id)
+            despite = pool.view.step_error
+            self._resize(pool, group, group.increased(request.delta))
+            pool.asked = replace(pool.asked, despite=despite)
+            pool.replan()
+        return {}
+
+    def _decrease(self, request: Any) -> Reply:
+        pool = self._pool(request.id)
+        with pool.exclusive(_STEP_PATIENCE), pool.asking:
+            group = self._group(request.id)
+            self._resize(pool, group, group.decreased(request.delta))
+        return {}
+
+    def _delete(self, request: Any) -> Reply:
+        """The machines are tagged first. The other way round, a crash would leave a pass to pick them."""
+        pool = self._pool(request.id)
+        with pool.exclusive(_STEP_PATIENCE), pool.asking:
+            group = self._group(request.id)
+            size, machines = group.without([node.provider_id for node in request.nodes])
+            doomed = pool.asked.written.doomed.intersection(group.machines)
+            if new := sorted(
+                each for each in machines - doomed if tags.DOOMED not in group.machines[each].instance.tags
+            ):
+                self._tag(pool, new, tags.DOOMED, Written.WHY)
+                # From here on the size holds even if its own write fails, which the next pass makes good.
+                pool.asked = replace(pool.asked, written=Written(size, doomed | machines))
+                with telemetry.about(pool=request.id):
+                    log.info("the autoscaler gave up %s", some(new))
+            self._resize(pool, group, size)
+        return {}
+
+    def _resize(self, pool: Tracked, group: Group, size: int) -> None:
+        if size != group.target:
+            self._tag(pool, [group.facts.book], tags.SIZE, str(size))
+            pool.asked = replace(pool.asked, written=replace(pool.asked.written, size=size))
+            with telemetry.about(pool=group.pool.name):
+                log.info("the autoscaler set the size from %d to %d", group.target, size)
+
+    def _tag(self, pool: Tracked, resources: Collection[str], key: str, value: str) -> None:
+        reconciler = self._reconciler(pool.view.order)
+        if not reconciler:
+            raise RetryLater("the operator is not signed in to AWS")
+        self._controller.term.check()
+        reconciler.observer.aws.call(
+            operations.CREATE_TAGS, Resources=list(resources), Tags=[{"Key": key, "Value": value}]
+        )
+
+    def _announce_leaving(self, old: Order, new: Order) -> None:
+        if old.autoscaled and new.pool and (desired := new.pool.spec.size.desired) is not None:
+            message = f"size.desired is {desired}, so the pool has left the autoscaler; unset it to go back"
+            self._controller.record(new.name, Milestone("LeftAutoscaler", message))
+
+    def _groups(self) -> list[Group]:
+        return [group for pool in self._controller.pools.values() if (group := self._seen(pool))]
+
+    def _group(self, name: str) -> Group:
+        if group := self._seen(self._pool(name)):
+            return group
+        raise _not_offered(name)
+
+    def _pool(self, name: str) -> Tracked:
+        pool = self._controller.pools.get(name)
+        if pool and pool.view.order.autoscaled:
+            return pool
+        raise _not_offered(name)
+
+    def _seen(self, pool: Tracked) -> Group | None:
+        view = pool.view
+        reconciler = self._reconciler(view.order)
+        return Group.of(view, pool.asked, reconciler.executor.ledgers if reconciler else {})
+
+    def _reconciler(self, order: Order) -> Reconciler | None:
+        site = self._controller.sites.get(order.cluster or "")
+        return site.reconciler if site else None
+
+
+def _summary(group: Group) -> Reply:
+    pool, size = group.pool, group.pool.spec.size
+    debug = f"WorkerPool {pool.name} ({size.min}:{size.max})"
+    return {"id": pool.name, "min_size": size.min, "max_size": size.max, "debug": debug}
+
+
+def _not_offered(name: str) -> NotOffered:
+    return NotOffered(f"{name[:100]!r} is not a working Machines pool without size.desired")
