@@ -1,5 +1,7 @@
 """The command line. Its modules import the engine inside their commands, so that it starts quickly."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +10,10 @@ INTERRUPTED = 130
 
 def main(args: Sequence[str] | None = None, **environment: Any) -> int:
     """Run a command and give its exit status. Keyword arguments replace parts of the engine's Environment."""
+    if args is None:  # the process is ours
+        # Modules and AWS's models are many objects and no garbage, so collect less often, and not at exit.
+        gc.set_threshold(100_000, 2, 2)
+        atexit.register(gc.freeze)
     try:
         from nodeyard.cli.app import app
 

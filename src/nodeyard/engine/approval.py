@@ -21,13 +21,16 @@ class Approved:
             return None
         if plan.goal != self.goal:
             return "its spec, or what the spec resolves to, is not what was approved"
+        # The group may have existed all along, behind a lagging listing. The goal is still the approved one.
+        creating = any((each.verb, each.subject) == ("create", "group") for each in self.changes)
         for change in plan.changes:
             alike = [
                 each for each in self.changes if (each.verb, each.subject) == (change.verb, change.subject)
             ]
             if at_start and (most := sum(each.nodes for each in alike)) < change.nodes:
                 return f"it would {change.summary}, and {most} were approved"
-            if change.routine and (self.changes or self.waiting):
+            harmless = creating and not change.nodes and not change.undrained
+            if harmless or (change.routine and (self.changes or self.waiting)):
                 continue
             if not alike or (change.undrained and not any(each.undrained for each in alike)):
                 return f"it would also {change.summary}"

@@ -1,5 +1,6 @@
 """Taking the steps of a plan."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable
 from typing import assert_never
@@ -24,7 +25,12 @@ class Executor:
         self._shortages = shortages
         self._made_once: defaultdict[str, set[str]] = defaultdict(set)
         self._updated: defaultdict[str, set[str]] = defaultdict(set)
+        self._sending: dict[str, threading.Lock] = {}
+        self._sent_by: dict[str, str] = {}
         self.ledgers: dict[str, Ledger] = {}
+
+    def begin_pass(self) -> None:
+        self._sending, self._sent_by = {}, {}
 
     def run(self, plan: PoolPlan, listen: Listener, stopped: Callable[[], bool] = lambda: False) -> None:
         """In order, up to the first failure. Different pools may run at once."""
@@ -49,7 +55,7 @@ class Executor:
         action, kubernetes = step.action, self._observer.kubernetes
         match action:
             case Call():
-                return self._call(plan, action, listen)
+                return self._call_for_all(plan, action, listen)
             case MarkNode(name, draining, shielded):
                 kubernetes.use(lambda cluster: cluster.mark(name, draining=draining, shielded=shielded))
             case Evict(pods, force):
@@ -74,6 +80,16 @@ class Executor:
             case _:
                 assert_never(action)
         return True
+
+    def _call_for_all(self, plan: PoolPlan, call: Call, listen: Listener) -> bool:
+        """Pools that plan the same call in one pass, such as their role's access entry, send it once."""
+        key = identity(call)
+        with self._sending.setdefault(key, threading.Lock()):
+            if self._sent_by.get(key, plan.name) != plan.name:
+                return False
+            acted = self._call(plan, call, listen)
+            self._sent_by[key] = plan.name
+            return acted
 
     def _call(self, plan: PoolPlan, call: Call, listen: Listener) -> bool:
         if not call.operation.repeatable and identity(call) in self._made_once[plan.name]:

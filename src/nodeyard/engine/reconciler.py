@@ -33,6 +33,7 @@ class Reconciler:
         """Look and plan, and change nothing. `rolling_elsewhere` counts rollouts of pools outside `only`."""
         if only is None and self.cluster.narrowed:
             only = [pool.name for pool in self.cluster.pools]
+        self.executor.begin_pass()
         snapshot = replace(
             self.observer.snapshot(only), timers=dict(self._timers), ledgers=dict(self.executor.ledgers)
         )

@@ -17,6 +17,7 @@ from nodeyard.planning.driver import Driver, Sizing
 from nodeyard.planning.members import Member
 
 _TARGET_GROUPS_A_CALL = 10
+_FIRST_LAUNCH_SECONDS = 15
 _SHARE = ("mix.onDemandBase", "mix.onDemandPercent")
 
 
@@ -112,6 +113,8 @@ class AutoScaling(Driver[ScalingGroup]):
             self._surge = None
 
     def why_short(self) -> str | None:
+        if self.draft.now - self.group.created_at < _FIRST_LAUNCH_SECONDS:
+            return None  # every new group is short at first, and asking costs a call for each
         return self.draft.ask(LaunchFailureOf(self.group.name))
 
     def remove(self, change: Change, member: Member, target: int, capacity: int) -> None:

@@ -10,6 +10,7 @@ from nodeyard.planning.desired import Desired
 from nodeyard.planning.draft import Draft
 
 _BATCH = 200
+_NOTED = 30  # as many version numbers as surely fit in a tag
 
 
 def prune(draft: Draft, desired: Desired) -> None:
@@ -58,9 +59,9 @@ def _used(draft: Draft, desired: Desired) -> set[TemplateRef]:
 
 
 def _prune_versions(draft: Draft, own: LaunchTemplate, keep: int, used: set[TemplateRef]) -> None:
-    oldest = own.tags.get(tags.OLDEST, "")
-    if own.newest.number - (int(oldest) if oldest.isdecimal() else 1) < keep:
-        return
+    needed = {own.default, *(ref.number for ref in used if ref.id == own.id)}
+    if all(number in needed for number in _maybe_old(own, keep)):
+        return  # which saves a listing for each pool, in every plan
     versions = draft.ask(VersionsOf(own.id))
     old = [each for each in versions[:-keep] if each.number != own.default and each.ref not in used]
     if not old:
@@ -82,5 +83,13 @@ def _prune_versions(draft: Draft, own: LaunchTemplate, keep: int, used: set[Temp
             LaunchTemplateId=own.id,
             Versions=batch,
         )
-    left = min({each.number for each in versions} - set(numbers))
-    tagging.write(draft, change, own, {tags.OLDEST: str(left)})
+    left = sorted({each.number for each in versions} - set(numbers))
+    spared = sum(number < max(numbers) for number in left)
+    noted = left[: spared + 1] if spared < _NOTED else left[:1]
+    tagging.write(draft, change, own, {tags.OLDEST: " ".join(map(str, noted))})
+
+
+def _maybe_old(own: LaunchTemplate, keep: int) -> list[int]:
+    """The versions that may still exist before the newest `keep`, by the note of the last prune."""
+    *spared, first = [int(word) for word in own.tags.get(tags.OLDEST, "").split() if word.isdecimal()] or [1]
+    return [*spared, *range(first, own.newest.number - keep + 1)]
