@@ -11,6 +11,7 @@ import pytest
 from nodeyard.engine.environment import Environment
 from nodeyard.model import operations
 from nodeyard.sandbox import dispatch
+from tests.support import legacy
 from tests.support.policies import ACCOUNT
 from tests.support.policies_asked import Asked
 from tests.support.yard import POOL_TYPES
@@ -179,6 +180,33 @@ def adoption(pool_type, name, flags, run, yard):
     run.run("roll")
 
 
+def upgrade_of_an_adopted_template(run, yard):
+    """Its maker's template has its own tags and key pair, and the VPC CNI has marked each interface."""
+    labels = [{"ResourceType": "instance", "Tags": [{"Key": "team", "Value": "a"}]}]
+    unset = dict.fromkeys(("ImageId", "UserData", "IamInstanceProfile"))
+    legacy.add_template(yard.aws, "theirs", TagSpecifications=labels, **unset)
+    legacy.add_nodegroup(yard, "theirs", launchTemplate={"name": "theirs", "version": "1"})
+    (node,) = legacy.members(yard.aws, legacy.backing(yard.aws, "theirs"))
+    (instance,) = yard.aws.ec2.describe_instances(InstanceIds=[node])["Reservations"][0]["Instances"]
+    marks = {"node.k8s.amazonaws.com/instance_id": node, "cluster.k8s.amazonaws.com/name": "demo"}
+    yard.aws.ec2.create_tags(
+        Resources=[instance["NetworkInterfaces"][0]["NetworkInterfaceId"]],
+        Tags=[{"Key": key, "Value": value} for key, value in marks.items()],
+    )
+    yard.pool("Managed", nodes=1, adopt={"name": "theirs"})
+    run.flags = ["--look-up"]
+    run.run("apply")
+    yard.sandbox.publish_images()
+    run.run("apply", "--upgrade-images")
+    assert yard.writes("UpdateNodegroupVersion")
+
+
+def live_import(run, yard):
+    """The spec has no pool yet."""
+    with run.under("--read-only"):
+        yard.cli("import", "--from-aws", "--cluster", "demo", "--region", "us-east-1")
+
+
 def migration(run, yard):
     yard.pool("Machines")
     groups = ("legacy-workers", "legacy-spot")
@@ -234,6 +262,8 @@ SCENARIOS = {
             fallback,
             features,
             own_role,
+            upgrade_of_an_adopted_template,
+            live_import,
             migration,
             interruption,
             self_managed,

@@ -110,6 +110,7 @@ def test_nothing_of_another_clusters_can_be_claimed_by_tagging_it(yard):
         *(("ec2:CreateTags", f"{EC2}:{kind}/x", {}) for kind in ("instance", "launch-template", "subnet")),
         ("ec2:CreateTags", f"{EC2}:security-group/x", {}),
         ("ec2:CreateTags", f"{EC2}:volume/x", {"ebs.csi.aws.com/cluster": "true"}),
+        ("ec2:CreateTags", f"{EC2}:network-interface/x", {"cluster.k8s.amazonaws.com/name": "demo-2"}),
         (
             "ec2:CreateTags",
             f"{EC2}:instance/x",

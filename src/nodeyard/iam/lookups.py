@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from nodeyard.aws import estate, listings, parsing
-from nodeyard.aws.client import Aws
+from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.errors import Problem, SpecError
-from nodeyard.iam.subject import Legacy, LookedUp, Subject
+from nodeyard.iam.subject import AdoptedTemplate, Legacy, LookedUp, Subject
 from nodeyard.model import operations, tags
 from nodeyard.model.resources import ScalingGroup
+from nodeyard.model.words import some
 
 
 def wanted(subject: Subject) -> Iterator[str]:
@@ -22,21 +23,23 @@ def wanted(subject: Subject) -> Iterator[str]:
         yield f"the role of instance profile {name} is not in the spec, so it cannot be passed"
     for name in subject.migrate:
         yield f"the role and security groups of {name} are not known, so its migration is denied"
-    for pool in subject.pools:
-        if pool.spec.adopt:
-            yield (
-                f"pool {pool.name} adopts {pool.spec.adopt.name}, which takes more rights if it was detached "
-                "earlier, uses a launch configuration, or is a node group with another role"
-            )
+    if adopted := sorted({pool.spec.adopt.name for pool in subject.pools if pool.spec.adopt}):
+        yield (
+            f"adopting {some(adopted)} takes more rights for a pool that was detached, a group on a launch "
+            "configuration, or a node group with a launch template or another role"
+        )
 
 
 def look_up(aws: Aws, subject: Subject) -> LookedUp:
     roles = {name: _role_of(aws, name) for name in _bare_profiles(subject)}
+    nodegroups = NodeGroups(aws, subject.cluster.name).describe(subject.adopted("Managed"))
     return LookedUp(
         security_groups=_security_groups(aws, subject),
         roles=roles,
         detached_templates=_detached_templates(aws, subject),
-        adopted_roles=_adopted_roles(aws, subject),
+        # Deleting a node group may deauthorise its role, which nodeyard then authorises again.
+        adopted_roles=tuple(item["nodeRole"] for item in nodegroups),
+        adopted_templates=tuple(_adopted_templates(aws, nodegroups)),
         legacy=_legacy(aws, subject),
     )
 
@@ -91,10 +94,12 @@ def _detached_templates(aws: Aws, subject: Subject) -> tuple[str, ...]:
     )
 
 
-def _adopted_roles(aws: Aws, subject: Subject) -> tuple[str, ...]:
-    """Deleting a node group may deauthorise its role, which nodeyard then authorises again."""
-    found = NodeGroups(aws, subject.cluster.name).describe(subject.adopted("Managed"))
-    return tuple(item["nodeRole"] for item in found)
+def _adopted_templates(aws: Aws, nodegroups: list[Json]) -> Iterator[AdoptedTemplate]:
+    refs = {ref for item in nodegroups if (ref := parsing.nodegroup(item, None, None).template)}
+    for ref, version in sorted(estate.versions(aws, refs).items(), key=lambda each: each[0].id):
+        data = version.data
+        groups = [group for each in data.get("NetworkInterfaces", ()) for group in each.get("Groups", ())]
+        yield AdoptedTemplate(ref.id, (*data.get("SecurityGroupIds", ()), *groups), data.get("KeyName"))
 
 
 def _legacy(aws: Aws, subject: Subject) -> dict[str, Legacy]:

@@ -11,6 +11,7 @@ from nodeyard.model.permissions import Scope
 from nodeyard.spec import Placement, Pool, Selector
 
 EKS_CLUSTER = "eks:cluster-name"
+_CNI_CLUSTER = "cluster.k8s.amazonaws.com/name"
 _MACHINE = ("instance/*", "volume/*", "network-interface/*")
 _DIGEST = "-????????"
 
@@ -19,8 +20,8 @@ Bound = Mapping[Scope, list[Reach]]
 
 def bind(subject: Subject) -> Bound:
     """An empty reach is left out: it stands for something that this spec does not use."""
-    bound = {**_account(subject), **_ec2(subject), **_groups(subject), **_eks(subject), **_migration(subject)}
-    return {scope: [reach for reach in bound[scope] if reach] for scope in Scope}
+    parts = [part(subject) for part in (_account, _ec2, _groups, _eks, _migration, _adopted_launches)]
+    return {scope: [reach for part in parts for reach in part.get(scope, ()) if reach] for scope in Scope}
 
 
 def keeps_the_owner(subject: Subject) -> Conditions:
@@ -54,8 +55,8 @@ def _own(subject: Subject, *, request: bool = False) -> dict[tuple[str, str], li
     return _tagged(tags.CLUSTER, subject.cluster.name, request=request)
 
 
-def _not_anothers(subject: Subject) -> dict[tuple[str, str], list[str]]:
-    return {("StringEqualsIfExists", f"aws:ResourceTag/{tags.CLUSTER}"): [subject.cluster.name]}
+def _not_anothers(subject: Subject, key: str = tags.CLUSTER) -> dict[tuple[str, str], list[str]]:
+    return {("StringEqualsIfExists", f"aws:ResourceTag/{key}"): [subject.cluster.name]}
 
 
 def _in_ec2(subject: Subject, *resources: str) -> list[str]:
@@ -200,10 +201,12 @@ def _ec2(subject: Subject) -> Bound:
                 | unclaimed,
             ),
             Reach(instances, _tagged("aws:ec2launchtemplate:id", *detached) | unclaimed),
-            # No condition key ties a volume or an interface to its instance, so: any unmarked one.
+            # No condition key ties a volume or an interface to its instance, so: any unclaimed one.
+            # The VPC CNI marks even a node's first interface, so its mark rules out only another cluster's.
             Reach(
                 machines[1:] if adopts else [],
-                _lacking(tags.CLUSTER, "ebs.csi.aws.com/cluster", "node.k8s.amazonaws.com/instance_id")
+                _lacking(tags.CLUSTER, "ebs.csi.aws.com/cluster")
+                | _not_anothers(subject, _CNI_CLUSTER)
                 | {("ForAllValues:StringLike", "aws:TagKeys"): _adoption_keys(subject)}
                 | {("Null", "aws:TagKeys"): ["false"]},
             ),
@@ -297,6 +300,21 @@ def _eks(subject: Subject) -> Bound:
         Scope.NewNodeGroups: [Reach(cluster, _own(subject, request=True))],
         Scope.OwnNodeGroups: [Reach(nodegroups, _own(subject))],
         Scope.AdoptedNodeGroups: [Reach(adopted, _not_anothers(subject))],
+    }
+
+
+def _adopted_launches(subject: Subject) -> Bound:
+    """To upgrade a node group, EKS tries a launch as the caller, from a template that has no tag of ours."""
+    if not (found := subject.looked_up.adopted_templates):
+        return {}
+    templates = _in_ec2(subject, *_named("launch-template/", (each.id for each in found)))
+    machines = _in_ec2(subject, *_MACHINE)
+    groups = _named("security-group/", (group for each in found for group in each.security_group_ids))
+    pairs = _named("key-pair/", (each.key_name for each in found))
+    return {
+        Scope.NewMachines: [Reach(machines, {("ArnLike", "ec2:LaunchTemplate"): templates})],
+        Scope.AtCreation: [Reach(machines, {("StringEquals", "ec2:CreateAction"): ["RunInstances"]})],
+        Scope.LaunchExtras: [Reach(templates + _in_ec2(subject, *groups, *pairs), _not_anothers(subject))],
     }
 
 

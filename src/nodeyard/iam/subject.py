@@ -29,6 +29,15 @@ class Legacy:
 
 
 @dataclass(frozen=True)
+class AdoptedTemplate:
+    """The launch template that a node group came with."""
+
+    id: str
+    security_group_ids: tuple[str, ...]
+    key_name: str | None
+
+
+@dataclass(frozen=True)
 class LookedUp:
     """What IAM can be told only by id or ARN, where the spec gives something else."""
 
@@ -36,6 +45,7 @@ class LookedUp:
     roles: Mapping[str, str] = field(default_factory=dict)  # ARNs by instance profile
     detached_templates: tuple[str, ...] = ()
     adopted_roles: tuple[str, ...] = ()
+    adopted_templates: tuple[AdoptedTemplate, ...] = ()
     legacy: Mapping[str, Legacy] = field(default_factory=dict)  # by Auto Scaling group
 
 
@@ -68,7 +78,7 @@ class Subject:
 
     @property
     def uses(self) -> Use:
-        uses = Use.PLAN
+        uses = Use.PLAN if self.pools else Use.PLAN | Use.PLAN_GROUPS  # it has yet to import its pools
         for pool in self.pools:
             to_plan, to_apply = _TYPE_USES[pool.type]
             if pool.spec.target_group_arns:
