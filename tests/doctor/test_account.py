@@ -136,6 +136,20 @@ def test_version_skew(yard, expect, pool_type, nodes, control_plane, status):
     expect("versions", status)
 
 
+def test_a_group_that_cannot_be_adopted(yard, expect):
+    yard.pool(adopt={"name": "legacy-wrokers"})
+    expect("spec", "failed", "no Auto Scaling group in us-east-1 called legacy-wrokers")
+
+
+@pytest.mark.parametrize(
+    ("asked", "control_plane", "status"), [("1.33", "1.34", "passed"), (None, "1.37", "failed")]
+)
+def test_a_node_group_that_awaits_adoption_is_judged_as_it_runs(yard, expect, asked, control_plane, status):
+    yard.sandbox.set_cluster("demo", version=control_plane)
+    yard.pool("Managed", adopt={"name": "legacy-managed"}, kubernetesVersion=asked)
+    expect("versions", status)
+
+
 def test_the_key(yard, aws, expect):
     yard.pool(template={"disk": {"kmsKeyId": "alias/nodes"}})
     expect("kms", "failed", "no KMS key alias/nodes")

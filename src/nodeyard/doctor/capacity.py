@@ -131,7 +131,7 @@ def _node_groups(site: Site) -> Findings:
 
 
 def _new_groups(site: Site, pools: list[Pool]) -> int:
-    return sum(not (site.state(pool).groups or pool.spec.adopt) for pool in pools)
+    return sum(not site.groups(pool) for pool in pools)
 
 
 def _against_quota(site: Site, service: str, code: str, now: int, at_most: int) -> Findings:

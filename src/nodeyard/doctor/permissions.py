@@ -14,7 +14,6 @@ from nodeyard.model.resources import NodeGroup
 from nodeyard.model.words import some
 from nodeyard.planning import discovery, tagging
 from nodeyard.planning.desired import Desired
-from nodeyard.planning.pool import desired_state
 from nodeyard.spec import Pool
 
 ATTACH = "attach the policy that `nodeyard iam-policy` prints for this spec"
@@ -34,7 +33,7 @@ _AUTHORISED = (
 
 def dry_runs(site: Site, pool: Pool) -> Findings:
     try:
-        desired = site.as_planned(pool, lambda draft: desired_state(draft, pool))
+        desired = site.desired(pool)
     except AccessDenied as error:
         yield failed(str(error), ATTACH)
         return

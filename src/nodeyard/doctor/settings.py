@@ -6,7 +6,8 @@ from nodeyard.doctor.site import Site
 from nodeyard.errors import SpecError
 from nodeyard.model.plan import Notice
 from nodeyard.model.questions import ImageWithId
-from nodeyard.planning import images
+from nodeyard.model.records import Lineage
+from nodeyard.planning import adoption, images
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pool import desired_state
 from nodeyard.spec import Pool
@@ -18,7 +19,7 @@ def resolves(site: Site, pool: Pool) -> Findings:
     """Whatever the planner would refuse, or warn of, before its first write."""
 
     def notices(draft: Draft) -> tuple[Notice, ...]:
-        desired_state(draft, pool)
+        desired_state(draft, pool, adoption.find(draft, pool))
         return draft.finish(pool.type).notices
 
     try:
@@ -35,7 +36,12 @@ def resolves(site: Site, pool: Pool) -> Findings:
 
 def skew(site: Site, pool: Pool) -> Findings:
     control_plane = site.control_plane.version or ""
-    running = [each.k8s for each in site.as_planned(pool, images.running) if each.k8s]
+
+    def lineages(draft: Draft) -> list[Lineage]:
+        adoptee = adoption.find(draft, pool)
+        return images.running(draft) + (adoption.running_image(draft, pool, adoptee) if adoptee else [])
+
+    running = [each.k8s for each in site.as_planned(pool, lineages) if each.k8s]
     image = site.ask(ImageWithId(pool.node.ami.id)) if pool.node.ami.id else None
     built_for = template.image_kubernetes_version(image) if image else None
     version = built_for or pool.kubernetes_version or next(iter(running), control_plane)
@@ -50,7 +56,7 @@ def skew(site: Site, pool: Pool) -> Findings:
         yield failed(
             f"{what} {lag} minor versions behind {control_plane}; Kubernetes supports {_MAX_SKEW}", fix
         )
-    elif lag and pool.type == "Managed" and template.eks_supplies_image(pool) and not site.state(pool).groups:
+    elif lag and pool.type == "Managed" and template.eks_supplies_image(pool) and not site.groups(pool):
         yield failed(f"EKS creates a node group only at {control_plane}, not {version}", fix)
     elif lag == _MAX_SKEW:
         yield warning(

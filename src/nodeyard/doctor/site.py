@@ -7,16 +7,18 @@ from nodeyard.aws import listings
 from nodeyard.aws.client import Json
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.observer import Observer
-from nodeyard.errors import NodeyardError
+from nodeyard.errors import NodeyardError, SpecError
 from nodeyard.iam.subject import Subject
 from nodeyard.model import operations, questions
 from nodeyard.model.facts import InstanceType, NodeIdentity, Subnet
 from nodeyard.model.operations import Operation
 from nodeyard.model.plan import Options
-from nodeyard.model.resources import Instance, PoolState
+from nodeyard.model.resources import Group, Instance, PoolState
 from nodeyard.model.snapshot import Unanswered
-from nodeyard.planning import desired, discovery
+from nodeyard.planning import adoption, desired, discovery
+from nodeyard.planning.desired import Desired
 from nodeyard.planning.draft import Draft
+from nodeyard.planning.pool import desired_state
 from nodeyard.spec import Cluster, Pool
 
 Result = TypeVar("Result")
@@ -72,11 +74,24 @@ class Site:
     def state(self, pool: Pool) -> PoolState:
         return self._snapshot.pool(pool.name)
 
+    def adoptee(self, pool: Pool) -> Group | None:
+        """The group that `apply` would adopt."""
+        try:
+            return self.as_planned(pool, lambda draft: adoption.find(draft, pool))
+        except SpecError:  # the check of the spec reports it
+            return None
+
+    def groups(self, pool: Pool) -> tuple[Group, ...]:
+        adoptee = self.adoptee(pool)
+        return (adoptee,) if adoptee else self.state(pool).groups
+
+    def desired(self, pool: Pool) -> Desired:
+        return self.as_planned(pool, lambda draft: desired_state(draft, pool, adoption.find(draft, pool)))
+
     def nodes(self, pool: Pool) -> list[Instance]:
-        state = self.state(pool)
         return [
-            *(each for group in state.groups for each in group.live),
-            *(each for each in state.single if not each.dead),
+            *(each for group in self.groups(pool) for each in group.live),
+            *(each for each in self.state(pool).single if not each.dead),
         ]
 
     def growth(self, pool: Pool) -> tuple[int, int]:
