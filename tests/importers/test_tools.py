@@ -353,3 +353,14 @@ def test_kops_group_of_another_cluster_than_the_given_one_is_refused(bring):
 def test_pulumi_operating_system_known_only_at_deployment_is_a_gap(bring):
     pool = bring("pulumi", edits={"nodeRole": "operatingSystem: ${base.os}\n      nodeRole"}).pool("workers")
     assert "${base.os}" in pool["template"]["ami"]["family"]["FILL_IN"]
+
+
+def test_a_pool_that_adopts_its_group_is_not_shrunk_to_the_manifests_size(bring):
+    def sizes(*flags):
+        brought = bring("capa", *flags)
+        return [
+            each["size"] for each in brought.documents("WorkerPool").values() if each["type"] != "Machines"
+        ]
+
+    assert any("desired" in each for each in sizes())
+    assert not any("desired" in each for each in sizes("--adopt"))

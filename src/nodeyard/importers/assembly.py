@@ -60,6 +60,8 @@ def _finish(draft: Draft) -> None:
     elif draft.answers.adopt:
         draft.put("adopt.name", draft.live_name or gap("the name of the group that runs now"))
         draft.put("adopt.allowCloudFormation", draft.answers.allow_cloudformation or None)
+        if draft.pop("size.desired") is not None:  # the group may have grown since the manifest was applied
+            draft.source.note(f"{draft.name} keeps the size that it runs at: set size.desired to change that")
 
 
 def _fit_market(draft: Draft) -> None:
