@@ -52,4 +52,4 @@ spec:
   capacityType: Spot
   template:
     role: staging-nodeyard-node
-    clusterSecurityGroup: false  # the module's group is enough
+    clusterSecurityGroup: false  # enough only while the cluster has no other nodes
