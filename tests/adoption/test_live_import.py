@@ -65,10 +65,8 @@ def test_an_unknown_cluster_is_named(yard):
     assert "no EKS cluster dmeo" in yard.cli(*FROM_AWS, "dmeo", status=2).err
 
 
-@pytest.mark.parametrize(
-    "name", ["workers", "spot", "template", "shared-a", "stack", "managed", "managed-template"]
-)
-def test_each_seeded_group(yard, imported, name):
+@pytest.mark.parametrize("name", ["spot", "template", "stack", "managed", "managed-template"])
+def test_each_kind_of_seeded_group(yard, imported, name):
     imported(f"legacy-{name}", allow_cloudformation=True)
     adopt_then_roll(yard)
 
@@ -78,7 +76,7 @@ def test_a_kops_cluster_needs_only_its_user_data(yard, aws, imported):
     result = imported(name, "kops.example.com")
     assert [each["metadata"]["name"] for each in result.documents] == ["kops.example.com", "nodes"]
     assert "control plane" in said(result, "control-plane") and "nodeup" not in to_yaml(result.documents)
-    assert f"--launch-configuration-names={name}" in said(result, name)
+    assert f"--launch-configuration-names={name} --region us-east-1" in said(result, name)
     assert "userDataFrom.file" in yard.run("validate", status=2).err
 
     saved = base64.b64decode(legacy.configuration(aws, name)["UserData"])

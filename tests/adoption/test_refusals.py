@@ -38,6 +38,7 @@ def test_seeded_groups(yard, name, type, why):
         ({"nodeyard:cluster": "staging", "nodeyard:pool": "web"}, "it is pool web of cluster staging"),
         ({"alpha.eksctl.io/cluster-name": "staging"}, "belongs to cluster staging"),
         ({"k8s.io/role/control-plane": "1"}, "runs a control plane"),
+        ({"k8s.io/role/etcd": "1"}, "runs a control plane"),
         ({"sigs.k8s.io/cluster-api-provider-aws/role": "control-plane"}, "runs a control plane"),
     ],
 )

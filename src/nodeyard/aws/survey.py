@@ -17,6 +17,7 @@ from nodeyard.model.resources import Group, NodeGroup, ScalingGroup, TemplateRef
 @dataclass(frozen=True, kw_only=True)
 class Survey:
     account: str
+    region: str
     control_plane: ControlPlane | None  # None unless EKS runs the cluster
     groups: tuple[Group, ...]  # without EKS's backing groups
     nodegroups: Mapping[str, Json]  # as EKS describes them, by name
@@ -58,6 +59,7 @@ def survey(aws: Aws, cluster: str) -> Survey:
     subnets = [subnet for group in own for subnet in group.subnet_ids[:1]]
     return Survey(
         account=account,
+        region=aws.region,
         control_plane=parsing.control_plane(eks["cluster"]) if eks else None,
         groups=groups,
         nodegroups={item["nodegroupName"]: item for item in items},

@@ -41,7 +41,7 @@ def from_aws(aws: Aws, cluster: str, *, allow_cloudformation: bool = False) -> I
         notes.append(Note(cluster, _FORMER_TOOL, "note"))
     templates = _shared_templates(pools)
     documents = [
-        _cluster(seen, cluster, aws.region),
+        _cluster(seen, cluster),
         *(document("NodeTemplate", name, spec) for name, spec in templates.items()),
         *(document("WorkerPool", name, spec) for name, spec in pools.items()),
     ]
@@ -73,8 +73,8 @@ def _check(group: Group, cluster: str, allow_cloudformation: bool) -> None:
         raise Refused(reason)
 
 
-def _cluster(seen: Survey, name: str, region: str) -> Json:
-    spec: Json = {"region": region, "accountId": seen.account}
+def _cluster(seen: Survey, name: str) -> Json:
+    spec: Json = {"region": seen.region, "accountId": seen.account}
     if not seen.control_plane:
         vpcs = set(seen.vpcs.values())
         spec["selfManaged"] = {"vpcId": vpcs.pop() if len(vpcs) == 1 else gap("the cluster's VPC")}

@@ -178,6 +178,7 @@ class LivePool:
             source = ["autoscaling", "describe-launch-configurations"]
             source += [f"--launch-configuration-names={group.launch_configuration}"]
             query = "LaunchConfigurations[0].UserData"
+        source += ["--region", self._survey.region]
         command = shlex.join(["aws", *source, "--query", query, "--output", "text"])
         self._note(
             "UserData", f"may hold a secret, so it is not printed; save it with: {command} | base64 -d"

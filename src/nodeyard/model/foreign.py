@@ -6,7 +6,10 @@ from nodeyard.model.tags import Tags
 KOPS_GROUP = "kops.k8s.io/instancegroup"
 
 _CLUSTER_NAME_KEYS = ("KubernetesCluster", "eks:cluster-name", "alpha.eksctl.io/cluster-name", tags.CLUSTER)
-_CONTROL_PLANE_KEYS = ("k8s.io/role/master", "k8s.io/role/control-plane", "k8s.io/role/apiserver")
+_CONTROL_PLANE_KEYS = tuple(
+    f"k8s.io/role/{role}"
+    for role in ("master", "control-plane", "apiserver", "etcd", "scheduler", "kubecontrollermanager")
+)
 _CLUSTER_API_ROLE = "sigs.k8s.io/cluster-api-provider-aws/role"
 
 
