@@ -6,13 +6,17 @@ import random
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import boto3
+import botocore.session
 from botocore import xform_name
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from botocore.parsers import ResponseParserError
+from botocore.utils import parse_timestamp
 
 from nodeyard.aws import failures
 from nodeyard.aws.pacing import Pacer
@@ -46,9 +50,19 @@ _PAGE_TOKENS = {"eks": ("nextToken", "nextToken"), "iam": ("Marker", "Marker")}
 
 def default_session() -> boto3.Session:
     try:
-        return boto3.Session()
+        core = botocore.session.get_session()
+        core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_timestamp)
+        return boto3.Session(botocore_session=core)
     except BotoCoreError as error:
         raise CredentialsError(f"the AWS configuration could not be loaded: {error}") from error
+
+
+def _timestamp(value: Any) -> datetime:
+    """botocore's parser tries every format, which is slow, and a listing holds thousands in this one."""
+    if isinstance(value, str) and value.endswith("Z"):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value)
+    return parse_timestamp(value)
 
 
 def batches(items: Sequence[Any], size: int) -> Iterator[list[Any]]:
