@@ -84,7 +84,9 @@ class Twins:
         return subprocess.check_output([*self._tofu, command, "-no-color"], env=environment, text=True)
 
     def apply(self):
-        return self._rig.once(*self._tofu, "apply", "-no-color", "-auto-approve", **self._environment)
+        """The provider takes 5 s over each template, mostly idle, so it gets more turns than its 10."""
+        flags = ("-no-color", "-auto-approve", "-parallelism=32")
+        return self._rig.once(*self._tofu, "apply", *flags, **self._environment)
 
     def plan(self):
         """Fails unless it finds no change."""
