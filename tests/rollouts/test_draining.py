@@ -59,6 +59,64 @@ def test_force_deletes_the_pod_only_after_the_timeout(site, clock, pool_type):
     site.assert_at_rest(2)
 
 
+def test_force_gets_past_pods_that_never_finish_leaving(site):
+    site.start("Managed", budget=False, rollout={"drainTimeout": "10s", "onBlocked": "Force"})
+    for instance_id in site.first:
+        site.kubernetes.run_pod(
+            f"stuck-{instance_id}", site.node_of(instance_id), finalizers=["example.com/hold"]
+        )
+    site.yard.edit(**drained_by_nodeyard("Managed"))
+    site.yard.apply()
+    assert not site.first & site.yard.instance_ids()
+
+
+def test_skip_ends_when_every_node_is_blocked_however_long_that_takes(site, clock, monkeypatch):
+    site.start("AutoScaling", budget=False, rollout={"drainTimeout": "2h", "onBlocked": "Skip"})
+    for instance_id in site.first:
+        site.kubernetes.run_pod(f"db-{instance_id}", site.node_of(instance_id), {"app": "db"})
+    site.kubernetes.budget("db", {"app": "db"}, min_available=2)
+    sleep = clock.sleep
+    monkeypatch.setattr(clock, "sleep", lambda seconds: sleep(3600 if seconds >= 10 else seconds))
+    site.yard.edit(**command("echo two"))
+    assert "skipped 2 nodes" in site.yard.run("apply", "--timeout", "12h", status=4).err
+    assert site.first <= site.serving()
+
+
+def test_time_at_the_prompt_does_not_count_against_a_drain(site, clock, monkeypatch):
+    class SlowToAnswer:
+        def isatty(self):
+            return True
+
+        def readline(self):
+            clock.sleep(3600)
+            return "yes"
+
+    site.start("AutoScaling", 1, budget=False, rollout={"onBlocked": "Force"})
+    site.yard.killed_after(1, "destroy")
+    monkeypatch.setattr("sys.stdin", SlowToAnswer())
+    progress = site.yard.cli("destroy", site.yard.write(), *site.yard.access).err
+    assert "evicting 1 pod" in progress
+    assert "by force" not in progress
+
+
+def test_a_pod_that_tolerates_the_cordon_and_comes_back_is_not_waited_for(site):
+    kubernetes = site.kubernetes
+    site.start("AutoScaling", 1, budget=False)
+    node = site.node_of(min(site.first))
+    site.yard.killed_after(1, "destroy")
+    annotations = {"nodeyard.dev/draining-since": "1"}  # so that every pod came after the cordon
+    kubernetes.request("PATCH", f"/api/v1/nodes/{node}", {"metadata": {"annotations": annotations}})
+    spec = {
+        "nodeName": node,
+        "containers": [{"name": "a", "image": "a"}],
+        "tolerations": [{"operator": "Exists"}],
+    }
+    kubernetes.request(
+        "POST", "/api/v1/namespaces/default/pods", {"metadata": {"name": "back"}, "spec": spec}
+    )
+    assert "evicting 1 pod" in site.yard.run("destroy").err
+
+
 def test_a_pod_that_is_still_terminating_keeps_its_node(site):
     site.start("AutoScaling", 1, budget=False, rollout={"drainTimeout": "1m"})
     site.kubernetes.run_pod("slow", site.node_of(min(site.first)), finalizers=["example.com/hold"])

@@ -64,6 +64,14 @@ def test_eks_is_not_asked_to_go_back_a_release(yard, sandbox):
     assert not yard.writes()
 
 
+def test_a_rollback_to_another_architecture_is_refused(yard):
+    yard.pool("AutoScaling", nodes=0)
+    yard.apply()
+    yard.edit(instanceTypes=["m6g.large", "m7g.large"])
+    yard.apply()
+    assert "is for x86_64" in yard.run("rollback", "--pool", "web", status=1).err
+
+
 def test_a_version_that_is_not_there_is_bad_input(yard):
     yard.pool("AutoScaling")
     yard.apply()

@@ -73,6 +73,45 @@ def test_without_surge_a_failed_canary_costs_one_node_and_it_comes_back(site):
     site.assert_at_rest(3)
 
 
+@pytest.mark.parametrize(
+    ("pool_type", "old", "new"),
+    [
+        (
+            "AutoScaling",
+            {"instanceTypes": ["m5.large", "m6a.large"]},
+            {"instanceTypes": ["m6g.large", "m7g.large"]},
+        ),
+        ("Machines", {}, {"fallback": [{"instanceType": "m6g.large"}]}),
+    ],
+)
+def test_a_canary_that_fails_on_another_architecture_puts_the_old_types_back(site, pool_type, old, new):
+    site.start(pool_type, 1, budget=False, rollout={"readyTimeout": "10s"}, **old)
+    site.yard.edit(**new, **NEVER_JOINS)
+    site.yard.run("apply", status=1)
+    site.yard.edit(size={"desired": 2})
+    site.yard.apply()
+    assert [each["InstanceType"] for each in site.yard.instances()] == ["m5.large"] * 2
+    site.assert_at_rest(2)
+
+
+def test_a_canary_that_the_group_keeps_replacing_is_backed_out_of(site, aws, clock, monkeypatch):
+    site.start("AutoScaling", 1, budget=False, rollout={"readyTimeout": "1m"})
+    sleep = clock.sleep
+
+    def sleep_while_new_instances_die(seconds):
+        sleep(seconds)
+        for instance in site.yard.instances()[1:]:
+            if clock.now() - instance["LaunchTime"].timestamp() > 30:
+                aws.autoscaling.terminate_instance_in_auto_scaling_group(
+                    InstanceId=instance["InstanceId"], ShouldDecrementDesiredCapacity=False
+                )
+
+    monkeypatch.setattr(clock, "sleep", sleep_while_new_instances_die)
+    site.yard.edit(**NEVER_JOINS)
+    assert "new instances keep coming" in site.yard.run("apply", "--timeout", "10m", status=1).err
+    site.assert_at_rest(1)
+
+
 def test_a_canary_that_fails_in_a_new_subnet_puts_the_old_subnets_back(site, aws):
     subnets = aws.ec2.describe_subnets(Filters=[{"Name": "tag:tier", "Values": ["private"]}])["Subnets"]
     good, bad, _ = subnets
@@ -212,6 +251,29 @@ def test_behind_a_target_group_an_old_node_goes_only_when_its_successor_is_healt
         site.yard.instance_ids(), "healthy"
     )
     assert not site.first & site.yard.instance_ids()
+
+
+def test_old_nodes_that_are_unhealthy_targets_still_go_at_the_usual_pace(site, aws, sandbox, clock):
+    site.start("AutoScaling", 3, budget=False, targetGroupARNs=[target_group(aws)])
+    for instance_id in site.first:
+        sandbox.inject("unhealthy-targets", instance_id=instance_id)
+    born = {}
+    site.kubernetes.kubelet.never_join = lambda machine: (
+        machine.id not in site.first and clock.now() - born.setdefault(machine.id, clock.now()) < 10
+    )
+    site.yard.edit(**command("echo two"))
+    site.yard.apply()
+    assert site.fewest_serving == 3
+
+
+def test_a_successor_behind_a_target_group_has_to_be_healthy_too(yard, aws, sandbox):
+    yard.pool("Machines")
+    yard.apply()
+    before = yard.instance_ids()
+    sandbox.inject("unhealthy-targets")
+    yard.pool("AutoScaling", targetGroupARNs=[target_group(aws)], rollout={"readyTimeout": "30s"})
+    yard.run("apply", status=4)
+    assert before < yard.instance_ids()
 
 
 def test_a_replacement_that_would_lose_a_target_group_is_refused(yard, aws):

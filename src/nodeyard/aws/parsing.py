@@ -185,8 +185,7 @@ def scaling_group(item: Json, instances: Mapping[str, Instance], now: float) -> 
     members = [
         _member(member, instances.get(member["InstanceId"]), now)
         for member in item.get("Instances", ())
-        # These are not part of the desired size: someone has set them aside.
-        if member["LifecycleState"] not in ("Standby", "EnteringStandby", "Detaching", "Detached")
+        if not member["LifecycleState"].endswith(("Standby", "Detaching", "Detached"))
     ]
     return ScalingGroup(
         name=item["AutoScalingGroupName"],
@@ -215,6 +214,11 @@ def scaling_group(item: Json, instances: Mapping[str, Instance], now: float) -> 
         ),
         capacity_rebalance=item.get("CapacityRebalance", False),
         load_balancer_names=tuple(sorted(item.get("LoadBalancerNames", ()))),
+        set_aside=tuple(
+            each["InstanceId"]
+            for each in item.get("Instances", ())
+            if each["LifecycleState"].endswith("Standby")
+        ),
         has_warm_pool=bool(item.get("WarmPoolConfiguration")),
     )
 
@@ -249,6 +253,8 @@ def nodegroup(item: Json, backing: ScalingGroup | None, last_update: Update | No
         instance_types=tuple(item.get("instanceTypes") or ()),
         subnet_ids=tuple(sorted(item["subnets"])),
         target_group_arns=backing.target_group_arns if backing else (),
+        load_balancer_names=backing.load_balancer_names if backing else (),
+        set_aside=backing.set_aside if backing else (),
         role_arn=item["nodeRole"],
         capacity_type=item.get("capacityType", "ON_DEMAND"),
         ami_type=item.get("amiType", "CUSTOM"),

@@ -45,7 +45,8 @@ class Reconciler:
                 self.executor.forget(pool.name)
         return plan
 
-    def start_afresh(self, pool: str) -> None:
+    def start_afresh(self, pool: str | None = None) -> None:
         """Do as a new process would: restart the time-outs, and try a failed EKS update again."""
-        self._timers.pop(pool, None)
-        self.executor.forget(pool)
+        for name in [pool] if pool else list(self._timers):
+            self._timers.pop(name, None)
+            self.executor.forget(name)

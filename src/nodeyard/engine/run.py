@@ -13,7 +13,7 @@ from nodeyard.engine.executor import identity
 from nodeyard.engine.launcher import Shortages
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.errors import NodeyardError, Refused, RetryLater, SpecError, Unfinished
-from nodeyard.model.actions import Call
+from nodeyard.model.actions import Call, Evict
 from nodeyard.model.plan import Options, Plan, PoolPlan
 from nodeyard.spec import Spec
 
@@ -66,6 +66,8 @@ class Run:
 
     def plan(self) -> Plan:
         """A spec that AWS shows to be wrong raises, with the problems of all its pools."""
+        for reconciler in self.reconcilers:
+            reconciler.start_afresh()  # time spent at a prompt must not count against a time-out
         plan = Plan(tuple(each.plan(lambda _: self.options) for each in self.reconcilers), self.options)
         errors = (pool.error for pool in plan.pools if isinstance(pool.error, SpecError))
         SpecError.raise_any(dict.fromkeys(problem for error in errors for problem in error.problems))
@@ -121,7 +123,9 @@ class _Convergence:
         """Whether anything new was done, which makes it worth looking again at once."""
         plan, now = pool.plan, self._clock.now()
         steps = [
-            identity(step.action) if isinstance(step.action, Call) else step.action for step in plan.steps
+            identity(step.action) if isinstance(step.action, Call) else step.action
+            for step in plan.steps
+            if not isinstance(step.action, Evict)  # a drain is waited for, however many pods come and go
         ]
         new = bool(steps) and steps != pool.last_steps
         if new or plan.waits:
@@ -129,7 +133,9 @@ class _Convergence:
         pool.last_steps = steps or pool.last_steps
         try:
             self._check(pool, new=new)
-            if not steps and not plan.waits:
+            if not plan.steps and not plan.waits:
+                if plan.changes:
+                    raise Unfinished(f"found no way to {plan.changes[0].summary}")
                 self._finish(pool, None)
                 return False
             pool.reconciler.executor.run(plan, self._listen, self._interrupted.is_set)

@@ -4,6 +4,7 @@ import base64
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from http import HTTPStatus
 
 import lightkube
@@ -164,6 +165,7 @@ def _node(node: NodeObject, instance_id: str) -> Node:
         draining=marks.DRAINING in node.metadata.annotations,
         shielded=marks.SHIELDED in node.metadata.annotations,
         kubelet_version=node.status.node_info.kubelet_version,
+        draining_since=marks.draining_since(node),
     )
 
 
@@ -177,6 +179,11 @@ def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
         controlled=any(owner.controller for owner in metadata.owner_references),
         deleted_at=metadata.deletion_timestamp.timestamp() if metadata.deletion_timestamp else None,
         blocked_by=blocking(pod, budgets),
+        created_at=datetime.fromisoformat(metadata.creation_timestamp).timestamp(),
+        tolerates_cordon=any(
+            each.key in ("", "node.kubernetes.io/unschedulable") and each.effect in ("", "NoSchedule")
+            for each in pod.spec.tolerations
+        ),
     )
 
 

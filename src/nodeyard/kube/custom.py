@@ -20,7 +20,6 @@ from nodeyard.spec.crds import GROUP, VERSION, plural
 
 
 class CustomMetadata(Metadata, frozen=True):
-    creation_timestamp: str = ""
     finalizers: tuple[str, ...] = ()
 
 

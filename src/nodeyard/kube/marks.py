@@ -1,11 +1,13 @@
 """nodeyard's marks on a node. Each records what it found there, so that lifting it undoes only our change."""
 
+import time
 from typing import Any
 
 from nodeyard.kube.objects import NodeObject
 
 DRAINING = "nodeyard.dev/draining"
 _WE_CORDONED, _FOUND_CORDONED = "cordoned", "found-cordoned"
+_SINCE = "nodeyard.dev/draining-since"
 
 SHIELDED = "nodeyard.dev/shielded"
 """Holds the value that the autoscaler's annotation had before, and is empty if it had none."""
@@ -16,7 +18,9 @@ def patch(node: NodeObject, *, draining: bool, shielded: bool) -> dict[str, Any]
     """The merge patch that leaves these marks, for this version of the node only. None if it has them."""
     present = node.metadata.annotations
     cordoned, drain_mark = _drain(node, draining)
-    wanted = {DRAINING: drain_mark, **_shield(present, shielded)}
+    # Real time, since it is compared with the API server's own stamps on pods.
+    since = present.get(_SINCE, str(int(time.time()))) if draining else None
+    wanted = {DRAINING: drain_mark, _SINCE: since, **_shield(present, shielded)}
     annotations = {key: value for key, value in wanted.items() if present.get(key) != value}
     if not annotations and cordoned == node.spec.unschedulable:
         return None
@@ -24,6 +28,11 @@ def patch(node: NodeObject, *, draining: bool, shielded: bool) -> dict[str, Any]
         "metadata": {"resourceVersion": node.metadata.resource_version, "annotations": annotations},
         "spec": {"unschedulable": cordoned},
     }
+
+
+def draining_since(node: NodeObject) -> int | None:
+    since = node.metadata.annotations.get(_SINCE, "")
+    return int(since) if since.isdecimal() else None
 
 
 def _drain(node: NodeObject, draining: bool) -> tuple[bool, str | None]:

@@ -29,6 +29,7 @@ class Metadata(Fields, frozen=True):
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
     owner_references: tuple[Owner, ...] = ()
+    creation_timestamp: str = ""
     deletion_timestamp: datetime | None = None
 
 
@@ -60,8 +61,14 @@ class NodeObject(Fields, frozen=True):
     status: NodeStatus = NodeStatus()
 
 
+class Toleration(Fields, frozen=True):
+    key: str = ""
+    effect: str = ""
+
+
 class PodSpec(Fields, frozen=True):
     node_name: str = ""
+    tolerations: tuple[Toleration, ...] = ()
 
 
 class PodStatus(Fields, frozen=True):

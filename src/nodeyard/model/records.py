@@ -76,6 +76,8 @@ class Hold(Record):
     reason: str = ""  # "rollback" or "canary"
     template: str = ""
     version: int = 0
+    types: str = ""  # type:market/type:market, if the spec's own may be what failed
+    subnets: str = ""  # likewise, the ends of their ids
 
 
 @dataclass(frozen=True, kw_only=True)

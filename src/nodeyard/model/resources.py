@@ -106,6 +106,8 @@ class Group:
     instance_types: tuple[str, ...] = ()  # empty when the template holds the type
     subnet_ids: tuple[str, ...] = ()
     target_group_arns: tuple[str, ...] = ()
+    load_balancer_names: tuple[str, ...] = ()
+    set_aside: tuple[str, ...] = ()  # instances in Standby, which are no part of the desired size
 
     @property
     def live(self) -> tuple[Instance, ...]:
@@ -126,7 +128,6 @@ class ScalingGroup(Group):
     propagated: frozenset[str] = frozenset()
     rebalances_zones: bool = True
     capacity_rebalance: bool = False
-    load_balancer_names: tuple[str, ...] = ()
     has_warm_pool: bool = False
 
 

@@ -18,6 +18,7 @@ class Node:
     shielded: bool
     """nodeyard has marked it as not to be removed by Cluster Autoscaler."""
     kubelet_version: str
+    draining_since: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,8 @@ class Pod:
     """Once it is terminating: the end of its grace period, in seconds since the epoch."""
     blocked_by: tuple[str, ...]
     """The disruption budgets, as namespace/name, that would refuse its eviction now."""
+    created_at: float = 0
+    tolerates_cordon: bool = False
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"

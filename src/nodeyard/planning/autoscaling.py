@@ -70,9 +70,6 @@ class AutoScaling(Driver[ScalingGroup]):
                 old["instanceTypes"] = new["instanceTypes"] if in_order else "the same, in another order"
         return differences.between(old, new)
 
-    def attachments(self) -> Sequence[str]:
-        return (*self.group.target_group_arns, *self.group.load_balancer_names)
-
     def configure(self, desired: Desired) -> None:
         keep_from_rebalancing(self.draft, desired, self.group)
         if not desired.as_is:

@@ -6,7 +6,18 @@ from typing import Any, Literal
 from nodeyard.errors import NodeyardError
 from nodeyard.model.actions import Action, Call
 from nodeyard.model.operations import Operation
-from nodeyard.model.plan import Change, Difference, NodeReport, Notice, Options, PoolPlan, Step, Verb, Wait
+from nodeyard.model.plan import (
+    Change,
+    Difference,
+    NodeReport,
+    Notice,
+    Options,
+    PoolPlan,
+    Scalable,
+    Step,
+    Verb,
+    Wait,
+)
 from nodeyard.model.questions import Answer, Question
 from nodeyard.model.resources import TemplateRef
 from nodeyard.model.snapshot import Snapshot
@@ -39,6 +50,7 @@ class Draft:
         self.template: TemplateRef | None = None
         self.target: int | None = None
         self.nodes: list[NodeReport] = []
+        self.scalable: Scalable | None = None
         self.stuck: NodeyardError | None = None
         self._may_roll = may_roll
         self._rollout: Literal["none", "due", "under way"] = "none"
@@ -120,6 +132,7 @@ class Draft:
             stuck=None if blocked else self.stuck,
             template=self.template,
             target=self.target,
+            scalable=self.scalable,
             nodes=tuple(self.nodes),
             rollout="none" if blocked else self._rollout,
             timers=frozenset() if blocked else frozenset(self._timers),

@@ -66,7 +66,7 @@ class Driver(ABC, Generic[G]):
 
     def attachments(self) -> Sequence[str]:
         """What would be lost with the group."""
-        return self.group.target_group_arns
+        return (*self.group.target_group_arns, *self.group.load_balancer_names)
 
     def configure(self, desired: Desired) -> None:
         """Everything but its size and its tags."""

@@ -15,7 +15,6 @@ from nodeyard.planning.members import Member
 from nodeyard.spec import Rollout
 
 _FORCE_GRACE = 120  # after pods are deleted by force, how long they may still take
-_SKIP_FOR = 3600  # before a process that keeps running tries a skipped node again
 _MOST_NAMED = 10
 
 
@@ -47,29 +46,47 @@ def cost(draft: Draft, members: Sequence[Member], *, by_eks: bool = False) -> di
 
 
 def pods_on(draft: Draft, member: Member) -> list[Pod]:
-    if member.node is None:
+    """Those that its drain has to wait for."""
+    if (node := member.node) is None:
         return []
-    pods = draft.ask(PodsOn(member.node.name))
-    # A dead kubelet never confirms that a pod has gone.
-    return [pod for pod in pods if member.node.ready or pod.deleted_at is None or pod.deleted_at > draft.now]
+
+    def counts(pod: Pod) -> bool:
+        if pod.deleted_at is not None:
+            return node.ready or pod.deleted_at > draft.now  # a dead kubelet never confirms that it has gone
+        # One that tolerates the cordon may be put back as often as it is evicted. kubectl leaves it too.
+        came_back = (
+            pod.tolerates_cordon and node.draining_since is not None and pod.created_at > node.draining_since
+        )
+        return not came_back or bool(pod.blocked_by)
+
+    return list(filter(counts, draft.ask(PodsOn(node.name))))
 
 
-def is_empty(draft: Draft, member: Member) -> bool:
+def is_drained(draft: Draft, rollout: Rollout, member: Member) -> bool:
     """Pods are read after nodes, so none can have arrived on a node that was seen cordoned."""
-    node = member.node
-    return node is None or (node.draining and node.cordoned and not pods_on(draft, member))
+    if (node := member.node) is None:
+        return True
+    if not (node.draining and node.cordoned):
+        return False
+    pods = pods_on(draft, member)
+    forced = rollout.on_blocked == "Force" and _overdue(draft, rollout, member) > _FORCE_GRACE
+    if pods and forced and all(pod.deleted_at is not None for pod in pods):
+        draft.timer(_timer(member))
+        return True
+    return not pods
 
 
 def skipped(draft: Draft, rollout: Rollout, members: Sequence[Member]) -> list[Member]:
-    """Those whose drain timed out under `onBlocked: Skip`. They go back into service."""
-    found = []
-    for member in members if rollout.on_blocked == "Skip" else ():
-        overdue = (draft.elapsed(_timer(member)) or 0) - rollout.drain_timeout.seconds
-        if 0 < overdue < _SKIP_FOR and pods_on(draft, member) and not member.doomed:
-            draft.timer(_timer(member))
-            found.append(member)
-        elif overdue >= _SKIP_FOR:
-            found.append(member)  # for one more pass, which drops its timer
+    """Those whose drain timed out under `onBlocked: Skip`. They serve again for the rest of the run."""
+    if rollout.on_blocked != "Skip":
+        return []
+    found = [
+        each
+        for each in members
+        if _overdue(draft, rollout, each) > 0 and pods_on(draft, each) and not each.doomed
+    ]
+    for member in found:
+        draft.timer(_timer(member))
     return found
 
 
@@ -106,29 +123,29 @@ def mark(
 def drain(draft: Draft, rollout: Rollout, change: Change, members: Sequence[Member]) -> list[Member]:
     """Move the pods off these nodes, which `mark` cordons. Returns those that may be terminated now."""
     _need_pods(draft, members)
-    return [member for member in members if is_empty(draft, member) or _drain(draft, rollout, change, member)]
+    drained = [member for member in members if is_drained(draft, rollout, member)]
+    for member in members:
+        if member not in drained:
+            _evict(draft, rollout, change, member)
+    return drained
 
 
-def _drain(draft: Draft, rollout: Rollout, change: Change, member: Member) -> bool:
-    pods = pods_on(draft, member)
-    elapsed = draft.timer(_timer(member))
-    overdue = elapsed - rollout.drain_timeout.seconds
-    force = overdue > 0 and rollout.on_blocked == "Force"
-    staying = tuple(pod for pod in pods if pod.deleted_at is None)
-    if force and overdue > _FORCE_GRACE and not staying:
-        return True
-    if staying:
-        text = (
-            f"deleted {some(staying)} by force"
-            if force
-            else f"evicting {count(len(staying), 'pod')} from {member}"
-        )
-        draft.do(change, text, Evict(staying, force))
-    draft.wait(f"the drain of {_why_not_empty(member, pods)}", min(max(SOON, elapsed / 3), SLOW))
-    if overdue > 0 and pods and rollout.on_blocked == "Stop":
+def _evict(draft: Draft, rollout: Rollout, change: Change, member: Member) -> None:
+    pods, overdue = pods_on(draft, member), _overdue(draft, rollout, member) > 0
+    force = overdue and rollout.on_blocked == "Force"
+    if staying := tuple(pod for pod in pods if pod.deleted_at is None):
+        text = f"evicting {count(len(staying), 'pod')} from {member}"
+        draft.do(change, f"deleted {some(staying)} by force" if force else text, Evict(staying, force))
+    if member.draining:  # its time starts with the cordon
+        pause = min(max(SOON, draft.timer(_timer(member)) / 3), SLOW)
+        draft.wait(f"the drain of {_why_not_empty(member, pods)}", pause)
+    if overdue and pods and rollout.on_blocked == "Stop":
         message = f"gave up draining after {rollout.drain_timeout}: {_why_not_empty(member, pods)}"
         draft.give_up(Unfinished(message, reason="DrainBlocked"))
-    return False
+
+
+def _overdue(draft: Draft, rollout: Rollout, member: Member) -> float:
+    return (draft.elapsed(_timer(member)) or 0) - rollout.drain_timeout.seconds
 
 
 def _need_pods(draft: Draft, members: Sequence[Member]) -> None:

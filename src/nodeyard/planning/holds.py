@@ -6,16 +6,20 @@ from dataclasses import replace
 
 from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
 from nodeyard.model import tags
-from nodeyard.model.questions import Subnets, VersionsOf
+from nodeyard.model.questions import ImageWithId, Subnets, VersionsOf
 from nodeyard.model.records import Hold, Lineage
-from nodeyard.model.resources import Instance, NodeGroup, TemplateRef, Version
+from nodeyard.model.resources import Instance, LaunchTemplate, NodeGroup, TemplateRef, Version
 from nodeyard.planning import images, tagging
 from nodeyard.planning.desired import Blueprint, Desired
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.versions import launches_alike
+from nodeyard.spec import FallbackEntry
 
 CANARY = "canary"
 ROLLBACK = "rollback"
+
+_ID_END = 8
+_MOST_PROVEN = 4  # of types and of subnets, which then fit in the tag
 
 
 def stored(draft: Draft) -> dict[str, Hold]:
@@ -45,8 +49,7 @@ def honour(draft: Draft, desired: Desired) -> Desired:
     draft.warn(message)
     if failed_in_this_run:
         draft.timer(CANARY)
-    held = replace(desired, blueprints=blueprints, hold=hold)
-    return _in_proven_subnets(draft, held) if hold.reason == CANARY else held
+    return _where_proven(draft, replace(desired, blueprints=blueprints, hold=hold), hold)
 
 
 def report_failed_canary(draft: Draft, desired: Desired) -> None:
@@ -66,25 +69,58 @@ def lift(draft: Draft) -> None:
             tagging.write(draft, change, own, remove=[tags.HOLD], text="lifted the hold")
 
 
-def after_failed_canary(draft: Draft, desired: Desired, proven: Sequence[Instance], why: str) -> None:
+def after_failed_canary(
+    draft: Draft, desired: Desired, proven: Sequence[Instance], failed: Sequence[Instance], why: str
+) -> None:
     """Go back to what the working nodes came from. The first template's tag is written last, and decides."""
     change = draft.change("update", "hold", "go back to the version that works", routine=True)
-    for blueprint in reversed(desired.blueprints):
-        own = draft.state.template(blueprint.name)
-        if own is None:
-            continue
-        refs = Counter(each.template for each in proven if desired.blueprint_for(each.type) is blueprint)
-        versions = (images.version_at(draft, ref) for ref, _ in refs.most_common())
-        earlier = (each for each in draft.ask(VersionsOf(own.id)) if not launches_alike(each, blueprint))
-        # Nodes from a launch configuration name no version; the pool's first one is its conversion.
-        version = next(filter(None, versions), None) or (next(earlier, None) if refs else None) or own.newest
+    owned = [(own, each) for each in desired.blueprints if (own := draft.state.template(each.name))]
+    versions = [_proven_version(draft, desired, own, blueprint, proven) for own, blueprint in owned]
+    images_held = {version.data.get("ImageId") for version in versions}
+    fitting = [each for each in proven if each.image_id in images_held] or proven
+    types = _proven(
+        {_kind(each) for each in fitting},
+        {_kind(each) for each in failed},
+        all(each.type in desired.pool.instance_types for each in proven),
+    )
+    used = {each.subnet_id for each in proven if each.listed}
+    subnets = _proven(
+        {each[-_ID_END:] for each in used},
+        {each.subnet_id[-_ID_END:] for each in failed},
+        used <= set(desired.subnet_ids),
+    )
+    for (own, _), version in reversed(list(zip(owned, versions, strict=True))):
         hold = Hold(
-            rejected=desired.intent, reason=CANARY, template=version.template_id, version=version.number
+            rejected=desired.intent,
+            reason=CANARY,
+            template=version.template_id,
+            version=version.number,
+            types=types,
+            subnets=subnets,
         )
         text = f"the first new node {why}; going back to version {version.number}"
         tagging.write(draft, change, own, {tags.HOLD: hold.encode()}, text=text)
     draft.timer(CANARY)
     draft.pause()
+
+
+def _proven_version(
+    draft: Draft, desired: Desired, own: LaunchTemplate, blueprint: Blueprint, proven: Sequence[Instance]
+) -> Version:
+    refs = Counter(each.template for each in proven if desired.blueprint_for(each.type) is blueprint)
+    versions = (images.version_at(draft, ref) for ref, _ in refs.most_common())
+    earlier = (each for each in draft.ask(VersionsOf(own.id)) if not launches_alike(each, blueprint))
+    # Nodes from a launch configuration name no version; the pool's first one is its conversion.
+    return next(filter(None, versions), None) or (next(earlier, None) if refs else None) or own.newest
+
+
+def _kind(instance: Instance) -> str:
+    return f"{instance.type}:{'Spot' if instance.spot else 'OnDemand'}"
+
+
+def _proven(working: set[str], failed: set[str], still_in_spec: bool) -> str:
+    """Nothing, if the spec's own choice cannot be what failed."""
+    return "" if still_in_spec and failed <= working else "/".join(sorted(working)[:_MOST_PROVEN])
 
 
 def _held(draft: Draft, hold: Hold) -> Version | None:
@@ -106,19 +142,20 @@ def _pinned(draft: Draft, blueprint: Blueprint, hold: Hold | None) -> Blueprint:
     )
 
 
-def _in_proven_subnets(draft: Draft, desired: Desired) -> Desired:
-    """The new subnets may be what kept the canary from joining."""
-    used = {instance.subnet_id for group in draft.state.groups for instance in group.live if instance.listed}
-    old = used - set(desired.subnet_ids)
-    if not old:
-        return desired
-    newest = max(
-        (each for group in draft.state.groups for each in group.live), key=lambda each: each.launched_at
-    )
-    proven = {
-        each.subnet_id for group in draft.state.groups for each in group.live if each is not newest
-    } | old
-    return replace(desired, subnets=tuple(subnet for subnet in draft.ask(Subnets()) if subnet.id in proven))
+def _where_proven(draft: Draft, desired: Desired, hold: Hold) -> Desired:
+    subnets = tuple(each for each in draft.ask(Subnets()) if each.id[-_ID_END:] in hold.subnets.split("/"))
+    pool, kinds = desired.pool, [each.partition(":")[::2] for each in hold.types.split("/") if each]
+    if kinds and pool.spec.fallback:
+        given = {(entry.instance_type, str(entry.capacity_type)): entry for entry in pool.spec.fallback}
+        entries = (
+            given.get(kind)
+            or FallbackEntry.model_validate({"instanceType": kind[0], "capacityType": kind[1]})
+            for kind in sorted(kinds, key=lambda kind: kind[1] != "Spot")
+        )
+        pool = replace(pool, spec=pool.spec.model_copy(update={"fallback": tuple(entries)}))
+    elif kinds:
+        pool = replace(pool, spec=pool.spec.model_copy(update={"instance_types": tuple(dict(kinds))}))
+    return replace(desired, pool=pool, subnets=subnets or desired.subnets)
 
 
 def _for_rollback(draft: Draft, desired: Desired) -> dict[str, Hold]:
@@ -147,6 +184,10 @@ def _check_rollback(draft: Draft, desired: Desired, version: Version) -> None:
         raise Refused(
             f"version {version.number} was made for another kind of group; to go back, revert the spec"
         )
+    image = draft.ask(ImageWithId(version.data["ImageId"])) if "ImageId" in version.data else None
+    if "ImageId" in version.data and (not image or image.architecture != desired.main.variant.architecture):
+        why = f"is for {image.architecture}; to go back, revert the spec" if image else "no longer exists"
+        raise Refused(f"the image of version {version.number} {why}")
     for group in draft.state.groups:
         current = images.version_at(draft, group.template) if isinstance(group, NodeGroup) else None
         if not (current and current.stamp and version.stamp and "ImageId" not in version.data):

@@ -250,7 +250,8 @@ def _keep(
 ) -> list[Member]:
     home.configure(desired)
     group = home.group
-    one_pass = rollout.Rollout(draft, desired, home, rollout.judge(draft, desired, home), target)
+    everyone = rollout.judge(draft, desired, home, succeeding=replacing is not None)
+    one_pass = rollout.Rollout(draft, desired, home, everyone, target)
     # EKS changes the size by itself during its own rollout.
     if not (isinstance(group, NodeGroup) and group.rolling):
         one_pass.plan(shield=replacing)
@@ -270,11 +271,9 @@ def _retire(
     for retirement, change in retiring:
         needed = sum(member.available for member in retirement.members)
         begun = any(member.draining for member in retirement.members)
-        if (
-            not retirement.members
-            or retirement.driver.group.state == "deleting"
-            or available >= (min(target, max(1, needed)) if begun or not needed else target)
-        ):
+        # Once it has begun, a scale-up of the successor must not put drained nodes back in service.
+        required = min(target, max(1, needed)) if begun or not needed else target
+        if not retirement.members or retirement.driver.group.state == "deleting" or available >= required:
             retirement.proceed(change, Limits.of(desired.pool.spec.rollout, target).pace)
         else:
             retirement.hold_back(change)

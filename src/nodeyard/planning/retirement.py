@@ -6,6 +6,7 @@ Drained nodes stay until the end, so backing out costs no more than an uncordon.
 from collections.abc import Sequence
 from typing import Any
 
+from nodeyard.errors import NodeyardError, Refused
 from nodeyard.model.plan import Change, Difference, Verb
 from nodeyard.model.resources import NodeGroup
 from nodeyard.model.words import count, some
@@ -27,6 +28,13 @@ class Retirement:
         self, verb: Verb, differences: Sequence[Difference] = (), details: Sequence[str] = ()
     ) -> Change:
         group = self.driver.group
+        if group.set_aside:
+            message = (
+                f"{self.driver} has {some(group.set_aside)} in Standby, which would go with it undrained"
+            )
+            self._draft.refuse(
+                Refused(f"{message}; take them out of Standby first", reason="InstancesInStandby")
+            )
         cost = gate.cost(self._draft, self.members if group.state != "deleting" else ())
         shared = (
             access.check_shared_role(self._draft, group)
@@ -50,11 +58,20 @@ class Retirement:
     def proceed(self, change: Change, pace: int | None) -> None:
         """Drain `pace` nodes at a time, or all at once."""
         draft, group = self._draft, self.driver.group
+        deleting = f"delete {group.name}"
+        if group.state == "deleting" or draft.elapsed(deleting) is not None:
+            draft.timer(deleting)
+            if isinstance(group, NodeGroup) and group.state == "failed":
+                message = (
+                    f"EKS could not delete {self.driver}: {'; '.join(group.issues) or 'it gives no reason'}"
+                )
+                draft.give_up(NodeyardError(message, reason="DeleteFailed"))
+                return
         if group.state in ("creating", "updating", "deleting"):
             draft.wait(f"AWS to finish {group.state} {self.driver}", 5 if group.state == "deleting" else SLOW)
             return
         skipped = gate.skipped(draft, self._rollout, self.members)
-        empty = [member for member in self.members if gate.is_empty(draft, member)]
+        empty = [member for member in self.members if gate.is_drained(draft, self._rollout, member)]
         left = [member for member in self.members if member not in empty and member not in skipped]
         chosen = sorted(left, key=_first)[:pace]
         gate.mark(
@@ -64,8 +81,8 @@ class Retirement:
             (),
             change,
         )
-        forced = gate.drain(draft, self._rollout, change, chosen)
-        if len(forced) < len(left):
+        gate.drain(draft, self._rollout, change, chosen)
+        if left:
             self.driver.freeze(change)
         elif skipped:
             gate.report_skipped(draft, skipped)

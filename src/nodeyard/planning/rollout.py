@@ -4,39 +4,40 @@ Nothing records how far it has come. Each pass works out which nodes should be l
 cordons and sizes into line, so resuming and backing out need no code of their own.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from nodeyard.errors import Unfinished
 from nodeyard.model.plan import Change
 from nodeyard.model.questions import TargetHealthOf
 from nodeyard.model.words import count, some
 from nodeyard.planning import gate, holds, members, victims
+from nodeyard.planning.arrivals import Arrivals
 from nodeyard.planning.desired import Desired
-from nodeyard.planning.draft import SLOW, SOON, Draft
+from nodeyard.planning.draft import Draft
 from nodeyard.planning.driver import Driver, Sizing
 from nodeyard.planning.members import Member
 from nodeyard.planning.victims import Limits
 
 _SERVING = ("healthy", "unused", "unavailable")  # the last two: no load balancer, or no health check
-_SHORTAGE = re.compile(r"capacity|limit|quota|price|free addresses|Availability Zone", re.IGNORECASE)
-_FAILURE_PATIENCE = 30  # how long a launch failure that AWS reports may last before giving up
 
 
-def judge(draft: Draft, desired: Desired, driver: Driver[Any]) -> list[Member]:
+def judge(draft: Draft, desired: Desired, driver: Driver[Any], *, succeeding: bool) -> list[Member]:
+    """`succeeding` says that the group is taking over from another."""
     found = [
         replace(
             each, outdated=driver.why_outdated(desired, each), entry=members.entry_of(desired, each.instance)
         )
         for each in members.of(draft, driver.group)
     ]
-    if driver.replaces_itself or not any(each.outdated for each in found):
+    if driver.replaces_itself or not (succeeding or any(each.outdated for each in found)):
         return found
+    # Only a new node has to be healthy. An old one that is not still runs pods, so it goes at the usual pace.
     health = [draft.ask(TargetHealthOf(arn)) for arn in driver.group.target_group_arns]
     return [
-        replace(each, ready=each.ready and all(group.get(each.id) in _SERVING for group in health))
+        each
+        if each.outdated or all(group.get(each.id) in _SERVING for group in health)
+        else replace(each, ready=False)
         for each in found
     ]
 
@@ -74,8 +75,9 @@ class Rollout:
         if replacing and not draft.take_turn(self._under_way()):
             self._staying, self._stale = self._staying + self._stale, []
         on_trial = bool(self._stale) and not limits.proven
+        arrivals = Arrivals(draft, self._driver, self._spec.rollout.ready_timeout)
         late = f"was not Ready within {self._spec.rollout.ready_timeout}"
-        if on_trial and any(map(self._late, self._new)) and self._back_out(late):
+        if on_trial and any(map(arrivals.is_late, self._new)) and self._back_out(late):
             return
         leaving = self._leaving(replacing, limits)
         cause = replacing or (leaving[0][0] if leaving else shield)
@@ -89,7 +91,8 @@ class Rollout:
         ]
 
         sizing = Sizing(size.min, size.max, self._target, self._extra(limits, gone=set()), cause)
-        self._await_nodes(sizing, stalled=bool(self._stale or shield) and not draining)
+        stalled = bool(self._stale or shield) and not draining
+        arrivals.expect(self._staying, sizing.capacity, len(self.everyone), stalled=stalled)
         self._driver.scale(self._desired, sizing)
         if on_trial and draft.stuck and draft.stuck.reason == "LaunchFailed":
             self._back_out(f"could not be launched ({draft.stuck})")
@@ -180,7 +183,7 @@ class Rollout:
     def _extra(self, limits: Limits, gone: set[str]) -> int:
         if self._driver.replaces_itself:
             return 0
-        stale, doomed = (sum(each.id not in gone for each in some_) for some_ in (self._stale, self._doomed))
+        stale, doomed = (sum(each.id not in gone for each in kind) for kind in (self._stale, self._doomed))
         return (min(stale, limits.surge) if self._target else 0) + doomed
 
     def _under_way(self) -> bool:
@@ -199,55 +202,12 @@ class Rollout:
             self._draft.wait(f"{some(found)} to leave the target groups", 5)
         return len(found)
 
-    def _late(self, member: Member) -> bool:
-        return self._draft.now - member.instance.launched_at > self._spec.rollout.ready_timeout.seconds
-
     def _back_out(self, why: str) -> bool:
         """After a failed canary, if there is something that works to go back to."""
         working = [member.instance for member in self._stale if member.ready]
         if self._desired.hold or not working:
             return False
-        holds.after_failed_canary(self._draft, self._desired, working, why)
-        return True
-
-    def _await_nodes(self, sizing: Sizing, *, stalled: bool) -> None:
-        """Wait for nodes that are on their way, and say so when they are not coming."""
-        draft, timeout = self._draft, self._spec.rollout.ready_timeout
-        unready = [member for member in self._staying if not member.ready and not member.draining]
-        late = [member for member in unready if self._late(member)]
-        starting = [member for member in unready if member not in late]
-        missing = sizing.capacity - len(self.everyone)
-        if starting:
-            draft.wait(f"{some(starting)} to become Ready", min(max(SOON, draft.timer("ready") / 3), SLOW))
-        if missing > 0 and self._driver.launches_itself and self._driver.group.desired >= sizing.capacity:
-            self._await_launch(missing)
-        if starting or missing > 0:
-            return
-        cordoned = [member for member in self._staying if member.ready and not member.available]
-        if late and (stalled or draft.elapsed("ready") is not None):
-            draft.timer("ready")
-            message = f"{some(late)} not Ready after {timeout}; `nodeyard doctor` looks for the cause"
-            draft.give_up(Unfinished(message, reason="NodesNotReady"))
-        elif late:
-            draft.warn(f"not Ready: {some(late)}")
-        elif stalled and cordoned:
-            draft.give_up(
-                Unfinished(f"no node can go while {some(cordoned)} is cordoned", reason="NodesNotReady")
-            )
-
-    def _await_launch(self, missing: int) -> None:
-        draft, waited = self._draft, self._draft.timer("launch")
-        why = self._driver.why_short()
-        draft.wait(
-            f"{self._driver} to launch {count(missing, 'instance')}" + (f" ({why})" if why else ""),
-            SLOW if why else 5,
+        holds.after_failed_canary(
+            self._draft, self._desired, working, [each.instance for each in self._new], why
         )
-        if waited > (_FAILURE_PATIENCE if why else self._spec.rollout.ready_timeout.seconds):
-            message = (
-                f"{self._driver} is short of {count(missing, 'instance')}: {why or 'AWS gives no reason'}"
-            )
-            draft.give_up(
-                Unfinished(
-                    message, reason="LaunchFailed" if why and not _SHORTAGE.search(why) else "NoCapacity"
-                )
-            )
+        return True
