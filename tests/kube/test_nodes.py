@@ -1,5 +1,6 @@
 """Reading nodes, and marking them."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -41,7 +42,8 @@ def test_marks_cordon_and_shield_a_node_and_lift_without_a_trace(cluster, kube):
     cluster.add_node("a", "i-0a")
 
     kube.mark("a", draining=True, shielded=True)
-    assert kube.nodes()["i-0a"] == Node("a", "i-0a", True, True, True, True, "v1.33.1")
+    since = pytest.approx(time.time(), abs=600)
+    assert kube.nodes()["i-0a"] == Node("a", "i-0a", True, True, True, True, "v1.33.1", since)
     assert state(cluster)[1][SCALE_DOWN] == "true"
 
     version = cluster.nodes()["a"].metadata.resourceVersion

@@ -41,3 +41,16 @@ def test_a_bucket_slows_down_when_throttled_and_recovers(clock):
     for _ in range(20):
         bucket.succeeded()
     assert [seconds_for_a_call() for _ in range(4)][-1] == 0.25
+
+
+def test_clusters_of_one_account_share_their_buckets(yard, tmp_path):
+    """Either cluster alone fits in one burst."""
+    for cluster in ("demo", "staging"):
+        yard.cluster_name, yard.file = cluster, tmp_path / f"{cluster}.yaml"
+        for index in range(30):
+            yard.pool(name=f"pool-{index:03}", nodes=0, cluster=cluster)
+        yard.write()
+    yard.sandbox.inject("rate-limits")
+    yard.cli("apply", tmp_path, "--no-kubernetes", "--yes")
+    assert len(yard.writes("CreateAutoScalingGroup")) == 60
+    assert not throttled(yard)

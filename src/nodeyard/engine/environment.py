@@ -34,10 +34,14 @@ class Environment:
     may_write: Callable[[], bool] = lambda: True
     """Asked before every step."""
 
+    _accounts: dict[tuple[str, str | None], Aws] = field(default_factory=dict, init=False, repr=False)
+
     def aws(self, region: str, role_arn: str | None = None) -> Aws:
-        return Aws(
+        """Clusters in one place share a client, as they share AWS's rate limits."""
+        made = Aws(
             self.session, region, self.clock, role_arn=role_arn, paced=self.paced, on_call=self.on_call
         )
+        return self._accounts.setdefault((region, role_arn), made)
 
     def sign_in(self, cluster: Cluster) -> tuple[Aws, str]:
         """A client for the cluster's account, and that account's id, which is checked first of all."""
