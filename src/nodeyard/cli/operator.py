@@ -46,7 +46,7 @@ def operator(
         raise SpecError(Problem("needs --kubeconfig", "--context"))
     grpc_address = _autoscaler_address(autoscaler_address, autoscaler_tls)
     if not all(map(find_spec, ("prometheus_client", "opentelemetry", "grpc"))):
-        raise NodeyardError("the operator needs more packages: pip install 'nodeyard[operator]'")
+        raise NodeyardError("the operator needs more packages: install nodeyard with its `operator` extra")
 
     from nodeyard.kube import access
     from nodeyard.operator import process, telemetry

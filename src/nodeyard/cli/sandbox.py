@@ -42,7 +42,7 @@ def state_folder() -> Path:
 @contextmanager
 def _persistent() -> Iterator["Sandbox"]:
     if not all(map(find_spec, ("moto", "flask", "flask_cors"))):
-        raise NodeyardError("the sandbox needs the `sandbox` extra: pip install 'nodeyard[sandbox]'")
+        raise NodeyardError("the sandbox needs more packages: install nodeyard with its `sandbox` extra")
     from nodeyard.sandbox import Sandbox, StateError
 
     try:
