@@ -1,5 +1,6 @@
 """Every test gets an environment that cannot reach AWS or a real cluster, and the sandbox on request."""
 
+import gc
 import os
 import socket
 from functools import cache
@@ -56,6 +57,9 @@ def clock():
 def served_sandbox(safe_environment):
     sandbox = Sandbox()
     with sandbox.serve():
+        # AWS's models and moto are millions of objects and no garbage, which every collection would walk.
+        gc.freeze()
+        gc.set_threshold(20_000, 5, 5)
         yield sandbox
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.kubernetes import once_a_pass
+
 WEB = {"app": "web"}
 SHIELD = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
@@ -11,7 +13,7 @@ class Site:
         self.yard, self.kubernetes = yard, kubernetes
         self.fewest_serving = self.most_instances = None
         self.first = set()
-        self._seen = 0
+        self._watcher = once_a_pass(yard.sandbox, self._measure)
 
     def start(self, pool_type, nodes=2, *, budget=True, **spec):
         """One replica on each node, of which a budget lets one be down."""
@@ -26,9 +28,8 @@ class Site:
         self.first = self.yard.instance_ids()
         self.fewest_serving, self.most_instances = len(self.serving()), len(self.first)
         self.yard.sandbox.calls.clear()
-        self._seen = 0
-        if self._measure not in self.yard.sandbox.watchers:
-            self.yard.sandbox.watchers.append(self._measure)
+        if self._watcher not in self.yard.sandbox.watchers:
+            self.yard.sandbox.watchers.append(self._watcher)
 
     def pin(self, node=None):
         """Put a pod on a node, under a budget that never lets it go."""
@@ -72,11 +73,6 @@ class Site:
         assert not self.kubernetes.violations
 
     def _measure(self):
-        """Once in every pass, and after every write."""
-        calls = self.yard.sandbox.calls
-        new, self._seen = calls[self._seen :], len(calls)
-        if not any(call.writes or call.operation == "DescribeInstances" for call in new):
-            return
         ignored = self.kubernetes.kubelet.ignored
         live = [
             each

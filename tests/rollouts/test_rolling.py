@@ -239,13 +239,12 @@ def test_behind_a_target_group_an_old_node_goes_only_when_its_successor_is_healt
     arn = target_group(aws)
     site.start("AutoScaling", targetGroupARNs=[arn], rollout={"readyTimeout": "1m"})
     site.yard.edit(**command("echo two"))
-    site.yard.killed_after(1)
     sandbox.inject("unhealthy-targets")
-    site.yard.run("apply", status=4)
-    assert site.first <= site.serving()
+    site.yard.run("apply", status=1)
+    assert site.first == site.serving()
 
     sandbox.clear_faults()
-    site.yard.apply()
+    site.yard.run("roll")
     targets = aws.elbv2.describe_target_health(TargetGroupArn=arn)["TargetHealthDescriptions"]
     assert {each["Target"]["Id"]: each["TargetHealth"]["State"] for each in targets} == dict.fromkeys(
         site.yard.instance_ids(), "healthy"

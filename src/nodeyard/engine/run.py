@@ -19,7 +19,7 @@ from nodeyard.spec import Spec
 
 _PATIENCE = 300  # with AWS or Kubernetes failing on every pass
 _LAG_PATIENCE = 900  # with AWS accepting a write and not showing it
-_FIRST_POLL = 0.25
+_FIRST_POLL = 1.0
 
 
 @dataclass(frozen=True)

@@ -121,6 +121,9 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
         lambda: images.kubernetes_version(draft, pool, known),
         lambda: instance_types(draft, pool),
     )
+    if pool.type != "Managed" and draft.snapshot.control_plane.has_access_entries:
+        # Asked now, so that the pool is not rendered again once it is answered.
+        draft.snapshot.need(questions.AccessEntryOf(identity.role_arn))
     first = tags.resource_name(pool.cluster_name, pool.name)
     launch_tags = {**default_tags(pool), **tags.with_keys(node_tags(pool))}
     blueprints: list[Blueprint] = []

@@ -16,6 +16,7 @@ from nodeyard.planning import (
     images,
     leaving,
     ledger,
+    members,
     pruning,
     rollout,
     tagging,
@@ -97,6 +98,8 @@ def _check_manager(draft: Draft, pool: Pool | None) -> None:
 
 def _converge(draft: Draft, pool: Pool) -> None:
     _show_doomed(draft)
+    if draft.state.single or any(group.live for group in draft.state.groups):
+        members.nodes(draft)  # asked early, so that the pool is not rendered again once it is answered
     adoptee = adoption.find(draft, pool)
     desired = desired_state(draft, pool, adoptee)
     lineages = [

@@ -32,14 +32,21 @@ def judge(draft: Draft, desired: Desired, driver: Driver[Any], *, succeeding: bo
     ]
     if driver.replaces_itself or not (succeeding or any(each.outdated for each in found)):
         return found
-    # Only a new node has to be healthy. An old one that is not still runs pods, so it goes at the usual pace.
     health = [draft.ask(TargetHealthOf(arn)) for arn in driver.group.target_group_arns]
     return [
-        each
-        if each.outdated or all(group.get(each.id) in _SERVING for group in health)
-        else replace(each, ready=False)
+        replace(each, ready=each.ready and all(group.get(each.id) in _SERVING for group in health))
+        if _is_new(desired, each)
+        else each
         for each in found
     ]
+
+
+def _is_new(desired: Desired, member: Member) -> bool:
+    """Only a new node has to be a healthy target. An old one still runs pods, so it goes in its turn."""
+    hold, source = desired.hold, member.instance.template
+    if hold and hold.reason == holds.CANARY:
+        return source is not None and (source.id != hold.template or (source.number or 0) > hold.version)
+    return not member.outdated
 
 
 class Rollout:
