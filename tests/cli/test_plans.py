@@ -42,6 +42,19 @@ def test_a_users_text_steers_neither_the_terminal_nor_the_markdown(yard):
     assert markdown.endswith("\n`````\n")
 
 
+def test_markdown_marks_only_the_lines_that_change(yard):
+    yard.pool(nodes=0, labels={"tier": "a"})
+    yard.apply()
+    yard.edit(labels={"tier": "b"})
+    marked = [
+        line for line in yard.run("plan", "-o", "markdown").out.splitlines() if line.startswith(("-", "+"))
+    ]
+    assert [(line[0], line.split()[-1]) for line in marked] == [
+        ("-", "--node-labels=tier=a"),
+        ("+", "--node-labels=tier=b"),
+    ]
+
+
 def test_without_a_terminal_or_yes_nothing_is_written(yard, monkeypatch):
     yard.pool()
     assert "pass --yes" in yard.cli("apply", yard.write(), status=2).err

@@ -25,9 +25,9 @@ from nodeyard.errors import NodeyardError, SpecError
 
 
 class _Commands(TyperGroup):
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
+    def make_context(self, *args: Any, **settings: Any) -> Any:
         _show_flags_bare(self)
+        return super().make_context(*args, **settings)
 
     def invoke(self, ctx: Any) -> Any:
         try:

@@ -41,13 +41,16 @@ def markdown(plan: Plan) -> str:
         shared = _shared_notices(cluster)
         parts += [f"> {_escaped(text)}" for text, _ in _notices(shared, "")]
         for pool in _with_news(cluster, shared):
-            # GitHub colours a line by its first character.
-            body = "\n".join(
-                re.sub(r"^( +)([-+!])", r"\2\1", printable(text)) for text, _ in _pool(pool, shared)
-            )
+            body = "\n".join(map(_for_a_diff_block, _pool(pool, shared)))
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
             parts += [f"#### pool {pool.name} ({pool.type})", f"{fence}diff\n{body}\n{fence}"]
     return "\n\n".join(parts) + "\n"
+
+
+def _for_a_diff_block(line: Line) -> str:
+    """GitHub colours a line by its first character. An unchanged line may start with a dash too."""
+    text, style = printable(line[0]), line[1]
+    return re.sub(r"^( +)([-+])", r"\2\1", text) if style else text
 
 
 def summary(plan: Plan) -> str:

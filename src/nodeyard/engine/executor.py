@@ -8,8 +8,9 @@ from typing import assert_never
 from nodeyard.aws.client import Json
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
-from nodeyard.engine.launcher import Launcher, Shortages
+from nodeyard.engine.launcher import Launcher
 from nodeyard.engine.observer import Observer
+from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import AwsError, Unfinished
 from nodeyard.model.actions import Call, Evict, Launch, MarkNode
 from nodeyard.model.digest import digest

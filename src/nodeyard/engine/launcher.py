@@ -18,8 +18,6 @@ from nodeyard.model.words import count
 from nodeyard.planning import launches
 from nodeyard.planning.tagging import as_list
 
-__all__ = ["Launcher", "Shortages"]
-
 Say = Callable[[str, str], None]
 """Reports a text, with its milestone or none."""
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.executor import Executor
-from nodeyard.engine.launcher import Shortages
 from nodeyard.engine.observer import Observer
+from nodeyard.engine.shortages import Shortages
 from nodeyard.model.plan import ClusterPlan, Options
 from nodeyard.planning.cluster import plan_cluster
 from nodeyard.spec import Cluster

@@ -10,8 +10,8 @@ from nodeyard.engine.approval import Approval, Approved
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
 from nodeyard.engine.executor import identity
-from nodeyard.engine.launcher import Shortages
 from nodeyard.engine.reconciler import Reconciler
+from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import NodeyardError, Refused, RetryLater, SpecError, Unfinished
 from nodeyard.model.actions import Call, Evict
 from nodeyard.model.plan import Options, Plan, PoolPlan

@@ -76,7 +76,7 @@ class Hold(Record):
     reason: str = ""  # "rollback" or "canary"
     template: str = ""
     version: int = 0
-    types: str = ""  # type:market/type:market, if the spec's own may be what failed
+    types: str = ""  # such as m5.large:Spot/m6a.large:OnDemand, if the spec's own may be what failed
     subnets: str = ""  # likewise, the ends of their ids
 
 

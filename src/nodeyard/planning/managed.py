@@ -158,7 +158,9 @@ class Managed(Driver[NodeGroup]):
         ((limit, value),) = _update_config(rollout).items()
         path = f"EKS drains and replaces them in place ({limit} {value}), which cannot be backed out"
         cost["details"] = (*members.reasons(outdated), path, *cost["details"]) if outdated else ()
-        summary = f"replace {count(len(outdated), 'node')} of {self}" if outdated else f"update {self}"
+        summary = (
+            f"replace {count(len(outdated), 'outdated node')} in {self}" if outdated else f"update {self}"
+        )
         change = draft.change("replace", "nodes", summary, found, **cost)
         quiet = not draft.waits or group.state == "updating"
         if draft.take_turn(under_way=group.state == "updating") and quiet:

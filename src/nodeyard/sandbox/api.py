@@ -11,7 +11,7 @@ from typing import Any
 
 from . import account, controls, dispatch, faults, forward, server, wire
 from .base import Json, Refusal
-from .machines import Machine, machine
+from .machines import Machine, groups_let_in, machine
 from .state import Call, Request, World
 from .store import FolderStore, StateError, Store
 
@@ -93,6 +93,11 @@ class Sandbox:
                 for region in world.regions.values()
                 for each in region.instances.values()
             ]
+
+    def groups_let_in(self, cluster: str) -> set[str]:
+        """The security groups that reach a cluster's API server."""
+        with self._store.locked() as world:
+            return groups_let_in(world.region(), cluster)
 
     @contextmanager
     def _locked(self) -> Iterator[World]:

@@ -16,7 +16,6 @@ import httpx2 as httpx
 from lightkube import KubeConfig
 from lightkube.config import client_adapter
 
-from . import network
 from .api import Sandbox
 from .joining import CannotJoin, Taint, boot
 from .machines import Machine
@@ -68,7 +67,7 @@ class Kubelet:
             ]
             # Any write to the cluster advances the version of any list.
             version = self._call("GET", NODES, limit=1)["metadata"]["resourceVersion"]
-            self._usable_groups = self._groups_let_in()
+            self._usable_groups = self._sandbox.groups_let_in(self._cluster)
             state = (version, machines, self._usable_groups, [self.never_join(m) for m in machines])
             if state == self._seen:
                 return False
@@ -96,23 +95,6 @@ class Kubelet:
         finally:
             stop.set()
             thread.join()
-
-    def _groups_let_in(self) -> set[str]:
-        """The security groups that reach the API server. A rule for addresses is taken to let all in."""
-        # Not through the API, which would log the calls and set off the watchers.
-        with self._sandbox._store.locked() as world:
-            region = world.region()
-            vpc = region.clusters[self._cluster].view["resourcesVpcConfig"]
-            groups = network.security_groups(region)
-        rules = [
-            rule
-            for own in groups.keys() & {vpc["clusterSecurityGroupId"], *vpc["securityGroupIds"]}
-            for rule in groups[own]["IpPermissions"]
-            if rule["IpProtocol"] == "-1" or rule.get("FromPort", 0) <= 443 <= rule.get("ToPort", 0)
-        ]
-        if any(rule.get("IpRanges") or rule.get("Ipv6Ranges") for rule in rules):
-            return set(groups)
-        return {pair["GroupId"] for rule in rules for pair in rule.get("UserIdGroupPairs", ())}
 
     def _reconcile(self, machines: list[Machine]) -> None:
         nodes = {

@@ -4,6 +4,7 @@ import base64
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from . import network
 from .clusters import NODE_ENTRY_TYPES
 from .state import Instance, Nodegroup, Region
 
@@ -67,3 +68,17 @@ def machine(region: Region, instance: Instance) -> Machine:
         spot=instance.spot,
         nodegroup=_nodegroup(managed) if managed else None,
     )
+
+
+def groups_let_in(region: Region, cluster: str) -> set[str]:
+    """A rule for addresses is taken to let all in."""
+    vpc, groups = region.clusters[cluster].view["resourcesVpcConfig"], network.security_groups(region)
+    rules = [
+        rule
+        for own in groups.keys() & {vpc["clusterSecurityGroupId"], *vpc["securityGroupIds"]}
+        for rule in groups[own]["IpPermissions"]
+        if rule["IpProtocol"] == "-1" or rule.get("FromPort", 0) <= 443 <= rule.get("ToPort", 0)
+    ]
+    if any(rule.get("IpRanges") or rule.get("Ipv6Ranges") for rule in rules):
+        return set(groups)
+    return {pair["GroupId"] for rule in rules for pair in rule.get("UserIdGroupPairs", ())}
