@@ -26,7 +26,12 @@ def test_nodes_are_found_by_instance_id_across_pages(cluster, kube, monkeypatch)
 
     nodes = kube.nodes()
 
-    assert nodes.keys() == {"i-0a", "i-0b", "i-0c"}
+    assert {key: node.instance_id for key, node in nodes.items()} == {
+        "i-0a": "i-0a",
+        "i-0b": "i-0b",
+        "i-0c": "i-0c",
+        "on-premises": "",
+    }
     assert nodes["i-0a"] == Node("a", "i-0a", True, False, False, False, "v1.33.1")
     assert not nodes["i-0b"].ready
 

@@ -185,6 +185,19 @@ def test_a_blocked_destroy_is_undone_by_apply(site):
     site.assert_at_rest(2)
 
 
+def test_a_node_with_no_provider_id_is_not_taken_for_one_that_never_joined(kube_yard, kubernetes):
+    kubernetes.kubelet.never_join = lambda machine: True
+    kube_yard.pool("Machines", nodes=1, rollout={"readyTimeout": "5s", "drainTimeout": "5s"})
+    kube_yard.run("apply", status=4)
+    name = kube_yard.instances()[0]["PrivateDnsName"]
+    ready = {"conditions": [{"type": "Ready", "status": "True"}]}
+    kubernetes.request("POST", "/api/v1/nodes", {"metadata": {"name": name}, "status": ready})
+    kubernetes.run_pod("db-0", name, {"app": "db"})
+    kubernetes.budget("db", {"app": "db"}, min_available=1)
+    assert "blocks pod default/db-0" in kube_yard.run("destroy", status=4).err
+    assert len(kube_yard.instances()) == 1
+
+
 def test_a_cordon_by_someone_else_is_not_lifted(site):
     site.start("AutoScaling", rollout={"drainTimeout": "30s"})
     node = site.pin()

@@ -142,6 +142,7 @@ def instance(item: Json) -> Instance:
         launched_at=item["LaunchTime"].timestamp(),
         template=TemplateRef(template_id, found["aws:ec2launchtemplate:version"]) if template_id else None,
         subnet_id=item.get("SubnetId", ""),
+        host_name=item.get("PrivateDnsName", "").partition(".")[0],
         spot=item.get("InstanceLifecycle") == "spot",
         image_id=item.get("ImageId", ""),
         profile_arn=item.get("IamInstanceProfile", {}).get("Arn", ""),

@@ -97,10 +97,11 @@ class ClusterAccess:
             return cluster
         if authority and authority == (cluster.certificate or b"").strip():
             return cluster
-        name = control_plane.name
-        for instance in listings.instances_with_ids(
-            self._aws, sorted(nodes)[: listings.FILTER_VALUES]
-        ).values():
+        name, ids = (
+            control_plane.name,
+            sorted(node.instance_id for node in nodes.values() if node.instance_id),
+        )
+        for instance in listings.instances_with_ids(self._aws, ids[: listings.FILTER_VALUES]).values():
             if tags.kubernetes_cluster(name) in instance.tags or name in (
                 instance.tags.get(tags.CLUSTER),
                 instance.tags.get("KubernetesCluster"),

@@ -46,14 +46,15 @@ class Kubernetes:
         self.client.close()
 
     def nodes(self) -> dict[str, Node]:
-        """The nodes that run on EC2 instances, by instance id."""
+        """The nodes that may run on EC2 instances: by instance id, or by host name if they give none."""
         found = [
-            _node(node, provider_id[1])
+            _node(node, provider_id[1] if provider_id else "")
             for node in self._api.each("list nodes", "/api/v1/nodes", Page[NodeObject])
-            if (provider_id := _PROVIDER_ID.fullmatch(node.spec.provider_id))
+            if (provider_id := _PROVIDER_ID.fullmatch(node.spec.provider_id)) or not node.spec.provider_id
         ]
         # An instance that rejoined under another name leaves a dead Node behind. The Ready one wins.
-        return {node.instance_id: node for node in sorted(found, key=lambda node: node.ready)}
+        found.sort(key=lambda node: (bool(node.instance_id), node.ready))
+        return {node.instance_id or node.name.partition(".")[0]: node for node in found}
 
     def pods(self, node_names: Iterable[str]) -> dict[str, tuple[Pod, ...]]:
         """The pods that a drain has to move, for each of these nodes."""

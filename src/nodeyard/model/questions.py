@@ -120,7 +120,7 @@ class TargetHealthOf(Question[Mapping[str, str]]):
 
 
 class Nodes(Question[Mapping[str, Node]]):
-    """The cluster's nodes, by instance id."""
+    """The cluster's nodes by instance id, and by host name those that have no provider id."""
 
 
 class PodsOn(Question[tuple[Pod, ...]]):

@@ -77,6 +77,7 @@ class Instance:
     launch_configuration: str | None = None
     listed: bool = True  # false while only its group knows of it; then the fields below are unknown
     subnet_id: str = ""
+    host_name: str = ""
     spot: bool = False
     image_id: str = ""
     profile_arn: str = ""

@@ -9,7 +9,7 @@ class Node:
 
     name: str
     instance_id: str
-    """From the provider id. A node's name is no guide: it is reused with its address."""
+    """From the provider id, if it has one. A node's name is no guide: it is reused with its address."""
     ready: bool
     cordoned: bool
     """Unschedulable, whoever made it so."""

@@ -79,8 +79,11 @@ def of(draft: Draft, group: Group) -> list[Member]:
         draft.warn(f"running instances count as Ready, since Kubernetes cannot be asked: {known}")
     found = []
     for instance in group.live:
-        node = known.get(instance.id) if isinstance(known, Mapping) else None
-        joined = node is not None and node.ready if isinstance(known, Mapping) else True
+        node, joined = None, True
+        if isinstance(known, Mapping):
+            # A name is too weak to prove that an instance has joined, but enough to have it drained.
+            node = known.get(instance.id) or known.get(instance.host_name)
+            joined = node is not None and node.ready and node.instance_id == instance.id
         found.append(Member(instance, group, node, ready=joined and instance.state == "running"))
     return found
 
