@@ -239,3 +239,15 @@ def test_two_applies_at_once_end_at_the_wanted_size(yard, sandbox):
         yard.run("apply", on_call=second_apply)
         yard.apply()
         assert len(ec2.live()) == 2, moment
+
+
+def test_a_launch_cut_short_under_an_earlier_spec_is_settled_and_replaced_in_one_apply(yard):
+    yard.pool("Machines", nodes=0)
+    yard.apply()
+    yard.edit(size={"desired": 1})
+    assert yard.killed_after(3)
+    assert "nodeyard:launch" in {tag["Key"] for tag in yard.templates()[0]["Tags"]}
+    assert not yard.instances()
+    yard.edit(fallback=[{"instanceType": "m5.xlarge"}])
+    assert "settled an earlier launch" in yard.apply().err
+    assert [each["InstanceType"] for each in yard.instances()] == ["m5.xlarge"]

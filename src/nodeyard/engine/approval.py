@@ -30,7 +30,9 @@ class Approved:
             if at_start and (most := sum(each.nodes for each in alike)) < change.nodes:
                 return f"it would {change.summary}, and {most} were approved"
             harmless = creating and not change.nodes and not change.undrained
-            if harmless or (change.routine and (self.changes or self.waiting)):
+            # With the same goal and no field changed, these are nodes that were still on their way.
+            latecomers = not at_start and change.subject == "nodes" and not change.differences
+            if harmless or ((change.routine or latecomers) and (self.changes or self.waiting)):
                 continue
             if not alike or (change.undrained and not any(each.undrained for each in alike)):
                 return f"it would also {change.summary}"

@@ -124,7 +124,11 @@ class Machines(Driver[MachineSet]):
             draft.wait(f"EC2 to list {count(self._tally.awaited, 'machine')}", 5)
         if not intent:
             return False
-        change = draft.change("create", "machines", "settle a launch whose outcome is unknown", routine=True)
+        summary, details = (
+            "settle a launch whose outcome is unknown",
+            ("any of its machines that no longer fit the spec are then replaced",),
+        )
+        change = draft.change("create", "machines", summary, details=details, routine=True)
         describable = intent.type or (desired and not desired.pool.spec.fallback)
         if describable and ledger.may_replay(draft, intent):
             self._launch(change, desired, self._tally.ledger, intent)
