@@ -238,7 +238,7 @@ def test_user_data_that_only_joins_is_read(text, expected):
         b'Content-Type: multipart/mixed; boundary="B"\n\n--B\nContent-Type: text/x-include-url\n\n'
         b"#include\nabc\n--B--\n",
         b"<powershell>abc</powershell>",
-        gzip.compress(b"abc"),
+        gzip.compress(b"abc", mtime=0),
     ],
 )
 def test_user_data_that_does_more_is_not_read(user_data):
