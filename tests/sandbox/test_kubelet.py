@@ -39,7 +39,7 @@ class Account:
 
     def wait(self):
         self.clock.sleep(60)
-        self.aws.sts.get_caller_identity()
+        self.aws.ec2.describe_instances()
 
 
 @pytest.fixture
