@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test test-terraform soak lint policies lock bench
+.PHONY: quickstart test test-slow test-terraform soak lint policies lock bench
 
 quickstart: .venv/ready
 	$(BIN)/nodeyard apply examples/quickstart.yaml --sandbox --yes
 
 test: .venv/ready
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 -m "not slow"
+
+test-slow: .venv/ready
+	$(BIN)/pytest -q -n 2 -m slow
 
 # Apart from `test`, as the AWS provider is large.
 test-terraform: .venv/ready
