@@ -31,7 +31,7 @@ from nodeyard.planning.managed import Managed
 from nodeyard.planning.members import Member
 from nodeyard.planning.retirement import Retirement
 from nodeyard.planning.victims import Limits
-from nodeyard.spec import Pool, Rollout
+from nodeyard.spec import Pool, Rollout, canonical_json
 
 DRIVERS: dict[PoolType, type[Driver[Any]]] = {
     "Managed": Managed,
@@ -108,7 +108,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
         if desired.ami_type != "CUSTOM"
     ]
     file = (pool.sourced_user_data or b"").hex()  # a Secret's content is left out, since it may rotate
-    specs = pool.spec.model_dump_json(), pool.node.model_dump_json()
+    specs = canonical_json(pool.spec), canonical_json(pool.node)
     draft.goal = digest(specs, file, pool.tags, desired.intent, lineages)
     drivers = _drivers(draft, pool)
     access.restore_shared_role(draft)

@@ -1,6 +1,7 @@
 """The spec: its models, how it is read and checked, and the resolved form that other layers use."""
 
 from nodeyard.spec.base import API_VERSION, Duration, Metadata, Selector
+from nodeyard.spec.canonical import canonical_json
 from nodeyard.spec.cluster import DiscoveryTag, Network, SelfManaged, TargetCluster, TargetClusterSpec
 from nodeyard.spec.label_rules import kubelet_label_problems
 from nodeyard.spec.linking import Check
@@ -95,6 +96,7 @@ __all__ = [
     "VolumeType",
     "WorkerPool",
     "WorkerPoolSpec",
+    "canonical_json",
     "family_of",
     "json_schema",
     "kubelet_label_problems",
