@@ -5,7 +5,7 @@ import logging
 import random
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -63,10 +63,6 @@ def _timestamp(value: Any) -> datetime:
         with suppress(ValueError):
             return datetime.fromisoformat(value)
     return parse_timestamp(value)
-
-
-def batches(items: Sequence[Any], size: int) -> Iterator[list[Any]]:
-    return (list(items[start : start + size]) for start in range(0, len(items), size))
 
 
 class Aws:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from nodeyard.aws import listings, parsing
-from nodeyard.aws.client import Aws, Json, batches
+from nodeyard.aws.client import Aws, Json
 from nodeyard.errors import AwsError
 from nodeyard.model import operations
+from nodeyard.model.batching import batches
 from nodeyard.model.facts import SecurityGroup
 from nodeyard.model.migration import MIGRATED_FROM, Configuration, MigratedTemplate
 from nodeyard.model.resources import ScalingGroup, TemplateRef, Version

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from nodeyard.aws import parsing
-from nodeyard.aws.client import CONCURRENCY, Aws, Json, batches
+from nodeyard.aws.client import CONCURRENCY, Aws, Json
 from nodeyard.model import operations
+from nodeyard.model.batching import batches
 from nodeyard.model.resources import Instance, ScalingGroup, Version
 
 Item = TypeVar("Item")

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from nodeyard.aws import listings, parsing
-from nodeyard.aws.client import Aws, batches
+from nodeyard.aws.client import Aws
 from nodeyard.aws.inventory import Inventory
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.clock import Clock
 from nodeyard.errors import AwsError, NodeyardError, RetryLater
 from nodeyard.model import operations, questions, tags
+from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subnet
 from nodeyard.model.questions import Question, Usage
 from nodeyard.model.resources import Instance, NodeGroup, TemplateRef, Version

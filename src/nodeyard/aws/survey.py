@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from nodeyard.aws import estate, listings, parsing
-from nodeyard.aws.client import Aws, Json, batches
+from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.model import foreign, operations, tags
+from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, SecurityGroup
 from nodeyard.model.migration import Configuration
 from nodeyard.model.operations import Operation

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from nodeyard.aws import listings
-from nodeyard.aws.client import batches
 from nodeyard.doctor.findings import Findings, failed, unchecked, warning
 from nodeyard.doctor.site import Site
 from nodeyard.model import operations, questions
+from nodeyard.model.batching import batches
 from nodeyard.model.words import count
 from nodeyard.spec import Pool
 

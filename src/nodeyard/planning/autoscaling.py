@@ -5,6 +5,7 @@ from typing import Any
 
 from nodeyard.errors import Refused, SpecError
 from nodeyard.model import operations, tags
+from nodeyard.model.batching import batches
 from nodeyard.model.digest import digest
 from nodeyard.model.plan import Change, Difference
 from nodeyard.model.questions import LaunchFailureOf, ScalingGroupNamed
@@ -192,8 +193,7 @@ class AutoScaling(Driver[ScalingGroup]):
             ("attached", operations.ATTACH_TARGET_GROUPS, sorted(new - old)),
             ("detached", operations.DETACH_TARGET_GROUPS, sorted(old - new)),
         ):
-            for start in range(0, len(arns), _TARGET_GROUPS_A_CALL):
-                batch = arns[start : start + _TARGET_GROUPS_A_CALL]
+            for batch in batches(arns, _TARGET_GROUPS_A_CALL):
                 text = f"{verb} {', '.join(batch)}"
                 self.draft.call(
                     change, text, operation, AutoScalingGroupName=self.group.name, TargetGroupARNs=batch

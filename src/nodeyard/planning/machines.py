@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from nodeyard.model import operations, tags
 from nodeyard.model.actions import Fleets, Launch, Walk
+from nodeyard.model.batching import batches
 from nodeyard.model.plan import Change, Difference
 from nodeyard.model.records import Intent, Ledger, PassedOver
 from nodeyard.model.resources import Instance, MachineSet, TemplateRef
@@ -100,8 +101,7 @@ class Machines(Driver[MachineSet]):
         if self._settle(None) or self._tally.awaited:
             return
         ids = [instance.id for instance in self.group.live]
-        for start in range(0, len(ids), _TERMINATIONS_A_CALL):
-            batch = ids[start : start + _TERMINATIONS_A_CALL]
+        for batch in batches(ids, _TERMINATIONS_A_CALL):
             self._terminate(change, batch, f"terminated {count(len(batch), 'machine')}")
         self._write_ledger(change, self._tally.rebased(set(ids)))
         if self._book and not ids:

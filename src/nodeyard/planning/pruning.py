@@ -2,6 +2,7 @@
 
 from nodeyard.errors import Refused
 from nodeyard.model import operations, tags
+from nodeyard.model.batching import batches
 from nodeyard.model.questions import UsageOf, VersionsOf
 from nodeyard.model.resources import LaunchTemplate, TemplateRef
 from nodeyard.model.words import count, some
@@ -73,8 +74,7 @@ def _prune_versions(draft: Draft, own: LaunchTemplate, keep: int, used: set[Temp
         return
     what = f"{count(len(numbers), 'old version')} of launch template {own.name} ({some(numbers)})"
     change = draft.change("remove", "old versions", f"delete {what}", routine=True)
-    for start in range(0, len(numbers), _BATCH):
-        batch = list(map(str, numbers[start : start + _BATCH]))
+    for batch in batches(map(str, numbers), _BATCH):
         draft.call(
             change,
             f"deleted {count(len(batch), 'old version')} ({some(batch)})",

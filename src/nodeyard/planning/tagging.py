@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from nodeyard.errors import SpecError
 from nodeyard.model import operations, tags
+from nodeyard.model.batching import batches
 from nodeyard.model.plan import Change, Difference
 from nodeyard.model.resources import Group, Instance, LaunchTemplate, NodeGroup, ScalingGroup
 from nodeyard.model.tags import Tags
@@ -104,9 +105,9 @@ def write(
         ]
         new = sorted(group_tag_list(resource.name, add, propagated), key=lambda tag: tag["Key"] == tags.KEYS)
         calls = [
-            (operation, items[start : start + _GROUP_TAGS_A_CALL])
+            (operation, batch)
             for operation, items in ((operations.UNTAG_GROUP, gone), (operations.TAG_GROUP, new))
-            for start in range(0, len(items), _GROUP_TAGS_A_CALL)
+            for batch in batches(items, _GROUP_TAGS_A_CALL)
         ]
         for index, (operation, items) in enumerate(calls, 1):
             draft.call(change, text if index == len(calls) else "", operation, Tags=items)
@@ -115,8 +116,7 @@ def write(
 def write_instances(
     draft: Draft, change: Change, instances: Sequence[Instance], add: Tags, remove: Collection[str]
 ) -> None:
-    for start in range(0, len(instances), _INSTANCES_A_CALL):
-        batch = instances[start : start + _INSTANCES_A_CALL]
+    for batch in batches(instances, _INSTANCES_A_CALL):
         ids = [each for instance in batch for each in (*instance.attachments, instance.id)]
         _write_ec2(
             draft, change, ids, add, sorted(remove), f"changed the tags of {count(len(batch), 'instance')}"
