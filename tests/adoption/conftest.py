@@ -2,8 +2,8 @@ import pytest
 import yaml
 
 from nodeyard.engine.environment import Environment
+from nodeyard.importers.common.output import to_yaml
 from nodeyard.importers.live import from_aws
-from nodeyard.importers.output import to_yaml
 from tests.support.yard import _session
 
 

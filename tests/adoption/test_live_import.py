@@ -5,8 +5,8 @@ import gzip
 
 import pytest
 
-from nodeyard.importers.live_boot import Joining, recognise
-from nodeyard.importers.output import to_yaml
+from nodeyard.importers.common.output import to_yaml
+from nodeyard.importers.live.user_data import NodeBootstrap, recognise
 from nodeyard.sandbox.joining import boot
 from tests.support import legacy
 from tests.support.yard import tags_of
@@ -189,13 +189,13 @@ def test_what_is_left_behind_is_listed_and_a_token_is_never_printed(yard, aws):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("", Joining()),
+        ("", NodeBootstrap()),
         (
             "#!/bin/bash\nset -ex\n/etc/eks/bootstrap.sh demo --b64-cluster-ca Q0E= \\\n"
             "  --container-runtime containerd --use-max-pods false --kubelet-extra-args "
             "'--node-labels=a=b,c=d --register-with-taints e=f:NoSchedule "
             "--eviction-hard=memory.available<1Gi'\n",
-            Joining(
+            NodeBootstrap(
                 "AL2",
                 {"a": "b", "c": "d"},
                 [("e", "f", "NoSchedule")],
@@ -210,12 +210,12 @@ def test_what_is_left_behind_is_listed_and_a_token_is_never_printed(yard, aws):
             '[settings.kubernetes]\ncluster-name = "demo"\nmax-pods = 50\n'
             '[settings.kubernetes.node-labels]\na = "b"\n'
             '[settings.kubernetes.node-taints]\ne = [":NoExecute"]\n',
-            Joining("Bottlerocket", {"a": "b"}, [("e", "", "NoExecute")], {"maxPods": 50}),
+            NodeBootstrap("Bottlerocket", {"a": "b"}, [("e", "", "NoExecute")], {"maxPods": 50}),
         ),
         (
             "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: "
             "{kubelet: {config: {podPidsLimit: 9}}}",
-            Joining("AL2023", bootstrap={"kubeletConfig": {"podPidsLimit": 9}}),
+            NodeBootstrap("AL2023", bootstrap={"kubeletConfig": {"podPidsLimit": 9}}),
         ),
     ],
 )

@@ -1,4 +1,4 @@
-"""The `bring` fixture: imports a manifest through the command line."""
+"""The `run_import` fixture: imports a manifest through the command line."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ MANIFESTS = Path(__file__).parent / "manifests"
 
 
 @dataclass
-class Brought:
+class Imported:
     out: str
     err: str
     file: Path
@@ -41,7 +41,7 @@ class Brought:
 
 
 @pytest.fixture
-def bring(yard, tmp_path):
+def run_import(yard, tmp_path):
     def run(name, *flags, edits=None, status=0):
         """`edits` replaces text in the manifest."""
         text = (MANIFESTS / f"{name}.yaml").read_text()
@@ -51,6 +51,6 @@ def bring(yard, tmp_path):
         (tmp_path / "in.yaml").write_text(text)
         outcome = yard.cli("import", tmp_path / "in.yaml", *flags, status=status)
         (tmp_path / "out.yaml").write_text(outcome.out)
-        return Brought(outcome.out, outcome.err, tmp_path / "out.yaml")
+        return Imported(outcome.out, outcome.err, tmp_path / "out.yaml")
 
     return run

@@ -13,8 +13,8 @@ from nodeyard.errors import Problem, SpecError
 from nodeyard.model.words import count
 
 if TYPE_CHECKING:
-    from nodeyard.importers.answers import Answers
-    from nodeyard.importers.result import Imported
+    from nodeyard.importers.common.flags import Flags
+    from nodeyard.importers.common.result import Imported
     from nodeyard.spec import Document
 
 
@@ -50,7 +50,7 @@ def import_(
     user_data: Annotated[list[str] | None, _for_pools("FILE", "A kOps or kubeadm node's user data.")] = None,
 ) -> None:
     """Print a spec from Cluster API, kOps, Karpenter, eksctl or Pulumi files, or from live groups."""
-    from nodeyard.importers.answers import Answers
+    from nodeyard.importers.common.flags import Flags
     from nodeyard.importers.files import from_documents
 
     given = {
@@ -62,7 +62,7 @@ def import_(
         "--ami": ami,
         "--user-data": user_data,
     }
-    answers = Answers(
+    flags = Flags(
         cluster,
         region,
         vpc_id,
@@ -74,7 +74,7 @@ def import_(
         raise SpecError(Problem("give either files or --from-aws"))
     if allow_cloudformation and not (adopt or from_aws):
         raise SpecError(Problem("needs --adopt or --from-aws", "--allow-cloudformation"))
-    _show(from_documents(_read(files), answers, os.environ) if files else _live(basics, answers), strict)
+    _show(from_documents(_read(files), flags, os.environ) if files else _live(basics, flags), strict)
 
 
 def _read(files: list[str]) -> list["Document"]:
@@ -98,21 +98,21 @@ def _read(files: list[str]) -> list["Document"]:
     return documents
 
 
-def _live(basics: Basics, answers: "Answers") -> "Imported":
+def _live(basics: Basics, flags: "Flags") -> "Imported":
     from nodeyard.importers.live import from_aws
 
-    for_files = [*answers.for_pools, *(["--vpc-id"] if answers.vpc_id else [])]
+    for_files = [*flags.for_pools, *(["--vpc-id"] if flags.vpc_id else [])]
     SpecError.raise_any(Problem("is only for importing files", flag) for flag in for_files)
-    if not (answers.cluster and answers.region):
+    if not (flags.cluster and flags.region):
         raise SpecError(Problem("needs --cluster and --region", "--from-aws"))
     with basics.environment() as environment:
-        aws = environment.aws(answers.region)
-        return from_aws(aws, answers.cluster, allow_cloudformation=answers.allow_cloudformation)
+        aws = environment.aws(flags.region)
+        return from_aws(aws, flags.cluster, allow_cloudformation=flags.allow_cloudformation)
 
 
 def _show(imported: "Imported", strict: bool) -> None:
-    from nodeyard.importers.files import open_gaps, verdict
-    from nodeyard.importers.output import to_yaml
+    from nodeyard.importers.common.output import to_yaml
+    from nodeyard.importers.files import open_gaps, validation_problems
 
     left = [note for note in imported.notes if note.kind == "left behind"]
     notes = [(str(note), "dim") for note in imported.notes if note.kind == "note"]
@@ -123,7 +123,7 @@ def _show(imported: "Imported", strict: bool) -> None:
     sys.stdout.buffer.write(text.encode())  # A spec is UTF-8, whatever the locale.
     sys.stdout.flush()
     terminal.show([(f"fill in: {each}", "bold") for each in open_gaps(imported)], stderr=True)
-    errors, warnings = verdict(text)
+    errors, warnings = validation_problems(text)
     for each in warnings:
         terminal.warning(str(each))
     SpecError.raise_any(errors)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from nodeyard.importers import boot, readers
-from nodeyard.importers.answers import Answers
-from nodeyard.importers.boot import BOOTSTRAP
-from nodeyard.importers.draft import ClusterDraft, Draft, Rule, mapped
-from nodeyard.importers.readers import flag, number, one_of, only, text, text_map, texts
-from nodeyard.importers.source import Source, name_of
+from nodeyard.importers.common import bootstrap, readers
+from nodeyard.importers.common.bootstrap import BOOTSTRAP
+from nodeyard.importers.common.draft import ClusterDraft, Draft, Rule, mapped
+from nodeyard.importers.common.flags import Flags
+from nodeyard.importers.common.readers import flag, number, one_of, only, text, text_map, texts
+from nodeyard.importers.common.source import Source, name_of
 from nodeyard.template.trees import overlay
 
 KINDS = frozenset({"eksctl.io/ClusterConfig"})
@@ -113,7 +113,7 @@ _UNMANAGED: tuple[Rule, ...] = (
 )
 
 
-def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
+def convert(documents: Sequence[Source], flags: Flags) -> Iterator[Draft]:
     for config in documents:
         cluster = ClusterDraft(name_of(config), mapped(config, _CLUSTER))
         config.use("apiVersion", "kind")
@@ -121,7 +121,7 @@ def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
             for group in config[key]:
                 if not group["name"].text():
                     group["name"].refuse("is required")
-                draft = Draft(group["name"].text(), group, cluster, answers, {"type": kind})
+                draft = Draft(group["name"].text(), group, cluster, flags, {"type": kind})
                 _group(draft, group, config["vpc.subnets"])
                 group.leave_rest(reasons=REASONS)
                 yield draft
@@ -144,10 +144,10 @@ def _group(draft: Draft, group: Source, subnets: Source) -> None:
         readers.share_markets(
             draft, shares["onDemandBaseCapacity"], shares["onDemandPercentageAboveBaseCapacity"]
         )
-        boot.kubelet_config(draft, group["kubeletExtraConfig"])
+        bootstrap.kubelet_config(draft, group["kubeletExtraConfig"])
         if address := group["clusterDNS"].text():
             _cluster_dns(draft, address)
-    if draft.answers.adopt and not draft.answers.allow_cloudformation:
+    if draft.flags.adopt and not draft.flags.allow_cloudformation:
         group.note("a CloudFormation stack owns the group: make it let go, or pass --allow-cloudformation")
     if group["launchTemplate"]:
         draft.need("--instance-type", "the instance types of the launch template")
@@ -239,7 +239,7 @@ def _user_data(draft: Draft, group: Source) -> None:
         admin = group["bottlerocket.enableAdminContainer"].flag(bool(draft.get("template.keyName")) or None)
         if admin is not None:
             settings = overlay({"host-containers": {"admin": {"enabled": admin}}}, settings)
-        draft.put(f"{BOOTSTRAP}.userData", boot.bottlerocket_settings(group["bottlerocket"], settings))
+        draft.put(f"{BOOTSTRAP}.userData", bootstrap.bottlerocket_settings(group["bottlerocket"], settings))
     elif draft.family == "AL2023":
         draft.put(f"{BOOTSTRAP}.userData", override.text())
     elif override.text():
@@ -250,6 +250,7 @@ def _user_data(draft: Draft, group: Source) -> None:
             commands = [*(draft.pop(f"{BOOTSTRAP}.preCommands") or ()), override.text()]
             scripts = [each if each.startswith("#!") else f"#!/bin/bash\n{each}" for each in commands]
             draft.put(
-                f"{BOOTSTRAP}.userData", boot.multipart([(each, "text/x-shellscript") for each in scripts])
+                f"{BOOTSTRAP}.userData",
+                bootstrap.multipart([(each, "text/x-shellscript") for each in scripts]),
             )
-        draft.need_own_boot("the nodes' whole user data")
+        draft.need_custom_user_data("the nodes' whole user data")

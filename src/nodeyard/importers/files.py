@@ -10,19 +10,19 @@ from typing import NamedTuple
 from nodeyard import spec, template
 from nodeyard.errors import Problem, SpecError
 from nodeyard.importers import capa, eksctl, karpenter, kops, pulumi
-from nodeyard.importers.answers import Answers
-from nodeyard.importers.assembly import assemble
-from nodeyard.importers.draft import Draft
-from nodeyard.importers.result import Imported, Note, gaps
-from nodeyard.importers.source import Ledger, Source, kind_of
-from nodeyard.importers.variables import expand
+from nodeyard.importers.common.assembly import assemble
+from nodeyard.importers.common.draft import Draft
+from nodeyard.importers.common.flags import Flags
+from nodeyard.importers.common.result import Imported, Note, gaps
+from nodeyard.importers.common.source import Reading, Source, kind_of
+from nodeyard.importers.common.variables import expand
 from nodeyard.spec import Document
 from nodeyard.spec.places import did_you_mean, dotted
 
 
 class _Tool(NamedTuple):
     kinds: frozenset[str]
-    convert: Callable[[Sequence[Source], Answers], Iterable[Draft]]
+    convert: Callable[[Sequence[Source], Flags], Iterable[Draft]]
     reasons: Mapping[str, str]
     """Why a field of this name is left behind."""
 
@@ -32,10 +32,8 @@ _PULUMI = _Tool(frozenset(), pulumi.convert, pulumi.REASONS)
 _OUTPUT = "the imported spec"
 
 
-def from_documents(
-    documents: Iterable[Document], answers: Answers, environment: Mapping[str, str]
-) -> Imported:
-    sources = [Source(each.typed, (), Ledger(each)) for whole in documents for each in _items(whole)]
+def from_documents(documents: Iterable[Document], flags: Flags, environment: Mapping[str, str]) -> Imported:
+    sources = [Source(each.typed, (), Reading(each)) for whole in documents for each in _items(whole)]
     SpecError.raise_any(_mistyped_kinds(sources))
     known = expand([each for each in sources if any(kind_of(each) in t.kinds for t in _TOOLS)], environment)
     inputs = [(tool, [each for each in known if kind_of(each) in tool.kinds]) for tool in _TOOLS]
@@ -43,17 +41,17 @@ def from_documents(
     inputs.append(
         (_PULUMI, [pulumi.resolved(each, environment) for each in sources if pulumi.is_program(each)])
     )
-    drafts = [draft for tool, own in inputs for draft in tool.convert(own, answers)]
-    SpecError.raise_any(dict.fromkeys(problem for each in sources for problem in each.ledger.problems))
+    drafts = [draft for tool, own in inputs for draft in tool.convert(own, flags)]
+    SpecError.raise_any(dict.fromkeys(problem for each in sources for problem in each.reading.problems))
 
-    imported = assemble(drafts, answers)
+    imported = assemble(drafts, flags)
     for tool, own in inputs:
         for each in own:
             _leave_rest(each, tool.reasons)
     for each in sources:
-        if not each.ledger.entered and not each.ledger.used:
+        if not each.reading.entered and not each.reading.used:
             each.note(f"skipped: {kind_of(each).strip('/') or 'this document'} does not describe nodes")
-    notes = list(dict.fromkeys([*(note for each in sources for note in each.ledger.notes), *imported.notes]))
+    notes = list(dict.fromkeys([*(note for each in sources for note in each.reading.notes), *imported.notes]))
     if not drafts:
         raise SpecError(*_nothing_to_import(notes))
     return Imported(imported.documents, notes)
@@ -77,13 +75,13 @@ def _mistyped_kinds(sources: list[Source]) -> Iterator[Problem]:
         known = sorted(name.rpartition("/")[2] for name in kinds if name.startswith(f"{group}/"))
         letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", kind)).lower()
         if known and kind not in known and letters in ("", *map(str.lower, known)):
-            yield each.ledger.document.problem(
+            yield each.reading.document.problem(
                 "kind", f"is not a kind of {group}", did_you_mean(letters, known)
             )
 
 
 def _leave_rest(document: Source, reasons: Mapping[str, str]) -> None:
-    if any(document.unread()) and document.ledger.entered <= {(), ("metadata",)}:
+    if any(document.unread()) and document.reading.entered <= {(), ("metadata",)}:
         document.leave(f"no imported pool uses this {document.raw.get('kind')}")
     # An object's own metadata and status say nothing of its nodes.
     document.use("apiVersion", "kind", "metadata", "status")
@@ -107,7 +105,7 @@ def open_gaps(imported: Imported) -> list[str]:
     ]
 
 
-def verdict(text: str) -> tuple[list[Problem], list[Problem]]:
+def validation_problems(text: str) -> tuple[list[Problem], list[Problem]]:
     """The errors and warnings that `validate` has for an imported spec, apart from its gaps."""
     try:
         errors, warnings = [], list(spec.load("-", stdin=io.StringIO(text), checks=[template.check]).warnings)

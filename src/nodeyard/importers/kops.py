@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from nodeyard.importers import readers
-from nodeyard.importers.answers import Answers
-from nodeyard.importers.draft import ClusterDraft, Draft, Rule, mapped
-from nodeyard.importers.readers import count_or_percent, flag, number, only, text, text_map, texts
-from nodeyard.importers.source import Source, kind_of, name_of
+from nodeyard.importers.common import readers
+from nodeyard.importers.common.draft import ClusterDraft, Draft, Rule, mapped
+from nodeyard.importers.common.flags import Flags
+from nodeyard.importers.common.readers import count_or_percent, flag, number, only, text, text_map, texts
+from nodeyard.importers.common.source import Source, kind_of, name_of
 from nodeyard.spec.places import did_you_mean
 
 KINDS = frozenset(
@@ -95,12 +95,12 @@ _VOLUME: tuple[Rule, ...] = (
 )
 
 
-def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
+def convert(documents: Sequence[Source], flags: Flags) -> Iterator[Draft]:
     clusters = {name_of(each): each for each in documents if kind_of(each).endswith("/Cluster")}
     for group in documents:
         if kind_of(group).endswith("/InstanceGroup"):
             label = group["metadata.labels"].key("kops.k8s.io/cluster")
-            name = label.text(next(iter(clusters)) if len(clusters) == 1 else answers.cluster or "")
+            name = label.text(next(iter(clusters)) if len(clusters) == 1 else flags.cluster or "")
             cluster = clusters.get(name, Source())["spec"]
             if not name:
                 label.refuse("is required", "add it, give the Cluster's file too, or pass --cluster")
@@ -109,7 +109,7 @@ def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
             elif _is_aws_workers(group, cluster):
                 if not cluster:
                     label.note(f"the input has no Cluster {name!r}, so its settings are not imported")
-                yield _pool(group, name, cluster, answers)
+                yield _pool(group, name, cluster, flags)
     for each in clusters.values():
         for field in (*_AGENT_FIELDS, "warmPool"):
             each["spec"][field].leave(REASONS[field])
@@ -132,16 +132,14 @@ def _is_aws_workers(group: Source, cluster: Source) -> bool:
     return False
 
 
-def _pool(group: Source, cluster_name: str, cluster: Source, answers: Answers) -> Draft:
+def _pool(group: Source, cluster_name: str, cluster: Source, flags: Flags) -> Draft:
     spec = group["spec"]
     subnets = {each["name"].text(): each for each in cluster["subnets|networking.subnets"]}
     target = ClusterDraft(cluster_name, mapped(cluster, _CLUSTER, selfManaged={}))
     zones = [*(each["zone"].text() for each in subnets.values()), *spec["subnets"].texts()]
     target.spec["region"] = next((found[1] for found in map(_ZONE.fullmatch, zones) if found), None)
 
-    draft = Draft(
-        name_of(group), group, target, answers, {"type": "AutoScaling", "size": {"min": 2, "max": 2}}
-    )
+    draft = Draft(name_of(group), group, target, flags, {"type": "AutoScaling", "size": {"min": 2, "max": 2}})
     draft.live_name = f"{draft.source_name}.{cluster_name}"
     draft.copy(cluster, _ROLLOUT)
     draft.copy(spec, _GROUP)
@@ -154,7 +152,7 @@ def _pool(group: Source, cluster_name: str, cluster: Source, answers: Answers) -
     image = spec["image"].text()
     draft.put("template.ami.id", image if image.startswith("ami-") else None)
     draft.put("template.ami.ssmParameter", image.removeprefix("ssm:") if image.startswith("ssm:") else None)
-    draft.need_own_boot(
+    draft.need_custom_user_data(
         f"the user data of the launch template {draft.live_name}",
         f"the id of the image {image or 'that kOps chose'}",
     )
@@ -235,7 +233,7 @@ def _identity(draft: Draft, spec: Source, cluster: Source) -> None:
     """kOps' controller admits and labels a node by its role and tags."""
     name = draft.cluster.name
     if not draft.get("template.instanceProfile"):
-        draft.put("template.role", draft.answers.take("--role", draft.name))
+        draft.put("template.role", draft.flags.take("--role", draft.name))
     if not draft.get("template.role"):
         draft.default("template.instanceProfile", f"nodes.{name}"[:64])
     draft.put("template.keyName", cluster["sshKeyName"].text())

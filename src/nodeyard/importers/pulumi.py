@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from nodeyard.importers import boot, readers
-from nodeyard.importers.answers import POOL_FLAGS, Answers
-from nodeyard.importers.boot import BOOTSTRAP
-from nodeyard.importers.draft import ClusterDraft, Draft, Rule
-from nodeyard.importers.readers import number, one_of, only, text, text_map, texts
-from nodeyard.importers.result import gap
-from nodeyard.importers.source import Source
-from nodeyard.importers.variables import rewritten
+from nodeyard.importers.common import bootstrap, readers
+from nodeyard.importers.common.bootstrap import BOOTSTRAP
+from nodeyard.importers.common.draft import ClusterDraft, Draft, Rule
+from nodeyard.importers.common.flags import POOL_FLAGS, Flags
+from nodeyard.importers.common.readers import number, one_of, only, text, text_map, texts
+from nodeyard.importers.common.result import gap
+from nodeyard.importers.common.source import Source
+from nodeyard.importers.common.variables import rewritten
 from nodeyard.template.trees import at, walk
 
 REASONS = {
@@ -40,7 +40,7 @@ def _user_data(source: Source) -> str:
 
 
 def _nodeadm_parts(source: Source) -> str:
-    return boot.multipart([(each["content"].text(), each["contentType"].text()) for each in source])
+    return bootstrap.multipart([(each["content"].text(), each["contentType"].text()) for each in source])
 
 
 def _metadata(source: Source) -> dict[str, Any]:
@@ -69,11 +69,11 @@ _GROUP: tuple[Rule, ...] = (
     ("forceUpdateVersion", "rollout.onBlocked", lambda each: "Force" if each.flag() else None),
     ("enableIMDSv2", "template.metadataService", _metadata),
     ("enableEfaSupport", "", only("false", "list the EFA interfaces under launchTemplateData")),
-    ("bootstrapExtraArgs", f"{BOOTSTRAP}.bootstrapExtraArgs", boot.words),
+    ("bootstrapExtraArgs", f"{BOOTSTRAP}.bootstrapExtraArgs", bootstrap.words),
     (
         "bottlerocketSettings",
         f"{BOOTSTRAP}.userData",
-        lambda each: boot.bottlerocket_settings(each, each.tree()),
+        lambda each: bootstrap.bottlerocket_settings(each, each.tree()),
     ),
     ("nodeadmExtraOptions", f"{BOOTSTRAP}.userData", _nodeadm_parts),
     ("userData", f"{BOOTSTRAP}.userData", _user_data),
@@ -116,14 +116,14 @@ def resolved(program: Source, environment: Mapping[str, str]) -> Source:
     return replace(program, raw=rewritten(program.raw, fill))
 
 
-def convert(programs: Sequence[Source], answers: Answers) -> Iterator[Draft]:
+def convert(programs: Sequence[Source], flags: Flags) -> Iterator[Draft]:
     for program in programs:
         region = program["config"].key("aws:region")
         region = region["value|default"] if isinstance(region.raw, dict) else region
         for name, resource in program["resources"].entries():
             if at(resource.raw, "type") in _TYPES:
                 resource.use("type", "options.dependsOn", "options.parent")
-                draft = _pool(name, resource["properties"], answers)
+                draft = _pool(name, resource["properties"], flags)
                 for ignored in resource["options.ignoreChanges"]:
                     if ignored.raw in ("scalingConfig", "scalingConfig.desiredSize"):
                         ignored.use()
@@ -155,7 +155,7 @@ def _stated(source: Source, computed: list[Source]) -> Any:
     return rewritten(source.raw, lambda text: text.replace("$${", "${") if "$${" in text else text)
 
 
-def _pool(resource: str, written: Source, answers: Answers) -> Draft:
+def _pool(resource: str, written: Source, flags: Flags) -> Draft:
     computed: list[Source] = []
     arguments = replace(written, raw=_stated(written, computed))
     live_name = arguments["nodeGroupName"].text()
@@ -163,9 +163,11 @@ def _pool(resource: str, written: Source, answers: Answers) -> Draft:
     reference = _REFERENCE.match(str(written["cluster"].raw))
     name = eks_name or (reference[1].partition(".")[0] if reference else "")
     cluster = ClusterDraft(name, {"eksName": eks_name or None})
-    draft = Draft(live_name or resource, arguments, cluster, answers, {"type": "Managed"}, live_name)
+    draft = Draft(live_name or resource, arguments, cluster, flags, {"type": "Managed"}, live_name)
     draft.copy(arguments, _GROUP)
-    boot.kubelet_flags(draft, arguments["kubeletExtraArgs"], boot.words(arguments["kubeletExtraArgs"]))
+    bootstrap.kubelet_flags(
+        draft, arguments["kubeletExtraArgs"], bootstrap.words(arguments["kubeletExtraArgs"])
+    )
     for each in computed:
         _mark(draft, each)
     draft.need("--min", "", 1)
@@ -210,4 +212,4 @@ def _machine(draft: Draft, arguments: Source, written: Source) -> None:
     if picks_image:
         readers.keep_plain_image(draft)
     if written["userData"]:
-        draft.need_own_boot("the nodes' whole user data")
+        draft.need_custom_user_data("the nodes' whole user data")

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nodeyard.errors import Problem, SpecError
-from nodeyard.importers.answers import Answers
-from nodeyard.importers.draft import ClusterDraft, Draft
-from nodeyard.importers.result import Imported, Note, document, gap, gaps, is_gap, spec_name
+from nodeyard.importers.common.draft import ClusterDraft, Draft
+from nodeyard.importers.common.flags import Flags
+from nodeyard.importers.common.result import Imported, Note, document, gap, gaps, is_gap, spec_name
 from nodeyard.template.families import FORMATS
 from nodeyard.template.trees import conflicts, overlay
 
@@ -29,20 +29,20 @@ _DEFAULTS = {
 _IN_USER_DATA = "with family Custom only your own user data can set this"
 
 
-def assemble(drafts: Sequence[Draft], answers: Answers) -> Imported:
+def assemble(drafts: Sequence[Draft], flags: Flags) -> Imported:
     clusters: dict[str, list[Draft]] = {}
     for draft in drafts:
         _finish(draft)
-        clusters.setdefault(draft.cluster.name or answers.cluster or "", []).append(draft)
-    if answers.cluster and len(clusters) > 1:
+        clusters.setdefault(draft.cluster.name or flags.cluster or "", []).append(draft)
+    if flags.cluster and len(clusters) > 1:
         names = ", ".join(clusters)
         raise SpecError(Problem(f"the input has several clusters: {names}", "--cluster", "import each alone"))
     imported = Imported([])
     for pools in clusters.values():
-        cluster = _cluster(_merged(pools), answers, imported.notes)
+        cluster = _cluster(_merged(pools), flags, imported.notes)
         imported.documents.extend([cluster, *_pools(pools, cluster, named=len(clusters) > 1)])
-    imported.notes.extend(answers.unused())
-    if not answers.adopt and any(draft.spec["type"] != "Machines" for draft in drafts):
+    imported.notes.extend(flags.unused())
+    if not flags.adopt and any(draft.spec["type"] != "Machines" for draft in drafts):
         message = "without it, applying this spec launches new nodes beside any that run"
         imported.notes.append(Note("--adopt", message, "note"))
     return imported
@@ -55,11 +55,11 @@ def _finish(draft: Draft) -> None:
         draft.source.note(f"{draft.source_name} is named {draft.name} in the spec")
     _fit_market(draft)
     _fit_image(draft)
-    if draft.answers.adopt and draft.spec["type"] == "Machines":
+    if draft.flags.adopt and draft.spec["type"] == "Machines":
         draft.source.note(f"the machines of {draft.name} cannot be adopted, since they are in no group")
-    elif draft.answers.adopt:
+    elif draft.flags.adopt:
         draft.put("adopt.name", draft.live_name or gap("the name of the group that runs now"))
-        draft.put("adopt.allowCloudFormation", draft.answers.allow_cloudformation or None)
+        draft.put("adopt.allowCloudFormation", draft.flags.allow_cloudformation or None)
         if draft.pop("size.desired") is not None:  # the group may have grown since the manifest was applied
             draft.source.note(f"{draft.name} keeps the size that it runs at: set size.desired to change that")
 
@@ -104,7 +104,7 @@ def _merged(drafts: list[Draft]) -> ClusterDraft:
     return ClusterDraft(drafts[0].cluster.name, spec)
 
 
-def _cluster(cluster: ClusterDraft, answers: Answers, notes: list[Note]) -> dict[str, Any]:
+def _cluster(cluster: ClusterDraft, flags: Flags, notes: list[Note]) -> dict[str, Any]:
     spec = dict(cluster.spec)
 
     def settled(flag: str, given: str | None, found: Any, what: str) -> Any:
@@ -112,17 +112,17 @@ def _cluster(cluster: ClusterDraft, answers: Answers, notes: list[Note]) -> dict
             notes.append(Note(flag, f"{given} takes the place of {found}", "note"))
         return given or found or gap(f"{what}; or import with {flag}")
 
-    spec["region"] = settled("--region", answers.region, spec.get("region"), "the cluster's AWS Region")
-    name = spec_name(answers.cluster or cluster.name or "cluster")
+    spec["region"] = settled("--region", flags.region, spec.get("region"), "the cluster's AWS Region")
+    name = spec_name(flags.cluster or cluster.name or "cluster")
     if "selfManaged" in spec:
-        vpc = settled("--vpc-id", answers.vpc_id, spec["selfManaged"].get("vpcId"), "the cluster's VPC id")
+        vpc = settled("--vpc-id", flags.vpc_id, spec["selfManaged"].get("vpcId"), "the cluster's VPC id")
         spec["selfManaged"] = {"vpcId": vpc}
         # This name is in the ownership tags of the groups, so its dots stay.
-        name = ".".join(map(spec_name, (answers.cluster or cluster.name or name).split(".")))
+        name = ".".join(map(spec_name, (flags.cluster or cluster.name or name).split(".")))
     else:
-        eks_name = settled("--cluster", answers.cluster, spec.get("eksName"), "the cluster's name in EKS")
+        eks_name = settled("--cluster", flags.cluster, spec.get("eksName"), "the cluster's name in EKS")
         spec["eksName"] = None if eks_name == name else eks_name
-        if answers.vpc_id:
+        if flags.vpc_id:
             notes.append(Note("--vpc-id", "not used: EKS knows its cluster's VPC", "note"))
     return document("TargetCluster", name, _trimmed(spec, {}))
 

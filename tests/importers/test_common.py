@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nodeyard.errors import SpecError
-from nodeyard.importers.answers import Answers
+from nodeyard.importers.common.flags import Flags
+from nodeyard.importers.common.output import to_yaml
+from nodeyard.importers.common.result import document
 from nodeyard.importers.files import from_documents
-from nodeyard.importers.output import to_yaml
-from nodeyard.importers.result import document
 from nodeyard.spec import Document, read_documents
 
 MANIFESTS = Path(__file__).parent / "manifests"
@@ -26,89 +26,90 @@ TOOLS = sorted(each.stem for each in MANIFESTS.iterdir())
     ("name", "flags"),
     [("capa", ()), ("eksctl", ()), ("pulumi", ()), ("karpenter", ("--region=us-east-1", "--min=1"))],
 )
-def test_an_imported_spec_applies_and_then_plans_nothing(bring, yard, name, flags):
-    spec = bring(name, *flags).file
+def test_an_imported_spec_applies_and_then_plans_nothing(run_import, yard, name, flags):
+    spec = run_import(name, *flags).file
     yard.cli("apply", spec, "--yes", "--no-kubernetes")
     yard.cli("plan", spec, "--check", "--no-kubernetes")
 
 
-def test_validate_points_at_each_gap_and_says_what_to_fill_in(bring, yard):
-    brought = bring("provisioner")
-    errors = yard.cli("validate", brought.file, status=2).err.splitlines()
-    lines = [number for number, line in enumerate(brought.out.splitlines(), 1) if "FILL_IN" in line]
+def test_validate_points_at_each_gap_and_says_what_to_fill_in(run_import, yard):
+    imported = run_import("provisioner")
+    errors = yard.cli("validate", imported.file, status=2).err.splitlines()
+    lines = [number for number, line in enumerate(imported.out.splitlines(), 1) if "FILL_IN" in line]
     assert [int(each.split(":")[2]) for each in errors] == lines
     for error, flag in zip(errors, ("--region", "--max", "--instance-type", "--role"), strict=True):
         assert "is still to be filled in" in error
         assert flag in error
-    assert brought.err.count("fill in: ") == 4
+    assert imported.err.count("fill in: ") == 4
 
 
-def test_a_flag_fills_only_what_is_missing_and_may_name_a_pool(bring):
+def test_a_flag_fills_only_what_is_missing_and_may_name_a_pool(run_import):
     role = "    iam:\n      instanceRoleARN: arn:aws:iam::123456789012:role/demo-node\nnodeGroups"
     flags = ("--role", "any", "--role", "web=own", "--role", "batch=unused")
-    brought = bring("eksctl", *flags, edits={role: "nodeGroups"})
-    assert brought.pool("web")["template"]["role"] == "own"
-    assert brought.pool("batch")["template"]["role"].endswith("/demo-node")
-    assert "--role batch=unused: not used" in brought.err
+    imported = run_import("eksctl", *flags, edits={role: "nodeGroups"})
+    assert imported.pool("web")["template"]["role"] == "own"
+    assert imported.pool("batch")["template"]["role"].endswith("/demo-node")
+    assert "--role batch=unused: not used" in imported.err
 
 
-def test_strict_prints_no_spec_when_a_field_is_left_behind(bring):
+def test_strict_prints_no_spec_when_a_field_is_left_behind(run_import):
     edits = {"    minSize": "    maxInstanceLifetime: 86400\n    minSize"}
     assert (
-        "in.yaml:20: nodeGroups[0].maxInstanceLifetime: nodeyard does not" in bring("eksctl", edits=edits).err
+        "in.yaml:20: nodeGroups[0].maxInstanceLifetime: nodeyard does not"
+        in run_import("eksctl", edits=edits).err
     )
-    refused = bring("eksctl", "--strict", edits=edits, status=2)
+    refused = run_import("eksctl", "--strict", edits=edits, status=2)
     assert (refused.out, refused.left) == ("", ["nodeGroups[0].maxInstanceLifetime"])
 
 
-def test_output_that_would_not_validate_is_printed_with_the_reason(bring):
-    brought = bring("eksctl", edits={"{tier: web}": "{kubernetes.io/role: web}"}, status=2)
-    assert "EKS refuses a label" in brought.err
-    assert brought.pool("web")["labels"] == {"kubernetes.io/role": "web"}
+def test_output_that_would_not_validate_is_printed_with_the_reason(run_import):
+    imported = run_import("eksctl", edits={"{tier: web}": "{kubernetes.io/role: web}"}, status=2)
+    assert "EKS refuses a label" in imported.err
+    assert imported.pool("web")["labels"] == {"kubernetes.io/role": "web"}
 
 
-def test_variables_come_from_the_environment_and_each_missing_one_is_named(bring, monkeypatch):
+def test_variables_come_from_the_environment_and_each_missing_one_is_named(run_import, monkeypatch):
     edits = {
         "name: demo": "name: ${SHOP}",
         "minSize: 1": "minSize: ${LEAST}",
         "maxSize: 4": "maxSize: ${MOST:=7}",
     }
-    error = bring("eksctl", edits=edits, status=2).err
+    error = run_import("eksctl", edits=edits, status=2).err
     assert "in.yaml:4: metadata.name: ${SHOP} is not set" in error
     assert "${LEAST} is not set" in error
     monkeypatch.setenv("SHOP", "shop")
     monkeypatch.setenv("LEAST", "3")
-    assert bring("eksctl", edits=edits).pool("batch")["size"] == {"min": 3, "max": 7}
+    assert run_import("eksctl", edits=edits).pool("batch")["size"] == {"min": 3, "max": 7}
 
 
-def test_a_script_keeps_the_variables_of_the_nodes_shell(bring, monkeypatch):
+def test_a_script_keeps_the_variables_of_the_nodes_shell(run_import, monkeypatch):
     monkeypatch.setenv("SHOP", "shop")
     monkeypatch.setenv("TOKEN", "of this machine")
     commands = "preBootstrapCommands: ['echo ${SHOP} ${TOKEN} $${SHOP}']\n    spot"
-    brought = bring("eksctl", edits={"name: demo": "name: ${SHOP}", "spot": commands})
-    assert brought.pool("web")["template"]["bootstrap"]["preCommands"] == ["echo shop ${TOKEN} ${SHOP}"]
-    assert "${TOKEN} is left for the node's shell" in brought.err
+    imported = run_import("eksctl", edits={"name: demo": "name: ${SHOP}", "spot": commands})
+    assert imported.pool("web")["template"]["bootstrap"]["preCommands"] == ["echo shop ${TOKEN} ${SHOP}"]
+    assert "${TOKEN} is left for the node's shell" in imported.err
 
 
-def test_unrelated_documents_are_skipped_even_with_unset_variables(bring):
+def test_unrelated_documents_are_skipped_even_with_unset_variables(run_import):
     other = "apiVersion: v1\nkind: ConfigMap\ndata: {a: '${UNSET}'}\n---\n---\napiVersion"
-    assert "skipped: ConfigMap" in bring("eksctl", "--strict", edits={"apiVersion": other}).err
+    assert "skipped: ConfigMap" in run_import("eksctl", "--strict", edits={"apiVersion": other}).err
 
 
-def test_a_mistyped_kind_is_not_skipped_as_unrelated(bring):
-    brought = bring("capa", edits={"kind: MachineDeployment": "kind: machinedeployment"}, status=2)
-    assert "did you mean MachineDeployment?" in brought.err
+def test_a_mistyped_kind_is_not_skipped_as_unrelated(run_import):
+    imported = run_import("capa", edits={"kind: MachineDeployment": "kind: machinedeployment"}, status=2)
+    assert "did you mean MachineDeployment?" in imported.err
 
 
-def test_a_kubernetes_list_is_read_as_its_items(bring, yard, tmp_path):
+def test_a_kubernetes_list_is_read_as_its_items(run_import, yard, tmp_path):
     items = list(yaml.safe_load_all((MANIFESTS / "karpenter.yaml").read_text()))
     (tmp_path / "list.yaml").write_text(yaml.safe_dump({"kind": "List", "items": items}, sort_keys=False))
-    assert yard.cli("import", tmp_path / "list.yaml").out == bring("karpenter").out
+    assert yard.cli("import", tmp_path / "list.yaml").out == run_import("karpenter").out
 
 
-def test_two_files_that_disagree_on_one_cluster_are_refused(bring):
-    brought = bring("eksctl", MANIFESTS / "pulumi.yaml", edits={"us-east-1": "eu-west-1"}, status=2)
-    assert "the cluster demo two values for region" in brought.err
+def test_two_files_that_disagree_on_one_cluster_are_refused(run_import):
+    imported = run_import("eksctl", MANIFESTS / "pulumi.yaml", edits={"us-east-1": "eu-west-1"}, status=2)
+    assert "the cluster demo two values for region" in imported.err
 
 
 @pytest.mark.parametrize(
@@ -147,7 +148,7 @@ def import_with(documents, path, value):
         parent = parent[step]
     parent[path[-1]] = value
     try:
-        imported = from_documents(map(Document, changed), Answers(), {})
+        imported = from_documents(map(Document, changed), Flags(), {})
     except SpecError as error:
         return str(error)
     return repr(imported)

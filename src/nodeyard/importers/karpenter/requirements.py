@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from nodeyard.importers.draft import Draft
-from nodeyard.importers.result import gap
-from nodeyard.importers.source import Source
+from nodeyard.importers.common.draft import Draft
+from nodeyard.importers.common.result import gap
+from nodeyard.importers.common.source import Source
 
 _INSTANCE = "karpenter.k8s.aws/instance-"
 _TYPE = "node.kubernetes.io/instance-type"
@@ -119,9 +119,7 @@ def _traits(name: str) -> dict[str, str]:
 def _types(draft: Draft, source: Source, requirements: list[Requirement]) -> list[str]:
     listed = {each.key: each.values for each in requirements if each.operator == "In"}
     pairs = itertools.product(listed.get(f"{_INSTANCE}family", ()), listed.get(f"{_INSTANCE}size", ()))
-    candidates = (
-        listed.get(_TYPE) or draft.answers.take("--instance-type", draft.name) or map(".".join, pairs)
-    )
+    candidates = listed.get(_TYPE) or draft.flags.take("--instance-type", draft.name) or map(".".join, pairs)
     types = []
     for name in dict.fromkeys(candidates):
         traits = _traits(name)

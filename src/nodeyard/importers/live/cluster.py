@@ -7,8 +7,8 @@ from typing import Any
 from nodeyard.aws.client import Aws
 from nodeyard.aws.survey import Survey, survey
 from nodeyard.errors import Problem, Refused, SpecError
-from nodeyard.importers.live_pool import LivePool
-from nodeyard.importers.result import Imported, Note, document, gap, spec_name
+from nodeyard.importers.common.result import Imported, Note, document, gap, spec_name
+from nodeyard.importers.live.pool import LivePool
 from nodeyard.model import foreign, tags
 from nodeyard.model.resources import Group, NodeGroup, ScalingGroup
 

@@ -8,9 +8,9 @@ from typing import Any
 import tomli_w
 import yaml
 
-from nodeyard.importers.draft import Draft
-from nodeyard.importers.readers import taint_of_text
-from nodeyard.importers.source import Source
+from nodeyard.importers.common.draft import Draft
+from nodeyard.importers.common.readers import taint_of_text
+from nodeyard.importers.common.source import Source
 from nodeyard.spec.scalars import free_form
 from nodeyard.template.families import FORMATS
 

@@ -6,11 +6,11 @@ import re
 from fractions import Fraction
 from typing import Any
 
-from nodeyard.importers import boot, readers
-from nodeyard.importers.draft import Draft, Rule, mapped
-from nodeyard.importers.readers import flag, number, one_of, text, text_map
-from nodeyard.importers.result import gap
-from nodeyard.importers.source import Source
+from nodeyard.importers.common import bootstrap, readers
+from nodeyard.importers.common.draft import Draft, Rule, mapped
+from nodeyard.importers.common.readers import flag, number, one_of, text, text_map
+from nodeyard.importers.common.result import gap
+from nodeyard.importers.common.source import Source
 
 _FAMILIES = {
     name: name
@@ -85,10 +85,10 @@ def node_class(draft: Draft, spec: Source, *, legacy: bool) -> None:
     _image(draft, spec)
     _disks(draft, spec["blockDeviceMappings"])
     if draft.family == "Custom":
-        draft.need_own_boot("the nodes' whole user data")
+        draft.need_custom_user_data("the nodes' whole user data")
     can_merge = draft.family == "AL2023" and not draft.get("template.bootstrap.userData")
     if can_merge and spec["instanceStorePolicy"].choice({"RAID0": True}):
-        draft.put("template.bootstrap.userData", boot.node_config(_LOCAL_RAID))
+        draft.put("template.bootstrap.userData", bootstrap.node_config(_LOCAL_RAID))
 
 
 def cluster_name(spec: Source) -> str:
@@ -127,7 +127,7 @@ def _image(draft: Draft, spec: Source) -> None:
     first = terms[0] if len(terms) == 1 else Source()
     if alias := first["alias"].text():
         family, _, version = alias.partition("@")
-        named = Source(family, first["alias"].path, first.ledger).choice(_FAMILIES)
+        named = Source(family, first["alias"].path, first.reading).choice(_FAMILIES)
         draft.default("template.ami.family", named)
         draft.put("template.ami.release", version.removeprefix("v"))
     elif parameter := first["ssmParameter"].text():

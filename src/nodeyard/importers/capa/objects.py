@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from nodeyard.importers import capa_pools, readers
-from nodeyard.importers.answers import Answers
-from nodeyard.importers.capa_bootstrap import bootstrap
-from nodeyard.importers.draft import ClusterDraft, Draft, Rule, mapped
-from nodeyard.importers.readers import count_or_percent, one_of, text, text_map
-from nodeyard.importers.source import Source, name_of
+from nodeyard.importers.capa import pools
+from nodeyard.importers.capa.bootstrap_configs import read_bootstrap_config
+from nodeyard.importers.common import readers
+from nodeyard.importers.common.draft import ClusterDraft, Draft, Rule, mapped
+from nodeyard.importers.common.flags import Flags
+from nodeyard.importers.common.readers import count_or_percent, one_of, text, text_map
+from nodeyard.importers.common.source import Source, name_of
 
 _OWNERS = ("MachinePool", "MachineDeployment")
 _POOL_TYPES = {
@@ -119,7 +120,7 @@ class _Objects:
         return found
 
 
-def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
+def convert(documents: Sequence[Source], flags: Flags) -> Iterator[Draft]:
     objects = _Objects({(_kind(each), _namespace(each), name_of(each)): each for each in documents})
     for plane in objects.of("KubeadmControlPlane"):
         field = "spec.machineTemplate.infrastructureRef|spec.machineTemplate.spec.infrastructureRef"
@@ -131,11 +132,11 @@ def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
         if (kind := _kind(owner[field])) not in _POOL_TYPES:
             owner.leave(f"nodeyard cannot run a pool of {kind or 'no kind'}")
         elif machines := objects.follow(owner, field, required=True):
-            yield _pool(owner, machines, objects, answers)
+            yield _pool(owner, machines, objects, flags)
     if not objects.of(*_OWNERS) and not any(each["spec.topology"] for each in objects.of("Cluster")):
         for machines in objects.of(*_POOL_TYPES):
             if any(machines.unread()):
-                yield _pool(Source(), machines, objects, answers)
+                yield _pool(Source(), machines, objects, flags)
     for each in objects.of(*_CLUSTER_KINDS):
         each["spec.topology"].leave("import the MachineDeployments and MachinePools that it generates")
         each["spec"].leave_cluster_settings()
@@ -158,7 +159,7 @@ def _cluster(owner: Source, objects: _Objects, *, on_eks: bool) -> tuple[Cluster
     return ClusterDraft(name or name_of(cluster), spec), infrastructure["spec"]
 
 
-def _pool(owner: Source, machines: Source, objects: _Objects, answers: Answers) -> Draft:
+def _pool(owner: Source, machines: Source, objects: _Objects, flags: Flags) -> Draft:
     kind = _POOL_TYPES[_kind(machines)]
     # EKS boots a node group that has no launch template, so its bootstrap config is never used.
     boots = kind != "Managed" or bool(machines["spec.awsLaunchTemplate"])
@@ -166,7 +167,7 @@ def _pool(owner: Source, machines: Source, objects: _Objects, answers: Answers) 
     style = _kind(config).removesuffix("Template")
     on_eks = kind == "Managed" or (style != "KubeadmConfig" and bool(style or not objects.of("AWSCluster")))
     cluster, aws = _cluster(owner, objects, on_eks=on_eks)
-    draft = Draft(name_of(owner or machines), owner or machines, cluster, answers, {"type": kind})
+    draft = Draft(name_of(owner or machines), owner or machines, cluster, flags, {"type": kind})
     draft.copy(owner["spec"], _OWNER)
     owner.use("spec.selector", "spec.template.spec.clusterName", "spec.revisionHistoryLimit")
     draft.put("template.ami.family", {"NodeadmConfig": "AL2023", "EKSConfig": "AL2"}.get(style))
@@ -176,12 +177,12 @@ def _pool(owner: Source, machines: Source, objects: _Objects, answers: Answers) 
     ]
     if kind == "Managed":
         draft.live_name = machines["spec.eksNodegroupName"].text() or _generated_name(machines, 64)
-        capa_pools.managed(draft, machines, aws, zones)
+        pools.managed(draft, machines, aws, zones)
     elif kind == "AutoScaling":
         draft.live_name = name_of(machines)
-        capa_pools.auto_scaling(draft, machines["spec"], aws, zones)
+        pools.auto_scaling(draft, machines["spec"], aws, zones)
     else:
-        capa_pools.machines(draft, machines["spec.template.spec"], aws, zones)
+        pools.machines(draft, machines["spec.template.spec"], aws, zones)
     _size(draft, owner)
     _labels(draft, owner["spec.template.metadata.labels"])
 
@@ -193,9 +194,9 @@ def _pool(owner: Source, machines: Source, objects: _Objects, answers: Answers) 
     elif secret and not config:
         source = {"name": secret, "namespace": _namespace(owner)}
         draft.put("template.bootstrap.userDataFrom.secret", source)
-        draft.need_own_boot("")
+        draft.need_custom_user_data("")
     else:
-        bootstrap(draft, style, settings)
+        read_bootstrap_config(draft, style, settings)
     return draft
 
 

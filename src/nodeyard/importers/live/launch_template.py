@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from nodeyard.importers.result import gap
+from nodeyard.importers.common.result import gap
 
 Json = dict[str, Any]
 Leave = Callable[[str, str], None]

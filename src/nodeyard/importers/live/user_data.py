@@ -34,15 +34,15 @@ class _Unrecognised(Exception):
 
 
 @dataclass
-class Joining:
+class NodeBootstrap:
     family: str | None = None  # None if there is no user data
     labels: dict[str, str] = field(default_factory=dict)
     taints: list[tuple[str, str, str]] = field(default_factory=list)
     bootstrap: dict[str, Any] = field(default_factory=dict)
 
 
-def recognise(user_data: bytes, cluster: str) -> Joining | None:
-    found = Joining()
+def recognise(user_data: bytes, cluster: str) -> NodeBootstrap | None:
+    found = NodeBootstrap()
     try:
         for read, text in _parts(user_data.decode()):
             read(found, text, cluster)
@@ -58,7 +58,7 @@ def taint(text: str) -> tuple[str, str, str]:
     return key, value, effect
 
 
-def _parts(text: str) -> Iterator[tuple[Callable[[Joining, str, str], None], str]]:
+def _parts(text: str) -> Iterator[tuple[Callable[[NodeBootstrap, str, str], None], str]]:
     message = email.message_from_bytes(text.encode())
     if not message.is_multipart():
         if text.strip():
@@ -80,7 +80,7 @@ def _only(tree: Mapping[str, Any], *keys: str) -> Mapping[str, Any]:
     return tree
 
 
-def _node_config(found: Joining, text: str, cluster: str) -> None:
+def _node_config(found: NodeBootstrap, text: str, cluster: str) -> None:
     document = _only(yaml.safe_load(text), "apiVersion", "kind", "metadata", "spec")
     _require(document.get("kind") == "NodeConfig" and found.family in (None, "AL2023"))
     spec = _only(document.get("spec", {}), "cluster", "kubelet")
@@ -95,7 +95,7 @@ def _node_config(found: Joining, text: str, cluster: str) -> None:
     _kubelet_flags(found, " ".join(kubelet.get("flags", ())))
 
 
-def _script(found: Joining, text: str, cluster: str) -> None:
+def _script(found: NodeBootstrap, text: str, cluster: str) -> None:
     lines = (line.strip() for line in text.replace("\\\n", " ").splitlines())
     for line in (line for line in lines if not _IDLE_LINE.fullmatch(line)):
         _require(found.family is None and not re.search(r"[$`;&|]|[<>](?![^'\"]*['\"])", line))
@@ -116,7 +116,7 @@ def _others(options: Mapping[str, str]) -> Iterable[str]:
     return (word for pair in options.items() if pair[0] not in _FROM_THE_CLUSTER for word in pair)
 
 
-def _bottlerocket(found: Joining, text: str, cluster: str) -> None:
+def _bottlerocket(found: NodeBootstrap, text: str, cluster: str) -> None:
     settings = _only(_only(tomllib.loads(text), "settings").get("settings", {}), "kubernetes")
     known = (*_FROM_THE_CLUSTER, "node-labels", "node-taints", "max-pods", "cluster-dns-ip")
     given = _only(settings.get("kubernetes", {}), *known)
@@ -135,7 +135,7 @@ def _bottlerocket(found: Joining, text: str, cluster: str) -> None:
         found.bootstrap["kubeletConfig"] = {"clusterDNS": [address] if isinstance(address, str) else address}
 
 
-def _kubelet_flags(found: Joining, flags: str) -> None:
+def _kubelet_flags(found: NodeBootstrap, flags: str) -> None:
     for flag in re.sub(r"(?<!\S)(--[\w-]+) +(?=[^-\s])", r"\1=", flags).split():
         _require(flag.startswith("-") and not re.search(r"""['"\\]""", flag))
         name, _, value = flag.partition("=")

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from nodeyard.importers.result import is_gap
+from nodeyard.importers.common.result import is_gap
 from nodeyard.spec import NodeTemplateSpec, TargetClusterSpec, WorkerPoolSpec
 from nodeyard.spec.base import Model
 from nodeyard.spec.scalars import Unquoted, scalar

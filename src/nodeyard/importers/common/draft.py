@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from nodeyard.importers.answers import POOL_FLAGS, Answers
-from nodeyard.importers.result import Note, gap, is_gap, spec_name
-from nodeyard.importers.source import Source
+from nodeyard.importers.common.flags import POOL_FLAGS, Flags
+from nodeyard.importers.common.result import Note, gap, is_gap, spec_name
+from nodeyard.importers.common.source import Source
 from nodeyard.spec import Family
 from nodeyard.template.trees import at, overlay
 
@@ -46,7 +46,7 @@ class Draft:
     source_name: str
     source: Source
     cluster: ClusterDraft
-    answers: Answers
+    flags: Flags
     spec: dict[str, Any] = field(default_factory=dict)
     live_name: str = ""
     """The name of the group that the other tool made, where its manifest tells."""
@@ -84,17 +84,17 @@ class Draft:
     def drop(self, target: str, reason: str) -> None:
         """Take out what was converted but cannot stay, and say so."""
         if self.pop(target) not in (None, False):
-            self.source.ledger.notes.append(Note(f"pool {self.name}: {target}", reason))
+            self.source.reading.notes.append(Note(f"pool {self.name}: {target}", reason))
 
     def need(self, flag: str, what: str, default: Any = None) -> None:
         """If the manifest did not set the flag's field: the flag, else the tool's default, else a gap."""
         target = POOL_FLAGS[flag][0]
         if self.get(target) is None:
-            self.put(target, self.answers.take(flag, self.name))
+            self.put(target, self.flags.take(flag, self.name))
             self.default(target, default)
             self.default(target, gap(f"{what}; or import with {flag}"))
 
-    def need_own_boot(self, user_data: str, image: str = "the id of the nodes' image") -> None:
+    def need_custom_user_data(self, user_data: str, image: str = "the id of the nodes' image") -> None:
         """For nodes whose user data nodeyard cannot write."""
         self.put("template.ami.family", "Custom")
         for name in ("gpu", "type", "variant", "osVersion"):

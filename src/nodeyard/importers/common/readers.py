@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, get_args
 
-from nodeyard.importers.draft import Draft, Rule
-from nodeyard.importers.source import Source
+from nodeyard.importers.common.draft import Draft, Rule
+from nodeyard.importers.common.source import Source
 from nodeyard.spec import AmiType, family_of
 from nodeyard.template.trees import present
 

@@ -3,11 +3,11 @@
 import itertools
 from typing import Any
 
-from nodeyard.importers import readers
-from nodeyard.importers.draft import Draft, Rule, mapped
-from nodeyard.importers.readers import flag, listed, number, one_of, only, text, text_map
-from nodeyard.importers.result import gap
-from nodeyard.importers.source import Source
+from nodeyard.importers.common import readers
+from nodeyard.importers.common.draft import Draft, Rule, mapped
+from nodeyard.importers.common.readers import flag, listed, number, one_of, only, text, text_map
+from nodeyard.importers.common.result import gap
+from nodeyard.importers.common.source import Source
 
 _RAW = "template.launchTemplateData"
 _DEFAULT_ROLE = "eks-nodegroup.cluster-api-provider-aws.sigs.k8s.io"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nodeyard.errors import Problem, SpecError
-from nodeyard.importers.result import Note, spec_name
+from nodeyard.importers.common.result import Note, spec_name
 
 
 def _last(values: list[str]) -> str:
@@ -35,7 +35,7 @@ POOL_FLAGS: dict[str, tuple[str, Callable[[list[str]], Any]]] = {
 
 
 @dataclass(frozen=True)
-class Answers:
+class Flags:
     cluster: str | None = None
     region: str | None = None
     vpc_id: str | None = None

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from nodeyard.importers import boot, readers
-from nodeyard.importers.answers import Answers
-from nodeyard.importers.draft import ClusterDraft, Draft, Rule
-from nodeyard.importers.node_class import cluster_name, node_class
-from nodeyard.importers.readers import number, only, text, text_map
-from nodeyard.importers.requirements import choose_capacity
-from nodeyard.importers.source import Source, kind_of, name_of
+from nodeyard.importers.common import bootstrap, readers
+from nodeyard.importers.common.draft import ClusterDraft, Draft, Rule
+from nodeyard.importers.common.flags import Flags
+from nodeyard.importers.common.readers import number, only, text, text_map
+from nodeyard.importers.common.source import Source, kind_of, name_of
+from nodeyard.importers.karpenter.node_class import cluster_name, node_class
+from nodeyard.importers.karpenter.requirements import choose_capacity
 
 _CLASSES = ("karpenter.k8s.aws/EC2NodeClass", "karpenter.k8s.aws/AWSNodeTemplate")
 KINDS = frozenset({"karpenter.sh/NodePool", "karpenter.sh/Provisioner", *_CLASSES})
@@ -40,7 +40,7 @@ _NODE_POOL: tuple[Rule, ...] = (
 _PROVISIONER: tuple[Rule, ...] = (("labels", "labels", text_map), ("taints", "taints", readers.taints))
 
 
-def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
+def convert(documents: Sequence[Source], flags: Flags) -> Iterator[Draft]:
     classes = {(kind_of(each), name_of(each)): each for each in documents if kind_of(each) in _CLASSES}
     drafts, names = [], set()
     for pool in documents:
@@ -60,7 +60,7 @@ def convert(documents: Sequence[Source], answers: Answers) -> Iterator[Draft]:
         if not settings:
             reference.refuse(f"the input has no {kind.partition('/')[2]} {name!r}", "give its file too")
             continue
-        draft = Draft(name_of(pool), pool, ClusterDraft(""), answers, {"type": "Machines"})
+        draft = Draft(name_of(pool), pool, ClusterDraft(""), flags, {"type": "Machines"})
         _pool(draft, spec, settings, legacy=legacy)
         drafts.append(draft)
         names.add(cluster_name(settings))
@@ -76,8 +76,8 @@ def _pool(draft: Draft, spec: Source, settings: Source, *, legacy: bool) -> None
     node = spec if legacy else spec["template.spec"]
     draft.copy(spec, _PROVISIONER if legacy else _NODE_POOL)
     node_class(draft, settings, legacy=legacy)
-    boot.kubelet_config(draft, settings["kubelet"])
-    boot.kubelet_config(draft, node["kubelet|kubeletConfiguration"])
+    bootstrap.kubelet_config(draft, settings["kubelet"])
+    bootstrap.kubelet_config(draft, node["kubelet|kubeletConfiguration"])
     choose_capacity(draft, node["requirements"], legacy=legacy)
     draft.need("--min", "", 0)
     draft.need("--max", "the most nodes that the pool may have")

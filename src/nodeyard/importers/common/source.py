@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from nodeyard.errors import Problem
-from nodeyard.importers.result import Note
+from nodeyard.importers.common.result import Note
 from nodeyard.spec import Document
 from nodeyard.spec.places import Path, did_you_mean, dotted
 from nodeyard.spec.scalars import plain, scalar
@@ -16,7 +16,7 @@ NO_COUNTERPART = "nodeyard has no such setting"
 
 
 @dataclass
-class Ledger:
+class Reading:
     """What has been read of one document, and what there is to say about it."""
 
     document: Document = field(default_factory=Document)
@@ -33,7 +33,7 @@ class Source:
     raw: Any = None
     """To look at without using it up."""
     path: Path = ()
-    ledger: Ledger = field(default_factory=Ledger)
+    reading: Reading = field(default_factory=Reading)
 
     def __bool__(self) -> bool:
         return self.raw is not None
@@ -49,16 +49,16 @@ class Source:
         return next(filter(None, found), found[0])
 
     def __iter__(self) -> Iterator["Source"]:
-        self.ledger.entered.add(self.path)
+        self.reading.entered.add(self.path)
         for index, item in enumerate(self._expect(list, "a list") or ()):
             yield replace(self, raw=item, path=(*self.path, index))
 
     def key(self, key: str) -> "Source":
-        self.ledger.entered.add(self.path)
+        self.reading.entered.add(self.path)
         return replace(self, raw=(self._expect(dict, "a mapping") or {}).get(key), path=(*self.path, key))
 
     def entries(self) -> list[tuple[str, "Source"]]:
-        self.ledger.entered.add(self.path)
+        self.reading.entered.add(self.path)
         return [(key, self.key(key)) for key in self._expect(dict, "a mapping") or ()]
 
     def text(self, default: str = "") -> str:
@@ -95,31 +95,31 @@ class Source:
 
     def use(self, *names: str) -> None:
         """Count this, or these fields of it, as carried over or as meaning nothing for nodes."""
-        self.ledger.used.update([self[name].path for name in names] or [self.path])
+        self.reading.used.update([self[name].path for name in names] or [self.path])
 
     def leave(self, reason: str) -> None:
         """Report this as left behind, if it is there."""
         self.use()
         if self:
-            self.ledger.notes.append(Note(self.where, reason))
+            self.reading.notes.append(Note(self.where, reason))
 
     def note(self, message: str) -> None:
-        self.ledger.notes.append(Note(self.where, message, "note"))
+        self.reading.notes.append(Note(self.where, message, "note"))
 
     def refuse(self, message: str, hint: str = "") -> None:
-        self.ledger.problems.append(self.ledger.document.problem(self.path, message, hint))
+        self.reading.problems.append(self.reading.document.problem(self.path, message, hint))
 
     @property
     def where(self) -> str:
-        document = self.ledger.document
+        document = self.reading.document
         place = f"{document.file}:{document.find(self.path)[1]}"
         return f"{place}: {dotted(self.path)}" if self.path else place
 
     def unread(self) -> Iterator["Source"]:
         """The largest parts that nothing has read."""
-        if not self or self.path in self.ledger.used:
+        if not self or self.path in self.reading.used:
             return
-        if self.path not in self.ledger.entered or isinstance(self.raw, str):
+        if self.path not in self.reading.entered or isinstance(self.raw, str):
             yield self
             return
         for step, value in self.raw.items() if isinstance(self.raw, dict) else enumerate(self.raw):

@@ -9,9 +9,9 @@ from nodeyard import template
 from nodeyard.aws import parsing
 from nodeyard.aws.survey import Survey
 from nodeyard.errors import Refused
-from nodeyard.importers import live_boot, live_node
-from nodeyard.importers.live_boot import Joining
-from nodeyard.importers.result import Note, gap
+from nodeyard.importers.common.result import Note, gap
+from nodeyard.importers.live import launch_template, user_data
+from nodeyard.importers.live.user_data import NodeBootstrap
 from nodeyard.model import tags
 from nodeyard.model.resources import Group, NodeGroup, ScalingGroup
 from nodeyard.planning import conversion
@@ -51,15 +51,15 @@ class LivePool:
 
     def spec(self) -> Json:
         group = self._group
-        line, user_data = self._line(), template.user_data(self._data)
-        joining = live_boot.recognise(user_data, self._cluster) if self._survey.control_plane else None
-        family = self._family(line, joining)
-        if joining and (family == "Custom" or not _reads(family, joining)):
-            joining = None
+        line, content = self._line(), template.user_data(self._data)
+        parsed = user_data.recognise(content, self._cluster) if self._survey.control_plane else None
+        family = self._family(line, parsed)
+        if parsed and (family == "Custom" or not _reads(family, parsed)):
+            parsed = None
         node = self._node(line.family if line else family) | {"ami": self._ami(line, family)}
-        if joining:
-            node["bootstrap"] = joining.bootstrap
-        elif user_data:
+        if parsed:
+            node["bootstrap"] = parsed.bootstrap
+        elif content:
             node["bootstrap"] = self._user_data_gap()
         return {
             "type": group.type,
@@ -69,7 +69,7 @@ class LivePool:
             "subnets": [{"id": each} for each in group.subnet_ids] or gap("the group's subnets"),
             **(self._managed(group) if isinstance(group, NodeGroup) else {}),
             **(self._scaling(group) if isinstance(group, ScalingGroup) else {}),
-            **self._labels_and_taints(joining),
+            **self._labels_and_taints(parsed),
             "tags": self._tags(),
             "adopt": {"name": group.name, "allowCloudFormation": tags.STACK in group.tags or None},
             "template": node,
@@ -108,14 +108,14 @@ class LivePool:
         known = identify(self._image.get("Name", ""))
         return known[0] if known else None
 
-    def _family(self, line: Line | None, joining: Joining | None) -> str:
+    def _family(self, line: Line | None, parsed: NodeBootstrap | None) -> str:
         """Custom passes the user data through, unless it is known that nodeyard would write its like."""
         if line and self._by_eks:
             return line.family
-        if not joining or not joining.family:
+        if not parsed or not parsed.family:
             return "Custom"
-        family = line.family if line else joining.family
-        return family if _reads(family, joining) else "Custom"
+        family = line.family if line else parsed.family
+        return family if _reads(family, parsed) else "Custom"
 
     def _ami(self, line: Line | None, family: str) -> Json:
         named = self._data.get("ImageId", "")
@@ -140,7 +140,7 @@ class LivePool:
         pods = "/dev/xvdb" if system == "Bottlerocket" else self._image.get("RootDeviceName")
         pods = pods or ("/dev/sda1" if system.startswith(("Windows", "Ubuntu")) else "/dev/xvda")
         ipv6 = plane is not None and plane.ip_family == "ipv6"
-        node = live_node.node(data, self._image, pods, self._leave, ipv6=ipv6)
+        node = launch_template.node(data, self._image, pods, self._leave, ipv6=ipv6)
         if isinstance(group, NodeGroup):
             node["role"] = group.role_arn
             ssh = self._survey.nodegroups[group.name].get("resources", {}).get("remoteAccessSecurityGroup")
@@ -239,9 +239,9 @@ class LivePool:
             }
         return found
 
-    def _labels_and_taints(self, joining: Joining | None) -> Json:
+    def _labels_and_taints(self, parsed: NodeBootstrap | None) -> Json:
         group = self._group
-        labels, taints = (dict(joining.labels), list(joining.taints)) if joining else ({}, [])
+        labels, taints = (dict(parsed.labels), list(parsed.taints)) if parsed else ({}, [])
         if isinstance(group, NodeGroup):
             # EKS labels its own nodes, and refuses to be given its labels.
             for key in [key for key in labels if _SET_BY_THE_NODE.fullmatch(key)]:
@@ -249,14 +249,14 @@ class LivePool:
                     self._leave(f"label {key}", "EKS refuses this key on a node group")
                 del labels[key]
             labels, taints = labels | dict(group.labels), [*taints, *group.taints]
-        elif joining:
+        elif parsed:
             for key, value in _hints(group, "label").items():
                 if key not in labels and not _SET_BY_THE_NODE.fullmatch(key):
                     labels[key] = value
                     self._note(f"label {key}", "comes from Cluster Autoscaler's tag, not from the user data")
             for key, value in _hints(group, "taint").items():
                 if all(key != each[0] for each in taints):
-                    taints.append(live_boot.taint(f"{key}={value}"))
+                    taints.append(user_data.taint(f"{key}={value}"))
                     self._note(f"taint {key}", "comes from Cluster Autoscaler's tag, not from the user data")
         elif _hints(group, "label") or _hints(group, "taint"):
             self._note("labels and taints", "stay in the user data, and in Cluster Autoscaler's tags")
@@ -293,8 +293,8 @@ class LivePool:
         return kept
 
 
-def _reads(family: str, joining: Joining) -> bool:
-    return joining.family in (None, "AL2" if family == "Ubuntu" else family)
+def _reads(family: str, parsed: NodeBootstrap) -> bool:
+    return parsed.family in (None, "AL2" if family == "Ubuntu" else family)
 
 
 def _hints(group: Group, kind: str) -> dict[str, str]:

@@ -2,11 +2,11 @@
 
 import base64
 
-from nodeyard.importers import boot
-from nodeyard.importers.boot import BOOTSTRAP
-from nodeyard.importers.draft import Draft, Rule, mapped
-from nodeyard.importers.readers import text, text_map, texts, tree
-from nodeyard.importers.source import Source
+from nodeyard.importers.common import bootstrap
+from nodeyard.importers.common.bootstrap import BOOTSTRAP
+from nodeyard.importers.common.draft import Draft, Rule, mapped
+from nodeyard.importers.common.readers import text, text_map, texts, tree
+from nodeyard.importers.common.source import Source
 
 _COMMANDS: tuple[Rule, ...] = (
     ("preBootstrapCommands|preNodeadmCommands", f"{BOOTSTRAP}.preCommands", texts),
@@ -28,14 +28,16 @@ _NODE_CONFIG: tuple[Rule, ...] = (
 )
 
 
-def bootstrap(draft: Draft, style: str, spec: Source) -> None:
+def read_bootstrap_config(draft: Draft, style: str, spec: Source) -> None:
     if "selfManaged" in draft.cluster.spec or style == "KubeadmConfig":
         spec.entries()
         spec.leave_rest("kubeadm's bootstrap provider puts this in the user data that you supply")
-        draft.need_own_boot("the user data that the bootstrap provider wrote, with a lasting join token")
+        draft.need_custom_user_data(
+            "the user data that the bootstrap provider wrote, with a lasting join token"
+        )
     elif spec["boostrapCommandOverride"]:  # The misspelling is Cluster API's.
         spec.leave_rest("the bootstrap command is replaced, so this belongs in the user data that you supply")
-        draft.need_own_boot("the nodes' whole user data")
+        draft.need_custom_user_data("the nodes' whole user data")
     else:
         draft.copy(spec, _COMMANDS)
         draft.put(f"{BOOTSTRAP}.files", [file for each in spec["files"] if (file := _file(each))])
@@ -43,14 +45,14 @@ def bootstrap(draft: Draft, style: str, spec: Source) -> None:
 
 
 def _nodeadm(draft: Draft, spec: Source) -> None:
-    boot.kubelet_flags(draft, spec["kubelet.flags"], spec["kubelet.flags"].texts())
-    boot.kubelet_config(draft, spec["kubelet.config"])
-    draft.put(f"{BOOTSTRAP}.userData", boot.node_config(mapped(spec, _NODE_CONFIG)))
+    bootstrap.kubelet_flags(draft, spec["kubelet.flags"], spec["kubelet.flags"].texts())
+    bootstrap.kubelet_config(draft, spec["kubelet.config"])
+    draft.put(f"{BOOTSTRAP}.userData", bootstrap.node_config(mapped(spec, _NODE_CONFIG)))
 
 
 def _bootstrap_script(draft: Draft, spec: Source) -> None:
     flags = spec["kubeletExtraArgs"]
-    boot.kubelet_flags(
+    bootstrap.kubelet_flags(
         draft, flags, [f"--{name.lstrip('-')}={value}" for name, value in text_map(flags).items()]
     )
     for name, option in _SCRIPT_OPTIONS.items():

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import Problem, SpecError
-from nodeyard.importers.source import Source
+from nodeyard.importers.common.source import Source
 from nodeyard.spec.places import Path
 from nodeyard.spec.scalars import scalar
 
@@ -27,7 +27,7 @@ def expand(documents: Sequence[Source], environment: Mapping[str, str]) -> list[
         if not _in_script(path):
             known.add(name)
             if name not in environment and found["default"] is None:
-                problem = document.ledger.document.problem(path, f"${{{name}}} is not set", f"export {name}")
+                problem = document.reading.document.problem(path, f"${{{name}}} is not set", f"export {name}")
                 missing.setdefault(name, problem)
     SpecError.raise_any(missing.values())
     for document, path, found in _uses(documents):

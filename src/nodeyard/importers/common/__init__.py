@@ -1,0 +1,1 @@
+"""What the importers share: reading a manifest, drafting a pool, and writing the spec and its notes."""

@@ -1,0 +1,36 @@
+"""pulumi-eks' manifests keep their meaning, defaults included."""
+
+
+def test_references_that_the_program_states_are_followed(run_import):
+    imported = run_import("pulumi", "--strict")
+    assert imported.documents("TargetCluster") == {"demo": {"region": "us-east-1"}}
+    assert imported.pool("workers") == {
+        "type": "Managed",
+        "size": {"min": 1, "max": 5, "desired": 2},
+        "instanceTypes": ["t3.medium"],
+        "labels": {"tier": "web"},
+        "taints": [{"key": "web", "value": "true", "effect": "NoExecute"}],
+        "template": {
+            "role": "demo-node",
+            "disk": {"encrypted": False},
+            "metadataService": {"httpTokens": "optional", "hopLimit": 2},
+            "bootstrap": {"maxPods": 15, "kubeletExtraArgs": ["--v=2"]},
+        },
+    }
+
+
+def test_values_known_only_at_deployment_are_gaps(run_import):
+    computed = "subnetIds: ${vpc.privateSubnetIds}\n      tags: {vpc: '${vpc.id}', a: b}\n      nodeRole"
+    edits = {"{name: demo-node}": "{}", "nodeRole": f"ignoreScalingChanges: true\n      {computed}"}
+    pool = run_import("pulumi", edits=edits).pool("workers")
+    assert "${vpc.privateSubnetIds}" in pool["subnets"]["FILL_IN"]
+    assert "FILL_IN" in pool["template"]["role"]
+    assert ("FILL_IN" in pool["tags"]["vpc"], pool["tags"]["a"]) == (True, "b")
+    assert pool["size"] == {"min": 1, "max": 5}
+
+
+def test_operating_system_known_only_at_deployment_is_a_gap(run_import):
+    pool = run_import("pulumi", edits={"nodeRole": "operatingSystem: ${base.os}\n      nodeRole"}).pool(
+        "workers"
+    )
+    assert "${base.os}" in pool["template"]["ami"]["family"]["FILL_IN"]
