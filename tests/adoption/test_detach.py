@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from nodeyard.model.tags import resource_name
+from nodeyard.state.tags import resource_name
 from tests.support import legacy
 from tests.support.yard import POOL_TYPES, tags_of
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nodeyard.model import tags
+from nodeyard.state import tags
 
 CALLER = "User: arn:aws:iam::123456789012:user/ci is not authorized to perform:"
 GROUP = "arn:aws:ec2:us-east-1:123456789012:security-group/sg-1"

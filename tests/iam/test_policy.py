@@ -6,7 +6,7 @@ import re
 import pytest
 
 from nodeyard.iam import scopes
-from nodeyard.model import tags
+from nodeyard.state import tags
 from tests.support.policies import ACCOUNT, Access, actions, allowed, listed, statements
 
 EC2 = f"arn:aws:ec2:us-east-1:{ACCOUNT}"

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nodeyard.errors import Refused
-from nodeyard.planning.conversion import convert, remarks
+from nodeyard.planning.migration.conversion import convert, remarks
 from tests.support import legacy
 
 _EBS = st.sampled_from(

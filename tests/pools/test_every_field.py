@@ -12,7 +12,6 @@ from nodeyard import spec, template
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.observer import Observer
 from nodeyard.errors import SpecError
-from nodeyard.model import tags
 from nodeyard.model.actions import Call
 from nodeyard.model.plan import Options
 from nodeyard.model.questions import SecretValue
@@ -21,6 +20,7 @@ from nodeyard.planning.draft import Draft
 from nodeyard.planning.pool import plan_pool
 from nodeyard.planning.tagging import as_list
 from nodeyard.spec.schema import outline
+from nodeyard.state import tags
 from tests.support.yard import POOL_TYPES, merged
 
 FAMILIES = get_args(spec.Family)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from nodeyard.model import records, tags
-from nodeyard.model.digest import digest
+from nodeyard.state import records, tags
+from nodeyard.state.digest import digest
 from tests.support.yard import tags_of
 
 KEYS = "cluster pool managed-by keys type-order hold baseline surge oldest authorise size ledger"

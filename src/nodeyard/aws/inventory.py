@@ -8,8 +8,8 @@ from nodeyard.aws import listings, parsing
 from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.errors import RetryLater
-from nodeyard.model import tags
 from nodeyard.model.resources import Group, Instance, LaunchTemplate, PoolState, Update, Version
+from nodeyard.state import tags
 
 _FEW_POOLS = 5  # as many values as an Auto Scaling filter is known to take
 _FEW_TEMPLATES = 3  # beyond this, one listing of the whole Region is cheaper than one for each

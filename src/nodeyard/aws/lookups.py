@@ -11,11 +11,12 @@ from nodeyard.aws.inventory import Inventory
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.clock import Clock
 from nodeyard.errors import AwsError, NodeyardError, RetryLater
-from nodeyard.model import operations, questions, tags
+from nodeyard.model import operations, questions
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subnet
 from nodeyard.model.questions import Question, Usage
 from nodeyard.model.resources import Instance, NodeGroup, TemplateRef, Version
+from nodeyard.state import tags
 
 Lookup = Callable[[Sequence[str]], Mapping[str, object]]
 """From keys to their answers. A key that is left out does not exist."""

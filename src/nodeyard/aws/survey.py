@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from nodeyard.aws import estate, listings, parsing
 from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
-from nodeyard.model import foreign, operations, tags
+from nodeyard.model import foreign, operations
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, SecurityGroup
 from nodeyard.model.migration import Configuration
 from nodeyard.model.operations import Operation
 from nodeyard.model.resources import Group, NodeGroup, ScalingGroup, TemplateRef, Version
+from nodeyard.state import tags
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,13 +8,15 @@ from nodeyard.doctor.findings import Findings, failed
 from nodeyard.doctor.site import Site
 from nodeyard.errors import AccessDenied, AwsError, RetryLater
 from nodeyard.iam import scopes
-from nodeyard.model import operations, questions, tags
+from nodeyard.model import operations, questions
 from nodeyard.model.operations import Operation
 from nodeyard.model.resources import NodeGroup
 from nodeyard.model.words import some
-from nodeyard.planning import discovery, tagging
-from nodeyard.planning.desired import Desired
+from nodeyard.planning import tagging
+from nodeyard.planning.resolve import discovery
+from nodeyard.planning.resolve.desired import Desired
 from nodeyard.spec import Pool
+from nodeyard.state import tags
 
 ATTACH = "attach the policy that `nodeyard iam-policy` prints for this spec"
 

@@ -6,11 +6,12 @@ from nodeyard.doctor.site import Site
 from nodeyard.errors import SpecError
 from nodeyard.model.plan import Notice
 from nodeyard.model.questions import ImageWithId
-from nodeyard.model.records import Lineage
-from nodeyard.planning import adoption, images
 from nodeyard.planning.draft import Draft
+from nodeyard.planning.ownership import adoption
 from nodeyard.planning.pool import desired_state
+from nodeyard.planning.resolve import images
 from nodeyard.spec import Pool
+from nodeyard.state.records import Lineage
 
 _MAX_SKEW = 3
 

@@ -15,10 +15,11 @@ from nodeyard.model.operations import Operation
 from nodeyard.model.plan import Options
 from nodeyard.model.resources import Group, Instance, PoolState
 from nodeyard.model.snapshot import Unanswered
-from nodeyard.planning import adoption, desired, discovery
-from nodeyard.planning.desired import Desired
 from nodeyard.planning.draft import Draft
+from nodeyard.planning.ownership import adoption
 from nodeyard.planning.pool import desired_state
+from nodeyard.planning.resolve import desired, discovery
+from nodeyard.planning.resolve.desired import Desired
 from nodeyard.spec import Cluster, Pool
 
 Result = TypeVar("Result")

@@ -12,9 +12,10 @@ from nodeyard.aws.client import Aws
 from nodeyard.aws.lookups import Lookup, one_by_one
 from nodeyard.engine.environment import Environment
 from nodeyard.errors import KubernetesError, RetryLater
-from nodeyard.model import questions, tags
+from nodeyard.model import questions
 from nodeyard.model.facts import ControlPlane
 from nodeyard.model.questions import Question
+from nodeyard.state import tags
 
 if TYPE_CHECKING:
     from nodeyard.kube.cluster import Kubernetes

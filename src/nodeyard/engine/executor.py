@@ -13,10 +13,10 @@ from nodeyard.engine.observer import Observer
 from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import AwsError, Unfinished
 from nodeyard.model.actions import Call, Evict, Launch, MarkNode
-from nodeyard.model.digest import digest
 from nodeyard.model.plan import PoolPlan, Step
-from nodeyard.model.records import Ledger
 from nodeyard.model.words import some
+from nodeyard.state.digest import digest
+from nodeyard.state.records import Ledger
 
 
 class Executor:

@@ -10,10 +10,11 @@ from nodeyard.model.plan import Difference, Options
 from nodeyard.model.questions import VersionsOf
 from nodeyard.model.resources import Version
 from nodeyard.model.snapshot import Unanswered
-from nodeyard.planning import differences, holds
-from nodeyard.planning.desired import Desired
+from nodeyard.planning import differences
 from nodeyard.planning.draft import Draft
+from nodeyard.planning.launch_template import holds
 from nodeyard.planning.pool import desired_state
+from nodeyard.planning.resolve.desired import Desired
 from nodeyard.spec import Pool
 
 Result = TypeVar("Result")

@@ -9,14 +9,15 @@ from nodeyard.aws.client import Aws, Json
 from nodeyard.clock import Clock
 from nodeyard.engine.shortages import Shortage, Shortages, describe
 from nodeyard.errors import AccessDenied, AwsError, CredentialsError, NoCapacity, QuotaExceeded, RetryLater
-from nodeyard.model import operations, tags
+from nodeyard.model import operations
 from nodeyard.model.actions import Candidate, Fleets, Launch, Walk
 from nodeyard.model.facts import Subnet
-from nodeyard.model.records import Intent, PassedOver
 from nodeyard.model.resources import TemplateRef
 from nodeyard.model.words import count
-from nodeyard.planning import launches
+from nodeyard.planning.pools.machines import launches
 from nodeyard.planning.tagging import as_list
+from nodeyard.state import tags
+from nodeyard.state.records import Intent, PassedOver
 
 Say = Callable[[str, str], None]
 """Reports a text, with its milestone or none."""

@@ -13,7 +13,7 @@ from nodeyard.model.actions import Call
 from nodeyard.model.migration import Deletion, Estate, MigrationPlan, Move, Request
 from nodeyard.model.plan import Step
 from nodeyard.model.resources import TemplateRef
-from nodeyard.planning import migration
+from nodeyard.planning.migration import moves
 
 Found = TypeVar("Found")
 Source = str | TemplateRef | None
@@ -33,7 +33,7 @@ class Migrator:
     def plan(self) -> MigrationPlan:
         aws = self._aws
         groups = estate.groups(aws)
-        chosen = migration.select(self._request, groups, aws.region)
+        chosen = moves.select(self._request, groups, aws.region)
         templates = estate.migrated_templates(aws)
         refs = {group.template for group in chosen if group.template and group.template.id in templates}
         names = {group.launch_configuration for group in chosen if group.launch_configuration}
@@ -51,7 +51,7 @@ class Migrator:
             versions=estate.versions(aws, refs) if self._request.revert else {},
             security_groups=estate.security_groups(aws, subnets) if by_name else {},
         )
-        return migration.plan(self._request, chosen, seen)
+        return moves.plan(self._request, chosen, seen)
 
     def apply(self, plan: MigrationPlan, listen: Listener) -> dict[str, NodeyardError | None]:
         """How it went for each group and each deleted configuration. One's failure stops no other."""
@@ -99,7 +99,7 @@ class Migrator:
         (found,) = self._read_back(what, lambda: estate.migrated_templates(self._aws, move.template))
         ref = TemplateRef(found, "1")
         version = self._read_back(f"version 1 of {what}", lambda: estate.versions(self._aws, [ref]))[ref]
-        if fields := migration.unlike(move.data, version.data):
+        if fields := moves.unlike(move.data, version.data):
             raise Refused(
                 f"{what} differs from the launch configuration in {', '.join(fields)}, "
                 "so the group was left as it was",

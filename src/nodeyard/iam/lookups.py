@@ -8,9 +8,10 @@ from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.errors import Problem, SpecError
 from nodeyard.iam.subject import AdoptedTemplate, Legacy, LookedUp, Subject
-from nodeyard.model import operations, tags
+from nodeyard.model import operations
 from nodeyard.model.resources import ScalingGroup
 from nodeyard.model.words import some
+from nodeyard.state import tags
 
 
 def wanted(subject: Subject) -> Iterator[str]:

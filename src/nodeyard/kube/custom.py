@@ -14,9 +14,9 @@ from nodeyard.kube.api import Api, Rejected
 from nodeyard.kube.cluster import Kubernetes
 from nodeyard.kube.connection import WATCH_SECONDS
 from nodeyard.kube.objects import Fields, Metadata, Page
-from nodeyard.model.digest import digest
 from nodeyard.spec import API_VERSION
 from nodeyard.spec.crds import GROUP, VERSION, plural
+from nodeyard.state.digest import digest
 
 
 class CustomMetadata(Metadata, frozen=True):

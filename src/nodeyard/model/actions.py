@@ -6,9 +6,9 @@ from typing import Any
 
 from nodeyard.model.facts import Subnet
 from nodeyard.model.operations import Operation
-from nodeyard.model.records import Intent, Ledger
 from nodeyard.model.resources import Instance, TemplateRef
 from nodeyard.model.workloads import Pod
+from nodeyard.state.records import Intent, Ledger
 
 
 @dataclass(frozen=True)

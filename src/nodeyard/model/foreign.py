@@ -1,7 +1,7 @@
 """What other tools' tags say about a group."""
 
-from nodeyard.model import tags
-from nodeyard.model.tags import Tags
+from nodeyard.state import tags
+from nodeyard.state.tags import Tags
 
 KOPS_GROUP = "kops.k8s.io/instancegroup"
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nodeyard.errors import NodeyardError
-from nodeyard.model.digest import digest
 from nodeyard.model.facts import SecurityGroup
 from nodeyard.model.plan import Change, Notice, Step
 from nodeyard.model.resources import ScalingGroup, TemplateRef, Version
+from nodeyard.state.digest import digest
 
 MIGRATED_FROM = "nodeyard:migrated-from"  # on a template: the launch configuration that it stands for
 MIGRATED_GROUP = "nodeyard:migrated-group"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from nodeyard.model.records import Stamp
-from nodeyard.model.tags import Tags
+from nodeyard.state.records import Stamp
+from nodeyard.state.tags import Tags
 
 PoolType = Literal["Managed", "AutoScaling", "Machines"]
 GroupState = Literal["active", "creating", "updating", "deleting", "failed"]

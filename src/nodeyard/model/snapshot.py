@@ -7,8 +7,8 @@ from typing import Any, cast
 from nodeyard.errors import NodeyardError
 from nodeyard.model.facts import ControlPlane
 from nodeyard.model.questions import Answer, Question
-from nodeyard.model.records import Ledger
 from nodeyard.model.resources import PoolState
+from nodeyard.state.records import Ledger
 
 
 class Unanswered(Exception):

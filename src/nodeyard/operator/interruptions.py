@@ -8,13 +8,14 @@ from collections.abc import Callable
 from nodeyard.aws import listings
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.errors import NodeyardError, RetryLater
-from nodeyard.model import operations, tags
+from nodeyard.model import operations
 from nodeyard.model.resources import Instance
 from nodeyard.operator import notices, telemetry
 from nodeyard.operator.leadership import Term
 from nodeyard.operator.pools import Pools, Tracked
 from nodeyard.operator.schedule import Timing
 from nodeyard.operator.status import Milestone
+from nodeyard.state import tags
 
 log = logging.getLogger(__name__)
 

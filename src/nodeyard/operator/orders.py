@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from nodeyard import template
 from nodeyard.errors import Problem, Refused, SpecError
 from nodeyard.kube.custom import CustomObject
-from nodeyard.model.digest import digest
 from nodeyard.model.plan import PoolPlan
 from nodeyard.spec import API_VERSION, Cluster, NodeTemplateSpec, Pool, Rollout, Size, WorkerPoolSpec, resolve
+from nodeyard.state.digest import digest
 
 FINALIZER = "nodeyard.dev/cleanup"
 PAUSED = "nodeyard.dev/paused"

@@ -10,7 +10,7 @@ from nodeyard.model.plan import PoolPlan
 from nodeyard.model.words import count, some
 from nodeyard.operator.orders import PAUSED, is_held
 from nodeyard.operator.pools import View
-from nodeyard.planning.desired import UNMADE
+from nodeyard.planning.resolve.desired import UNMADE
 
 Status = dict[str, Any]
 

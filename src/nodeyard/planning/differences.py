@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nodeyard.model import tags
 from nodeyard.model.plan import Difference
+from nodeyard.state import tags
 from nodeyard.template import user_data
 
 # What EC2 assumes when a field is absent, and may fill in when a version is read.

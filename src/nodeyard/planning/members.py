@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nodeyard.errors import KubernetesError
-from nodeyard.model import tags
 from nodeyard.model.plan import NodeReport
 from nodeyard.model.questions import Nodes
 from nodeyard.model.resources import Group, Instance
 from nodeyard.model.workloads import Node
 from nodeyard.planning import differences
-from nodeyard.planning.desired import Blueprint, Desired
 from nodeyard.planning.draft import Draft
-from nodeyard.planning.images import version_at
-from nodeyard.planning.versions import launches_alike
+from nodeyard.planning.launch_template.versions import launches_alike
+from nodeyard.planning.resolve.desired import Blueprint, Desired
+from nodeyard.planning.resolve.images import version_at
+from nodeyard.state import tags
 
 
 @dataclass(frozen=True)

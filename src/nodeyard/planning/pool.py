@@ -4,34 +4,27 @@ from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import NodeyardError, Refused
-from nodeyard.model import tags
-from nodeyard.model.digest import digest
 from nodeyard.model.plan import Change, Scalable, Written
 from nodeyard.model.resources import Group, NodeGroup, PoolType
 from nodeyard.model.words import count, some
-from nodeyard.planning import (
-    access,
-    adoption,
-    holds,
-    images,
-    leaving,
-    ledger,
-    members,
-    pruning,
-    rollout,
-    tagging,
-    versions,
-)
-from nodeyard.planning.autoscaling import AutoScaling
-from nodeyard.planning.desired import Desired, resolve
+from nodeyard.planning import members, tagging
+from nodeyard.planning.disruption import rolling
+from nodeyard.planning.disruption.retirement import Retirement
+from nodeyard.planning.disruption.victims import Limits
 from nodeyard.planning.draft import SLOW, Draft
-from nodeyard.planning.driver import Driver, Sizing
-from nodeyard.planning.machines import Machines, machine_set
-from nodeyard.planning.managed import Managed
+from nodeyard.planning.launch_template import holds, pruning, versions
 from nodeyard.planning.members import Member
-from nodeyard.planning.retirement import Retirement
-from nodeyard.planning.victims import Limits
+from nodeyard.planning.ownership import access, adoption, leaving
+from nodeyard.planning.pools.autoscaling import AutoScaling
+from nodeyard.planning.pools.base import Driver, Sizing
+from nodeyard.planning.pools.machines import ledger
+from nodeyard.planning.pools.machines.driver import Machines, machine_set
+from nodeyard.planning.pools.managed.driver import Managed
+from nodeyard.planning.resolve import images
+from nodeyard.planning.resolve.desired import Desired, resolve
 from nodeyard.spec import Pool, Rollout, canonical_json
+from nodeyard.state import tags
+from nodeyard.state.digest import digest
 
 DRIVERS: dict[PoolType, type[Driver[Any]]] = {
     "Managed": Managed,
@@ -253,8 +246,8 @@ def _keep(
 ) -> list[Member]:
     home.configure(desired)
     group = home.group
-    everyone = rollout.judge(draft, desired, home, succeeding=replacing is not None)
-    one_pass = rollout.Rollout(draft, desired, home, everyone, target)
+    everyone = rolling.judge(draft, desired, home, succeeding=replacing is not None)
+    one_pass = rolling.Rollout(draft, desired, home, everyone, target)
     # EKS changes the size by itself during its own rollout.
     if not (isinstance(group, NodeGroup) and group.rolling):
         one_pass.plan(shield=replacing)

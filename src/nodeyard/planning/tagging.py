@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from nodeyard.errors import SpecError
-from nodeyard.model import operations, tags
+from nodeyard.model import operations
 from nodeyard.model.batching import batches
 from nodeyard.model.plan import Change, Difference
 from nodeyard.model.resources import Group, Instance, LaunchTemplate, NodeGroup, ScalingGroup
-from nodeyard.model.tags import Tags
 from nodeyard.model.words import count
-from nodeyard.planning.desired import Desired, default_tags, node_tags
 from nodeyard.planning.draft import Draft
+from nodeyard.planning.resolve.desired import Desired, default_tags, node_tags
 from nodeyard.spec import Pool
+from nodeyard.state import tags
+from nodeyard.state.tags import Tags
 
 Resource = LaunchTemplate | ScalingGroup | NodeGroup
 

@@ -7,8 +7,8 @@ node. Never rename or reshape an entry, and leave a new one out (None or empty) 
 import hashlib
 from collections.abc import Mapping
 
-from nodeyard.model.digest import digest
 from nodeyard.spec import Disk, Placement
+from nodeyard.state.digest import digest
 from nodeyard.template.boot import Boot, options_in_use
 from nodeyard.template.trees import present
 

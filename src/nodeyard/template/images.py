@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nodeyard.errors import Problem, SpecError
-from nodeyard.model.digest import digest
 from nodeyard.model.facts import Accelerator, Architecture, Image, InstanceType
 from nodeyard.spec import Pool, family_of
+from nodeyard.state.digest import digest
 from nodeyard.template.catalog import LINES, Line, identify, offers_drivers
 
 _AL2_ENDED = "EKS has published no AL2 image since November 2025, and none for Kubernetes 1.33 or later"

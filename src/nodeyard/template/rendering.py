@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nodeyard.errors import Problem, SpecError
-from nodeyard.model.digest import digest
 from nodeyard.model.facts import ControlPlane, Image
 from nodeyard.spec import NodeTemplateSpec, Placement, Pool
+from nodeyard.state.digest import digest
 from nodeyard.template import disks, passthrough, userdata
 from nodeyard.template.boot import Boot, asked_max_pods
 from nodeyard.template.catalog import offers_drivers

@@ -9,8 +9,9 @@ from nodeyard.aws.survey import Survey, survey
 from nodeyard.errors import Problem, Refused, SpecError
 from nodeyard.importers.common.result import Imported, Note, document, gap, spec_name
 from nodeyard.importers.live.pool import LivePool
-from nodeyard.model import foreign, tags
+from nodeyard.model import foreign
 from nodeyard.model.resources import Group, NodeGroup, ScalingGroup
+from nodeyard.state import tags
 
 Json = dict[str, Any]
 

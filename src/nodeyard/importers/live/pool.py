@@ -12,9 +12,9 @@ from nodeyard.errors import Refused
 from nodeyard.importers.common.result import Note, gap
 from nodeyard.importers.live import launch_template, user_data
 from nodeyard.importers.live.user_data import NodeBootstrap
-from nodeyard.model import tags
 from nodeyard.model.resources import Group, NodeGroup, ScalingGroup
-from nodeyard.planning import conversion
+from nodeyard.planning.migration import conversion
+from nodeyard.state import tags
 from nodeyard.template.catalog import LINES, Line, identify
 
 Json = dict[str, Any]

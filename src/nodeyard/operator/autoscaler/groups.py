@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from nodeyard.errors import AwsError, NodeyardError, Problem, Refused, RetryLater, SpecError
-from nodeyard.model import tags
 from nodeyard.model.actions import Launch
 from nodeyard.model.plan import NodeReport, PoolPlan, Scalable
-from nodeyard.model.records import Ledger
 from nodeyard.model.words import count
 from nodeyard.operator.pools import Asked, View
 from nodeyard.spec import Pool
+from nodeyard.state import tags
+from nodeyard.state.records import Ledger
 
 _OUT_OF_RESOURCES, _OTHER_ERROR = 1, 99
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.errors import NodeyardError, RetryLater
-from nodeyard.model import operations, tags
+from nodeyard.model import operations
 from nodeyard.model.plan import Written
 from nodeyard.model.words import some
 from nodeyard.operator import telemetry
@@ -18,6 +18,7 @@ from nodeyard.operator.controller import Controller
 from nodeyard.operator.orders import Order
 from nodeyard.operator.pools import Tracked
 from nodeyard.operator.status import Milestone
+from nodeyard.state import tags
 
 log = logging.getLogger(__name__)
 

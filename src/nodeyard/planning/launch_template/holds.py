@@ -1,0 +1,201 @@
+"""Holds: a pool launches from an earlier version, until its spec changes or `roll` runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
+from nodeyard.model.questions import ImageWithId, Subnets, VersionsOf
+from nodeyard.model.resources import Instance, LaunchTemplate, NodeGroup, TemplateRef, Version
+from nodeyard.planning import tagging
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.launch_template.versions import launches_alike
+from nodeyard.planning.resolve import images
+from nodeyard.planning.resolve.desired import Blueprint, Desired
+from nodeyard.spec import FallbackEntry
+from nodeyard.state import tags
+from nodeyard.state.records import Hold, Lineage
+
+CANARY = "canary"
+ROLLBACK = "rollback"
+
+_ID_END = 8
+_MOST_PROVEN = 4  # of types and of subnets, which then fit in the tag
+
+
+def stored(draft: Draft) -> dict[str, Hold]:
+    """By template name."""
+    found = ((own.name, Hold.decode(own.tags.get(tags.HOLD))) for own in draft.state.templates)
+    return {name: hold for name, hold in found if hold}
+
+
+def outlived(draft: Draft, desired: Desired) -> list[Lineage]:
+    """The images of holds that a changed spec ends. The next version keeps these, not the rejected ones."""
+    versions = (_held(draft, hold) for hold in stored(draft).values() if hold.rejected != desired.intent)
+    return [version.stamp for version in versions if version and version.stamp]
+
+
+def honour(draft: Draft, desired: Desired) -> Desired:
+    holds = _for_rollback(draft, desired) if draft.options.rollback_to else stored(draft)
+    hold = holds.get(desired.main.name)
+    failed_in_this_run = draft.elapsed(CANARY) is not None
+    if not hold or hold.rejected != desired.intent or (draft.options.roll and not failed_in_this_run):
+        return desired
+    blueprints = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.blueprints)
+    cause = "the first new node did not become Ready" if hold.reason == CANARY else "it was rolled back"
+    message = (
+        f"held at launch template version {hold.version}, because {cause}; the spec still asks for "
+        "what was rejected: change it, or run `nodeyard roll` to try it again"
+    )
+    draft.warn(message)
+    if failed_in_this_run:
+        draft.timer(CANARY)
+    return _where_proven(draft, replace(desired, blueprints=blueprints, hold=hold), hold)
+
+
+def report_failed_canary(draft: Draft, desired: Desired) -> None:
+    """Once everything is back as it was."""
+    if desired.hold and draft.elapsed(CANARY) is not None and not draft.changes and not draft.waits:
+        message = (
+            f"the first new node failed, so the pool is back on version {desired.hold.version}; "
+            "`nodeyard doctor` looks for the cause, and `nodeyard roll` tries again"
+        )
+        draft.give_up(NodeyardError(message, reason="CanaryFailed"))
+
+
+def lift(draft: Draft) -> None:
+    for own in draft.state.templates:
+        if tags.HOLD in own.tags:
+            change = draft.change("update", "hold", "lift the hold on an earlier version", routine=True)
+            tagging.write(draft, change, own, remove=[tags.HOLD], text="lifted the hold")
+
+
+def after_failed_canary(
+    draft: Draft, desired: Desired, proven: Sequence[Instance], failed: Sequence[Instance], why: str
+) -> None:
+    """Go back to what the working nodes came from. The first template's tag is written last, and decides."""
+    change = draft.change("update", "hold", "go back to the version that works", routine=True)
+    owned = [(own, each) for each in desired.blueprints if (own := draft.state.template(each.name))]
+    versions = [_proven_version(draft, desired, own, blueprint, proven) for own, blueprint in owned]
+    images_held = {version.data.get("ImageId") for version in versions}
+    fitting = [each for each in proven if each.image_id in images_held] or proven
+    types = _proven(
+        {_kind(each) for each in fitting},
+        {_kind(each) for each in failed},
+        all(each.type in desired.pool.instance_types for each in proven),
+    )
+    used = {each.subnet_id for each in proven if each.listed}
+    subnets = _proven(
+        {each[-_ID_END:] for each in used},
+        {each.subnet_id[-_ID_END:] for each in failed},
+        used <= set(desired.subnet_ids),
+    )
+    for (own, _), version in reversed(list(zip(owned, versions, strict=True))):
+        hold = Hold(
+            rejected=desired.intent,
+            reason=CANARY,
+            template=version.template_id,
+            version=version.number,
+            types=types,
+            subnets=subnets,
+        )
+        text = f"the first new node {why}; going back to version {version.number}"
+        tagging.write(draft, change, own, {tags.HOLD: hold.encode()}, text=text)
+    draft.timer(CANARY)
+    draft.pause()
+
+
+def _proven_version(
+    draft: Draft, desired: Desired, own: LaunchTemplate, blueprint: Blueprint, proven: Sequence[Instance]
+) -> Version:
+    refs = Counter(each.template for each in proven if desired.blueprint_for(each.type) is blueprint)
+    versions = (images.version_at(draft, ref) for ref, _ in refs.most_common())
+    earlier = (each for each in draft.ask(VersionsOf(own.id)) if not launches_alike(each, blueprint))
+    # Nodes from a launch configuration name no version; the pool's first one is its conversion.
+    return next(filter(None, versions), None) or (next(earlier, None) if refs else None) or own.newest
+
+
+def _kind(instance: Instance) -> str:
+    return f"{instance.type}:{'Spot' if instance.spot else 'OnDemand'}"
+
+
+def _proven(working: set[str], failed: set[str], still_in_spec: bool) -> str:
+    """Nothing, if the spec's own choice cannot be what failed."""
+    return "" if still_in_spec and failed <= working else "/".join(sorted(working)[:_MOST_PROVEN])
+
+
+def _held(draft: Draft, hold: Hold) -> Version | None:
+    return images.version_at(draft, TemplateRef(hold.template, str(hold.version)))
+
+
+def _pinned(draft: Draft, blueprint: Blueprint, hold: Hold | None) -> Blueprint:
+    own = draft.state.template(blueprint.name)
+    version = _held(draft, hold) if hold else own and own.newest
+    if not version:
+        message = (
+            f"the pool is held at a version of {blueprint.name} that is gone; change the spec, or run "
+            "`nodeyard roll`"
+        )
+        raise Refused(message, reason="HeldVersionMissing")
+    fingerprint = version.stamp.fp if version.stamp else ""
+    return replace(
+        blueprint, ref=version.ref, data=version.data, fingerprint=fingerprint, secret=version.secret
+    )
+
+
+def _where_proven(draft: Draft, desired: Desired, hold: Hold) -> Desired:
+    subnets = tuple(each for each in draft.ask(Subnets()) if each.id[-_ID_END:] in hold.subnets.split("/"))
+    pool, kinds = desired.pool, [each.partition(":")[::2] for each in hold.types.split("/") if each]
+    if kinds and pool.spec.fallback:
+        given = {(entry.instance_type, str(entry.capacity_type)): entry for entry in pool.spec.fallback}
+        entries = (
+            given.get(kind)
+            or FallbackEntry.model_validate({"instanceType": kind[0], "capacityType": kind[1]})
+            for kind in sorted(kinds, key=lambda kind: kind[1] != "Spot")
+        )
+        pool = replace(pool, spec=pool.spec.model_copy(update={"fallback": tuple(entries)}))
+    elif kinds:
+        pool = replace(pool, spec=pool.spec.model_copy(update={"instance_types": tuple(dict(kinds))}))
+    return replace(desired, pool=pool, subnets=subnets or desired.subnets)
+
+
+def _for_rollback(draft: Draft, desired: Desired) -> dict[str, Hold]:
+    own, number = draft.state.template(desired.main.name), draft.options.rollback_to
+    if len(desired.blueprints) > 1:
+        raise Refused("this pool has a launch template for each architecture; to go back, revert its spec")
+    version = own and images.version_at(draft, TemplateRef(own.id, str(number)))
+    if not own or not version:
+        raise SpecError(
+            Problem(f"pool {draft.name} has no version {number}", "--to", "`nodeyard history` lists them")
+        )
+    if launches_alike(version, desired.main):
+        return {}  # the spec itself asks for it
+    _check_rollback(draft, desired, version)
+    hold = Hold(rejected=desired.intent, reason=ROLLBACK, template=own.id, version=version.number)
+    if stored(draft).get(own.name) != hold:
+        change = draft.change("update", "hold", f"hold the pool at launch template version {number}")
+        tagging.write(
+            draft, change, own, {tags.HOLD: hold.encode()}, text=f"holding the pool at version {number}"
+        )
+    return {own.name: hold}
+
+
+def _check_rollback(draft: Draft, desired: Desired, version: Version) -> None:
+    if any((key in version.data) != (key in desired.main.data) for key in ("IamInstanceProfile", "ImageId")):
+        raise Refused(
+            f"version {version.number} was made for another kind of group; to go back, revert the spec"
+        )
+    image = draft.ask(ImageWithId(version.data["ImageId"])) if "ImageId" in version.data else None
+    if "ImageId" in version.data and (not image or image.architecture != desired.main.variant.architecture):
+        why = f"is for {image.architecture}; to go back, revert the spec" if image else "no longer exists"
+        raise Refused(f"the image of version {version.number} {why}")
+    for group in draft.state.groups:
+        current = images.version_at(draft, group.template) if isinstance(group, NodeGroup) else None
+        if not (current and current.stamp and version.stamp and "ImageId" not in version.data):
+            continue
+        then, now = version.stamp, current.stamp
+        if then.k8s != desired.main.lineage.k8s or then.release != now.release:
+            raise Refused(
+                f"version {version.number} ran release {then.release or then.k8s}, and EKS cannot go back "
+                "a release or a Kubernetes version; revert the other changes in the spec instead"
+            )

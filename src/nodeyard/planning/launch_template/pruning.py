@@ -1,0 +1,97 @@
+"""Deleting old versions and unused templates. EC2 protects neither, so their users are looked up first."""
+
+from nodeyard.errors import Refused
+from nodeyard.model import operations
+from nodeyard.model.batching import batches
+from nodeyard.model.questions import UsageOf, VersionsOf
+from nodeyard.model.resources import LaunchTemplate, TemplateRef
+from nodeyard.model.words import count, some
+from nodeyard.planning import tagging
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.pools.machines import ledger
+from nodeyard.planning.resolve.desired import Desired
+from nodeyard.state import tags
+
+_BATCH = 200
+_NOTED = 30  # as many version numbers as surely fit in a tag
+
+
+def prune(draft: Draft, desired: Desired) -> None:
+    if any(group.state != "active" for group in draft.state.groups):
+        return  # EKS does not say which version an unfinished update is heading for
+    used = _used(draft, desired)
+    for own in draft.state.templates:
+        if any(blueprint.name == own.name for blueprint in desired.blueprints):
+            _prune_versions(draft, own, desired.pool.node.keep_versions, used)
+        elif all(ref.id != own.id for ref in used):
+            usage = draft.ask(UsageOf(own.id))
+            if not usage.groups and not usage.instances:
+                delete_template(draft, own, routine=True)
+
+
+def delete_template(draft: Draft, own: LaunchTemplate, *, routine: bool = False) -> None:
+    change = draft.change(
+        "remove", f"launch template {own.name}", f"delete launch template {own.name}", routine=routine
+    )
+    draft.call(
+        change, f"deleted launch template {own.name}", operations.DELETE_TEMPLATE, LaunchTemplateId=own.id
+    )
+
+
+def refuse_if_shared(draft: Draft, own: LaunchTemplate) -> None:
+    """Asked once the pool's own groups are gone, so that every user is someone else."""
+    if others := draft.ask(UsageOf(own.id)).groups:
+        message = (
+            f"launch template {own.name} is still used by {some(sorted(others))}, which could no longer "
+            "launch"
+        )
+        draft.refuse(Refused(message, reason="TemplateInUse"))
+
+
+def _used(draft: Draft, desired: Desired) -> set[TemplateRef]:
+    state = draft.state
+    instances = [*state.single, *(instance for group in state.groups for instance in group.instances)]
+    intent = ledger.unsettled(draft)
+    refs = [
+        *(blueprint.ref for blueprint in desired.blueprints),
+        *(group.template for group in state.groups),
+        *(instance.template for instance in instances if not instance.dead),
+        intent and TemplateRef(intent.template, str(intent.version)),
+    ]
+    return {ref for ref in refs if ref}
+
+
+def _prune_versions(draft: Draft, own: LaunchTemplate, keep: int, used: set[TemplateRef]) -> None:
+    needed = {own.default, *(ref.number for ref in used if ref.id == own.id)}
+    if all(number in needed for number in _maybe_old(own, keep)):
+        return  # which saves a listing for each pool, in every plan
+    versions = draft.ask(VersionsOf(own.id))
+    old = [each for each in versions[:-keep] if each.number != own.default and each.ref not in used]
+    if not old:
+        return
+    usage = draft.ask(UsageOf(own.id))
+    named = usage.instances.union(*usage.groups.values())
+    numbers = [each.number for each in old if str(each.number) not in named]
+    if not numbers:
+        return
+    what = f"{count(len(numbers), 'old version')} of launch template {own.name} ({some(numbers)})"
+    change = draft.change("remove", "old versions", f"delete {what}", routine=True)
+    for batch in batches(map(str, numbers), _BATCH):
+        draft.call(
+            change,
+            f"deleted {count(len(batch), 'old version')} ({some(batch)})",
+            operations.DELETE_VERSIONS,
+            "VersionsPruned",
+            LaunchTemplateId=own.id,
+            Versions=batch,
+        )
+    left = sorted({each.number for each in versions} - set(numbers))
+    spared = sum(number < max(numbers) for number in left)
+    noted = left[: spared + 1] if spared < _NOTED else left[:1]
+    tagging.write(draft, change, own, {tags.OLDEST: " ".join(map(str, noted))})
+
+
+def _maybe_old(own: LaunchTemplate, keep: int) -> list[int]:
+    """The versions that may still exist before the newest `keep`, by the note of the last prune."""
+    *spared, first = [int(word) for word in own.tags.get(tags.OLDEST, "").split() if word.isdecimal()] or [1]
+    return [*spared, *range(first, own.newest.number - keep + 1)]

@@ -1,0 +1,1 @@
+"""Moving Auto Scaling groups from launch configurations to launch templates, and back."""

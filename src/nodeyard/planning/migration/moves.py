@@ -1,0 +1,178 @@
+"""The plan that moves groups from launch configurations to launch templates, or back. It touches no node."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from nodeyard.errors import Problem, Refused, SpecError
+from nodeyard.model import foreign, operations
+from nodeyard.model.actions import Call
+from nodeyard.model.migration import (
+    MIGRATED_FROM,
+    MIGRATED_GROUP,
+    Deletion,
+    Estate,
+    MigrationPlan,
+    Move,
+    Request,
+    template_name,
+)
+from nodeyard.model.plan import Change, Notice, Step
+from nodeyard.model.resources import ScalingGroup
+from nodeyard.model.words import some
+from nodeyard.planning import differences, tagging
+from nodeyard.planning.migration import conversion
+from nodeyard.state import tags
+
+_FORMER_TOOL = "a tool that still manages these groups (Terraform, kOps) will point them back at its next run"
+
+
+def select(request: Request, groups: Mapping[str, ScalingGroup], region: str) -> list[ScalingGroup]:
+    SpecError.raise_any(
+        Problem(f"{region} has no Auto Scaling group called {name}", "--group")
+        for name in request.groups
+        if name not in groups
+    )
+    chosen = [
+        group
+        for name, group in sorted(groups.items())
+        if name in request.groups or request.cluster in foreign.clusters(group.tags)
+    ]
+    if not chosen:
+        known = {name for group in groups.values() for name in foreign.clusters(group.tags)}
+        message = f"no Auto Scaling group in {region} is tagged for cluster {request.cluster}"
+        raise SpecError(Problem(message, "--cluster", f"there are: {some(sorted(known))}" if known else ""))
+    return chosen
+
+
+def plan(request: Request, chosen: Sequence[ScalingGroup], estate: Estate) -> MigrationPlan:
+    moves = tuple(_move(request, group, estate) for group in chosen)
+    found = list(_clean_up(moves, estate)) if request.delete_configurations else []
+    notices = [each for each in found if isinstance(each, Notice)]
+    if not request.revert and any(move.repoint for move in moves):
+        notices.append(Notice(_FORMER_TOOL))
+    return MigrationPlan(moves, tuple(each for each in found if isinstance(each, Deletion)), tuple(notices))
+
+
+def unlike(expected: Mapping[str, Any], found: Mapping[str, Any]) -> list[str]:
+    """The fields in which a template version is not the conversion."""
+    fields = [each.field for each in differences.in_launch_data(expected, found, with_tags=False)]
+    return fields + (["TagSpecifications"] if found.get("TagSpecifications") else [])
+
+
+def _move(request: Request, group: ScalingGroup, estate: Estate) -> Move:
+    if why := _not_ours_to_move(group):
+        return Move(group=group, skipped=why)
+    try:
+        return _back(group, estate) if request.revert else _forward(group, estate)
+    except Refused as refusal:
+        return Move(group=group, refusal=refusal)
+
+
+def _not_ours_to_move(group: ScalingGroup) -> str | None:
+    found = group.tags
+    reasons = (
+        (tags.NODEGROUP in found, f"EKS runs it for node group {found.get(tags.NODEGROUP)}"),
+        (tags.STACK in found, f"CloudFormation stack {found.get(tags.STACK)} owns it; change it there"),
+        (tags.POOL in found, f"it is nodeyard's pool {found.get(tags.POOL)}, which follows its spec"),
+        (group.state == "deleting", "it is being deleted"),
+    )
+    return next((reason for applies, reason in reasons if applies), None)
+
+
+def _converted(group: ScalingGroup, name: str, estate: Estate) -> dict[str, Any]:
+    if name not in estate.configurations:
+        raise Refused(f"launch configuration {name} no longer exists", reason="ConfigurationMissing")
+    in_vpc = estate.security_groups.get(next(iter(group.subnet_ids), ""), ())
+    return conversion.convert(estate.configurations[name], in_vpc)
+
+
+def _forward(group: ScalingGroup, estate: Estate) -> Move:
+    if not (source := group.launch_configuration):
+        made = estate.templates.get(group.template.id) if group.template else None
+        if made:
+            return Move(group=group, configuration=made.configuration, skipped="it is migrated already")
+        return Move(group=group, skipped="it uses a launch template already")
+    data = _converted(group, source, estate)
+    name = template_name(group.name, estate.configurations[source])
+    exists = any(each.name == name for each in estate.templates.values())
+    found = differences.between({"launchConfiguration": source}, {"launchTemplate": f"{name}, version 1"})
+    repoint = Step(
+        Change("update", "group", f"point {group.name} at the launch template", tuple(found)),
+        f"now launches from launch template {name}",
+        _update(group, LaunchTemplate={"LaunchTemplateName": name, "Version": "1"}),
+    )
+    return Move(
+        group=group,
+        configuration=source,
+        template=name,
+        data=data,
+        create=None if exists else _create(name, group.name, source, data),
+        repoint=repoint,
+        notices=tuple(map(Notice, conversion.remarks(estate.configurations[source]))),
+    )
+
+
+def _create(name: str, group: str, source: str, data: Mapping[str, Any]) -> Step:
+    shown = tuple(differences.in_launch_data({}, data))
+    record = tagging.as_list({MIGRATED_FROM: source, MIGRATED_GROUP: group})
+    request = {
+        "LaunchTemplateName": name,
+        "VersionDescription": f"converted from launch configuration {source}"[:255],
+        "LaunchTemplateData": data,
+        "TagSpecifications": [{"ResourceType": "launch-template", "Tags": record}],
+    }
+    return Step(
+        Change("create", f"launch template {name}", f"create launch template {name}", shown),
+        f"created launch template {name}",
+        Call(operations.CREATE_TEMPLATE, request),
+    )
+
+
+def _back(group: ScalingGroup, estate: Estate) -> Move:
+    if group.template is None:
+        return Move(group=group, skipped="it uses a launch configuration already")
+    if not (made := estate.templates.get(group.template.id)):
+        return Move(group=group, skipped="`nodeyard migrate` did not make its launch template")
+    source = made.configuration
+    data = _converted(group, source, estate)
+    if not (version := estate.versions.get(group.template)):
+        raise Refused(f"launch template {made.name} has no version {group.template.version}")
+    gained = unlike(data, version.data) + (["MixedInstancesPolicy"] if group.distribution is not None else [])
+    if gained:
+        raise Refused(
+            f"going back would lose what launch configuration {source} does not hold: {', '.join(gained)}",
+            reason="NoWayBack",
+        )
+    found = differences.between(
+        {"launchTemplate": f"{made.name}, version {version.number}"}, {"launchConfiguration": source}
+    )
+    repoint = Step(
+        Change("update", "group", f"point {group.name} back at the launch configuration", tuple(found)),
+        f"now launches from launch configuration {source}",
+        _update(group, LaunchConfigurationName=source),
+    )
+    kept = Notice(f"launch template {made.name} is kept, and another `nodeyard migrate` uses it again")
+    return Move(group=group, configuration=source, repoint=repoint, notices=(kept,))
+
+
+def _update(group: ScalingGroup, **source: Any) -> Call:
+    """Only the source is sent, so AWS changes nothing else."""
+    return Call(operations.UPDATE_GROUP, {"AutoScalingGroupName": group.name, **source})
+
+
+def _clean_up(moves: Sequence[Move], estate: Estate) -> Iterator[Deletion | Notice]:
+    """Only configurations that the chosen groups came from. Any other is none of this run's business."""
+    leaving = {move.group.name for move in moves if move.repoint}
+    for name in sorted({move.configuration for move in moves} & estate.configurations.keys()):
+        users = {group.name for group in estate.groups.values() if group.launch_configuration == name}
+        if staying := users - leaving:
+            yield Notice(f"launch configuration {name} is kept, since {some(sorted(staying))} still uses it")
+            continue
+        change = Change(
+            "remove",
+            f"launch configuration {name}",
+            f"delete launch configuration {name}",
+            details=("--revert needs it, and many accounts cannot create another",),
+        )
+        call = Call(operations.DELETE_LAUNCH_CONFIGURATION, {"LaunchConfigurationName": name})
+        yield Deletion(name, Step(change, "deleted the launch configuration", call), frozenset(users))

@@ -1,0 +1,280 @@
+"""Taking over a group that someone else made. The adopting apply replaces no node.
+
+A baseline tag says that what the group launches counts as the spec. Its maker's template is never changed:
+`roll`, or an edit that outdates nodes, moves the group to the pool's own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from nodeyard import template
+from nodeyard.errors import Refused, SpecError
+from nodeyard.model import foreign, operations, questions
+from nodeyard.model.migration import Configuration
+from nodeyard.model.plan import Change, Difference
+from nodeyard.model.resources import Group, LaunchTemplate, NodeGroup, ScalingGroup
+from nodeyard.model.words import count, some
+from nodeyard.planning import members, tagging
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.launch_template import versions
+from nodeyard.planning.migration import conversion, moves
+from nodeyard.planning.ownership import inheritance
+from nodeyard.planning.resolve import images
+from nodeyard.planning.resolve.desired import Desired, instance_types
+from nodeyard.spec import Pool
+from nodeyard.state import tags
+from nodeyard.state.digest import digest
+from nodeyard.state.records import Baseline, Ledger, Lineage
+
+_TAKING_BACK = "detached pool"
+_FORMER_TOOL = "the tool that made it must forget it without deleting it, or the two will fight"
+_LATER = "`nodeyard roll`, or an edit that outdates nodes"
+
+
+def find(draft: Draft, pool: Pool) -> Group | None:
+    """The group that the spec names, unless it is the pool's already. The pool's state then includes it."""
+    if not pool.spec.adopt or any(group.name == pool.spec.adopt.name for group in draft.state.groups):
+        return None
+    name = pool.spec.adopt.name
+    if pool.type == "Machines":
+        _take_back_machines(draft, pool, name)
+        return None
+    draft.snapshot.need(questions.ScalingGroupNamed(name), questions.NodeGroupNamed(name))
+    nodegroup = draft.ask(questions.NodeGroupNamed(name))
+    scaling = draft.ask(questions.ScalingGroupNamed(name))
+    group = (nodegroup or scaling) if pool.type == "Managed" else (scaling or nodegroup)
+    if _occupants(draft) and (group is None or tags.CLUSTER in group.tags):
+        return None  # it has been replaced since
+    if group is None:
+        kind = (
+            "node group in the cluster"
+            if pool.type == "Managed"
+            else f"Auto Scaling group in {draft.cluster.region}"
+        )
+        raise SpecError(pool.problem("adopt.name", f"there is no {kind} called {name}"))
+    if objection := _objection(draft, pool, group):
+        raise SpecError(pool.problem("adopt.name", f"{name} cannot be adopted: {objection}"))
+    draft.state = replace(draft.state, groups=(group,))
+    if detached := _detached(draft, pool, [tags.resource_name(pool.cluster_name, pool.name)]):
+        change = draft.change("update", _TAKING_BACK, f"take back launch template {detached[0].name}")
+        _take_back(draft, pool, change, detached, {})
+    return group
+
+
+def running_image(draft: Draft, pool: Pool, group: Group) -> list[Lineage]:
+    """The group's image may be kept if its name shows it to be of the line that the spec asks for."""
+    image_id = inheritance.image_of(draft, group)
+    image = draft.ask(questions.ImageWithId(image_id)) if image_id else None
+    if image is None:
+        return []
+    k8s = template.image_kubernetes_version(image) or ""
+    variant = template.variants(pool, instance_types(draft, pool))[0]
+    source = template.image_source(
+        pool, variant, pool.kubernetes_version or k8s or draft.snapshot.control_plane.version
+    )
+    line = images.source_digest(source.key) if source.matches(image) else ""
+    return [Lineage(k8s=k8s, source=line, image=image.id)]
+
+
+def adopt(draft: Draft, desired: Desired, group: Group, settings: list[Difference]) -> None:
+    """The baseline is written last, so a rerun comes back here until all is done."""
+    pool, lineage = desired.pool, desired.main.lineage
+    if _upgrades_in_place(desired, group):
+        assert isinstance(group, NodeGroup)
+        if lineage.k8s != group.version or lineage.release not in ("", group.release):
+            message = (
+                f"{group.name} runs {group.release}, and the spec asks for {lineage.release or lineage.k8s}"
+            )
+            raise SpecError(pool.problem("adopt", message, "adopt it as it is, then upgrade"))
+    if draft.options.roll or draft.options.rollback_to:
+        draft.refuse(Refused(f"{group.name} is not adopted yet; run `nodeyard apply` first"))
+    found = inheritance.from_spec(draft, desired, group, settings)
+    details = (f"no node is replaced: these differences wait for {_LATER}",) if found else ()
+    change = draft.change(
+        "update", "adoption", f"adopt {group.name}", found, details=(*details, _FORMER_TOOL)
+    )
+    if configuration := inheritance.configuration(draft, group):
+        _migrate(draft, desired, group, configuration)
+    baseline = Baseline(**asdict(lineage), intent=desired.intent)
+    own = {**tags.ownership(pool.cluster_name, pool.name), tags.MANAGED_BY: draft.options.manager}
+    for resource in tagging.resources([group]):
+        more = {tags.BASELINE: baseline.encode()} if resource is group else {}
+        text = f"adopted {group.name}" if more else ""
+        tagging.write(draft, change, resource, own | more, propagated=(tags.CLUSTER, tags.POOL), text=text)
+    draft.pause()
+
+
+def as_adopted(draft: Draft, desired: Desired) -> Group | None:
+    """The adopted group, for as long as the spec still asks for what it asked for at the adoption."""
+    if any(change.subject == _TAKING_BACK for change in draft.changes):
+        _check_machines(draft, desired)
+    for group in draft.state.groups:
+        if group.state != "deleting" and not draft.options.roll and _at_baseline(desired, group):
+            draft.notice(f"{group.name} launches what it did before its adoption, until {_LATER}")
+            return group
+    return None
+
+
+def end_baseline(draft: Draft, home: Group | None) -> None:
+    """A group that is being replaced keeps it, so that reverting the spec backs out."""
+    for group in tagging.resources(draft.state.groups):
+        if tags.BASELINE in group.tags and (group is home or draft.options.roll):
+            change = draft.change(
+                "update", "adoption", f"move {group.name} off what it was adopted with", routine=True
+            )
+            tagging.write(draft, change, group, remove=[tags.BASELINE])
+
+
+def _upgrades_in_place(desired: Desired, group: Group) -> bool:
+    return isinstance(group, NodeGroup) and group.ami_type == desired.ami_type != "CUSTOM"
+
+
+def _at_baseline(desired: Desired, group: Group) -> bool:
+    baseline, lineage = Baseline.decode(group.tags.get(tags.BASELINE)), desired.main.lineage
+    if baseline is None or baseline.intent != desired.intent:
+        return False
+    # An image that EKS supplies is no part of the intent, since a node group can take another as it is.
+    same_image = (baseline.k8s, baseline.release) == (lineage.k8s, lineage.release)
+    return same_image or desired.ami_type == "CUSTOM" or _upgrades_in_place(desired, group)
+
+
+def _occupants(draft: Draft) -> list[str]:
+    """What runs the pool's nodes already."""
+    machines = any(tags.SIZE in own.tags for own in draft.state.templates)
+    return [group.name for group in draft.state.groups] + (["machines"] if machines else [])
+
+
+def _objection(draft: Draft, pool: Pool, group: Group) -> str | None:
+    cluster, found = pool.cluster_name, group.tags
+    others = foreign.clusters(found) - {cluster}
+    allowed_stack = pool.spec.adopt is not None and pool.spec.adopt.allow_cloud_formation
+    vpc_subnets = {subnet.id for subnet in draft.ask(questions.Subnets())}
+    scaling = isinstance(group, ScalingGroup)
+    lost = set(group.target_group_arns) - set(pool.spec.target_group_arns)
+    objections = (
+        (
+            scaling and tags.NODEGROUP in found,
+            f"EKS runs it for node group {found.get(tags.NODEGROUP)}; adopt that",
+        ),
+        (
+            tags.CLUSTER in found and tags.owner(found, cluster) != pool.name,
+            f"it is pool {found.get(tags.POOL)} of cluster {found.get(tags.CLUSTER)}",
+        ),
+        (foreign.runs_control_plane(found), "it runs a control plane"),
+        (others, f"it belongs to cluster {some(sorted(others))}"),
+        (not vpc_subnets.issuperset(group.subnet_ids), "it is in another VPC than the cluster"),
+        (group.type != pool.type, f"it needs type: {group.type}; the type can be changed once it is adopted"),
+        (
+            tags.STACK in found and not allowed_stack,
+            f"CloudFormation stack {found.get(tags.STACK)} owns it; set adopt.allowCloudFormation once the "
+            "stack has let go",
+        ),
+        (
+            isinstance(group, ScalingGroup) and group.weighted,
+            "its size is counted in weights, not in instances",
+        ),
+        (scaling and lost, f"it would leave target group {some(sorted(lost))}; list that in targetGroupARNs"),
+        (group.state != "active", f"it is {group.state}"),
+        (_occupants(draft), f"the pool already has {some(_occupants(draft))}"),
+    )
+    return next((reason for applies, reason in objections if applies), None)
+
+
+def _migrate(draft: Draft, desired: Desired, group: Group, configuration: Configuration) -> None:
+    """The conversion becomes a version of the pool's template. It has no stamp, as it is not the spec's."""
+    name, source = desired.main.name, configuration["LaunchConfigurationName"]
+    data = inheritance.launch_data(draft, group)
+    mark = digest(configuration["LaunchConfigurationARN"], length=8)
+    description = f"converted from launch configuration {source[:200]} ({mark})"
+    details = (
+        "it launches the same instances, and the configuration is kept",
+        *conversion.remarks(configuration),
+    )
+    summary = f"move {group.name} from launch configuration {source} to launch template {name}"
+    change = draft.change("update", "migration", summary, details=details)
+    own = draft.state.template(name)
+    made = draft.ask(questions.VersionsOf(own.id)) if own else ()
+    version = next((each for each in made if each.description == description), None)
+    if version is None:
+        request: dict[str, object] = {"VersionDescription": description, "LaunchTemplateData": data}
+        text = f"converted launch configuration {source}"
+        if own:
+            token = versions.token(draft, own.id, description)
+            draft.call(
+                change, text, operations.CREATE_VERSION, LaunchTemplateId=own.id, ClientToken=token, **request
+            )
+        else:
+            labels = tagging.as_list(tagging.for_resource(draft, desired.pool))
+            request["TagSpecifications"] = [{"ResourceType": "launch-template", "Tags": labels}]
+            draft.call(change, text, operations.CREATE_TEMPLATE, LaunchTemplateName=name, **request)
+        draft.pause()
+    elif fields := moves.unlike(data, version.data):
+        message = f"version {version.number} of {name} differs from {source} in {', '.join(fields)}"
+        draft.refuse(Refused(message, reason="ConversionDiffers"))
+    else:
+        draft.call(
+            change,
+            f"pointed {group.name} at version {version.number} of launch template {name}",
+            operations.UPDATE_GROUP,
+            AutoScalingGroupName=group.name,
+            LaunchTemplate={"LaunchTemplateId": version.template_id, "Version": version.ref.version},
+        )
+
+
+def _detached(draft: Draft, pool: Pool, names: Sequence[str]) -> list[LaunchTemplate]:
+    """The pool's templates that `detach` left behind. Any other template stays its maker's."""
+    found = (draft.ask(questions.TemplateNamed(name)) for name in names if not draft.state.template(name))
+    templates = [each for each in found if each]
+    for each in templates:
+        if tags.CLUSTER in each.tags and tags.owner(each.tags, pool.cluster_name) != pool.name:
+            owner = f"pool {each.tags.get(tags.POOL)} of cluster {each.tags[tags.CLUSTER]}"
+            raise SpecError(pool.problem("adopt.name", f"launch template {each.name} belongs to {owner}"))
+    return templates
+
+
+def _take_back(
+    draft: Draft, pool: Pool, change: Change, templates: Sequence[LaunchTemplate], records: tags.Tags
+) -> None:
+    """The first template gets the records, last of all. The pool's state then includes them all."""
+    taken = []
+    for own in reversed(templates):
+        add = {**tagging.for_resource(draft, pool), **(records if own is templates[0] else {})}
+        tagging.write(draft, change, own, add, text=f"took back launch template {own.name}")
+        taken.append(replace(own, tags={**own.tags, **add}))
+    every = sorted((*draft.state.templates, *taken), key=lambda own: own.name)
+    draft.state = replace(draft.state, templates=tuple(every))
+
+
+def _take_back_machines(draft: Draft, pool: Pool, name: str) -> None:
+    first = tags.resource_name(pool.cluster_name, pool.name)
+    if draft.state.template(first) or draft.state.groups:
+        return
+    variants = template.variants(pool, instance_types(draft, pool))
+    templates = _detached(draft, pool, [first, *(f"{first}-{each.name}" for each in variants[1:])])
+    if name != first or not templates or templates[0].name != first:
+        message = (
+            f"a Machines pool can adopt only its own detached launch template, which would be called {first}"
+        )
+        raise SpecError(pool.problem("adopt.name", message))
+    instances = [
+        each
+        for own in (*templates, *draft.state.templates)
+        for each in draft.ask(questions.InstancesOfTemplate(own.id))
+        if tags.SCALING_GROUP not in each.tags
+    ]
+    summary = f"take back launch template {first} and its {count(len(instances), 'machine')}"
+    change = draft.change("update", _TAKING_BACK, summary)
+    tagging.write_instances(draft, change, instances, tags.ownership(pool.cluster_name, pool.name), ())
+    # The sequence starts beyond any that was used before, whose client tokens are spent.
+    ledger = Ledger(seq=int(draft.now), expected=len(instances))
+    _take_back(draft, pool, change, templates, {tags.SIZE: str(len(instances)), tags.LEDGER: ledger.encode()})
+    draft.pause()
+    draft.state = replace(draft.state, single=tuple(instances))
+
+
+def _check_machines(draft: Draft, desired: Desired) -> None:
+    """Machines have no group to hold a baseline, so they are taken back only as the spec finds them."""
+    reasons = (members.why_outdated(draft, desired, each) for each in draft.state.single)
+    if (why := next(filter(None, reasons), None)) and desired.pool.spec.rollout.mode == "Automatic":
+        hint = "adopt them with the spec that they had, or with rollout.mode: Manual"
+        raise SpecError(desired.pool.problem("adopt", f"this would replace the machines: {why}", hint))

@@ -1,0 +1,1 @@
+"""A driver for each pool type. Everything else in planning is written once, against `base.Driver`."""

@@ -1,0 +1,309 @@
+"""AutoScaling pools."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from nodeyard.errors import Refused, SpecError
+from nodeyard.model import operations
+from nodeyard.model.batching import batches
+from nodeyard.model.plan import Change, Difference
+from nodeyard.model.questions import LaunchFailureOf, ScalingGroupNamed
+from nodeyard.model.resources import ScalingGroup
+from nodeyard.planning import differences, tagging
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.launch_template import holds
+from nodeyard.planning.members import Member
+from nodeyard.planning.pools.base import Driver, Sizing
+from nodeyard.planning.resolve.desired import Desired, node_tags
+from nodeyard.state import tags
+from nodeyard.state.digest import digest
+from nodeyard.state.records import Surge
+
+_TARGET_GROUPS_A_CALL = 10
+_FIRST_LAUNCH_SECONDS = 15
+_SHARE = ("mix.onDemandBase", "mix.onDemandPercent")
+
+
+class AutoScaling(Driver[ScalingGroup]):
+    noun = "Auto Scaling group"
+
+    def __init__(self, draft: Draft, group: ScalingGroup) -> None:
+        super().__init__(draft, group)
+        self._surge = Surge.decode(group.tags.get(tags.SURGE))
+
+    @classmethod
+    def create(cls, draft: Draft, desired: Desired, sizing: Sizing) -> None:
+        pool = desired.pool
+        name = tags.resource_name(pool.cluster_name, pool.name)
+        taken = draft.ask(ScalingGroupNamed(name))
+        if taken and tags.owner(taken.tags, pool.cluster_name) != pool.name:
+            message = f"Auto Scaling group {name} exists, but does not carry this pool's tags"
+            raise SpecError(pool.problem("adopt", message, "set adopt.name to take it over"))
+        sizes = {"size.min": sizing.minimum, "size.max": sizing.maximum, "size.desired": sizing.target}
+        shown = sizes | _wanted(desired) | {"targetGroupARNs": pool.spec.target_group_arns}
+        change = draft.change("create", "group", f"create {cls.noun} {name}", differences.between({}, shown))
+        own = tagging.for_scaling_group(draft, desired) | _type_order(desired)
+        draft.call(
+            change,
+            f"created {cls.noun} {name}",
+            operations.CREATE_GROUP,
+            AutoScalingGroupName=name,
+            MinSize=sizing.minimum,
+            MaxSize=sizing.maximum,
+            DesiredCapacity=sizing.target,
+            Tags=tagging.group_tag_list(name, own, node_tags(pool)),
+            **_launch_request(desired, creating=True),
+            **({"TargetGroupARNs": list(pool.spec.target_group_arns)} if pool.spec.target_group_arns else {}),
+        )
+        suspend_rebalancing(draft, change, name)
+
+    @property
+    def target(self) -> int:
+        if not (surge := self._surge):
+            return self.group.desired
+        returned = bool(surge.returning) and all(each.id != surge.returning for each in self.group.live)
+        # Whatever the desired size holds beyond our own surge is a scale-up, and is kept.
+        return max(surge.target, self.group.desired - (surge.extra - returned))
+
+    def settings(self, desired: Desired) -> list[Difference]:
+        old, new = _observed(self.group), _wanted(desired)
+        if set(self.group.instance_types) == set(desired.pool.instance_types) and new["instanceTypes"]:
+            in_order = desired.as_is or _type_order(desired).items() <= self.group.tags.items()
+            if in_order or old["instanceTypes"] == new["instanceTypes"]:
+                old["instanceTypes"] = new["instanceTypes"] if in_order else "the same, in another order"
+        return differences.between(old, new)
+
+    def configure(self, desired: Desired) -> None:
+        keep_from_rebalancing(self.draft, desired, self.group)
+        if not desired.as_is:
+            self._configure_launch(desired)
+        self._configure_target_groups(desired.pool.spec.target_group_arns)
+        if desired.pool.spec.spot.capacity_rebalance:
+            self.draft.warn(
+                "with spot.capacityRebalance, AWS replaces spot nodes at risk without draining them"
+            )
+
+    def scale(self, desired: Desired, sizing: Sizing) -> None:
+        group = self.group
+        wanted = self.bounds(sizing)
+        surging = sizing.extra > 0 or (self._surge is not None and wanted[2] > sizing.target)
+        record = Surge(target=sizing.target, extra=wanted[2] - sizing.target) if surging else None
+        request = {
+            key: new
+            for key, old, new in zip(
+                ("MinSize", "MaxSize", "DesiredCapacity"),
+                (group.minimum, group.maximum, group.desired),
+                wanted,
+                strict=True,
+            )
+            if old != new
+        }
+        change = self.size_change(sizing, routine=self._surge is not None) or sizing.cause
+        if not request and record == self._surge:
+            return
+        change = change or self.draft.change("update", "size", f"end the surge of {self}", routine=True)
+        if record:
+            self._record(change, record)
+        if request:
+            text = f"set the size to {wanted[2]} ({wanted[0]} to {wanted[1]})"
+            self.draft.call(change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, **request)
+            self.size = wanted[2]
+        if self._surge and not record:
+            tagging.write(self.draft, change, group, remove=[tags.SURGE])
+            self._surge = None
+
+    def why_short(self) -> str | None:
+        if self.draft.now - self.group.created_at < _FIRST_LAUNCH_SECONDS:
+            return None  # every new group is short at first, and asking costs a call for each
+        return self.draft.ask(LaunchFailureOf(self.group.name))
+
+    def remove(self, change: Change, member: Member, target: int, capacity: int) -> None:
+        extra, shrink = self.size - target, self.shrinks(capacity)
+        if shrink and self._surge:
+            self._record(change, Surge(target=target, extra=extra, returning=member.id))
+        terminate(self.draft, change, member, shrink=shrink)
+
+    def freeze(self, change: Change) -> None:
+        group = self.group
+        if group.maximum > group.desired:
+            text = f"stopped {self} from growing"
+            self.draft.call(
+                change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, MaxSize=group.desired
+            )
+
+    def delete(self, change: Change) -> None:
+        self.draft.call(
+            change,
+            f"deleting {self}",
+            operations.DELETE_GROUP,
+            AutoScalingGroupName=self.group.name,
+            ForceDelete=True,
+        )
+
+    def _record(self, change: Change, surge: Surge) -> None:
+        if surge != self._surge:
+            tagging.write(self.draft, change, self.group, {tags.SURGE: surge.encode()})
+            self._surge = surge
+
+    def _configure_launch(self, desired: Desired) -> None:
+        group, ref = self.group, desired.main.ref
+        old = {
+            "launchConfiguration": group.launch_configuration,
+            "launchTemplate.id": group.template and group.template.id,
+            "launchTemplate.version": group.template and group.template.version,
+            "overrideTemplates": [each.id for each in group.override_templates],
+        }
+        found = differences.between(
+            old, {"launchTemplate.id": ref.id or "new", "launchTemplate.version": ref.version}
+        )
+        found += self.settings(desired)
+        if not found:
+            return
+        if group.has_warm_pool and _is_mixed(desired):
+            self.draft.refuse(
+                Refused(f"{self} has a warm pool, which AWS allows only with one on-demand instance type")
+            )
+        backing_out = desired.hold is not None and desired.hold.reason == holds.CANARY
+        all_spot_already = desired.market == (0, 0) and all(each.spot for each in group.live)
+        new_share = any(each.field in _SHARE for each in found) and not all_spot_already
+        undrained = new_share and bool(group.live) and not backing_out
+        change = self.draft.change(
+            "update",
+            "group",
+            f"update {self}",
+            found,
+            details=("AWS replaces nodes by itself, undrained, to reach the new spot share",)
+            if undrained
+            else (),
+            undrained=undrained,
+            routine=backing_out,
+        )
+        text = f"pointed {self} at version {ref.version}"
+        self.draft.call(
+            change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, **_launch_request(desired)
+        )
+        if not (order := _type_order(desired)).items() <= group.tags.items():
+            tagging.write(self.draft, change, group, order)
+
+    def _configure_target_groups(self, wanted: Sequence[str]) -> None:
+        old, new = set(self.group.target_group_arns), set(wanted)
+        if old == new:
+            return
+        found = differences.between({"targetGroupARNs": sorted(old)}, {"targetGroupARNs": sorted(new)})
+        change = self.draft.change("update", "target groups", f"change the target groups of {self}", found)
+        for verb, operation, arns in (
+            ("attached", operations.ATTACH_TARGET_GROUPS, sorted(new - old)),
+            ("detached", operations.DETACH_TARGET_GROUPS, sorted(old - new)),
+        ):
+            for batch in batches(arns, _TARGET_GROUPS_A_CALL):
+                text = f"{verb} {', '.join(batch)}"
+                self.draft.call(
+                    change, text, operation, AutoScalingGroupName=self.group.name, TargetGroupARNs=batch
+                )
+
+
+def terminate(draft: Draft, change: Change, member: Member, *, shrink: bool) -> None:
+    draft.call(
+        change,
+        f"terminated {member}",
+        operations.TERMINATE_IN_GROUP,
+        "NodeRemoved",
+        InstanceId=member.id,
+        ShouldDecrementDesiredCapacity=shrink,
+    )
+
+
+def keep_from_rebalancing(draft: Draft, desired: Desired, group: ScalingGroup) -> None:
+    if not group.rebalances_zones:
+        return
+    if desired.adopted:
+        draft.warn("zone rebalancing stays on until the first rollout, and may remove a node undrained")
+    else:
+        summary = "suspend zone rebalancing, which removes nodes undrained"
+        suspend_rebalancing(draft, draft.change("update", "rebalancing", summary, routine=True), group.name)
+
+
+def suspend_rebalancing(draft: Draft, change: Change, group: str) -> None:
+    draft.call(
+        change, "", operations.SUSPEND_PROCESSES, AutoScalingGroupName=group, ScalingProcesses=["AZRebalance"]
+    )
+
+
+def _is_mixed(desired: Desired) -> bool:
+    return "InstanceType" not in desired.main.data
+
+
+def _type_order(desired: Desired) -> dict[str, str]:
+    types = desired.pool.instance_types
+    return {tags.TYPE_ORDER: digest(types, length=8)} if _is_mixed(desired) and len(types) > 1 else {}
+
+
+def _distribution(desired: Desired) -> dict[str, Any]:
+    spec = desired.pool.spec
+    base, percent = desired.market
+    distribution = {
+        "OnDemandAllocationStrategy": spec.mix.on_demand_strategy if spec.mix else "prioritized",
+        "OnDemandBaseCapacity": base,
+        "OnDemandPercentageAboveBaseCapacity": percent,
+        "SpotAllocationStrategy": spec.spot.strategy,
+        "SpotMaxPrice": spec.spot.max_price or "",  # an empty one clears it
+    }
+    if spec.spot.strategy == "lowest-price":
+        distribution["SpotInstancePools"] = spec.spot.instance_pools or 2
+    return distribution
+
+
+def _launch_request(desired: Desired, *, creating: bool = False) -> dict[str, Any]:
+    source = {"LaunchTemplateId": desired.main.ref.id, "Version": desired.main.ref.version}
+    request = {
+        "VPCZoneIdentifier": ",".join(desired.subnet_ids),
+        "CapacityRebalance": desired.pool.spec.spot.capacity_rebalance,
+    }
+    if not _is_mixed(desired):
+        return {**request, "LaunchTemplate": source}
+    overrides = [{"InstanceType": name} for name in desired.pool.instance_types]
+    distribution = {
+        key: value for key, value in _distribution(desired).items() if value != "" or not creating
+    }
+    policy = {
+        "LaunchTemplate": {"LaunchTemplateSpecification": source, "Overrides": overrides},
+        "InstancesDistribution": distribution,
+    }
+    return {**request, "MixedInstancesPolicy": policy}
+
+
+def _in_spec_terms(distribution: Mapping[str, Any] | None) -> dict[str, object]:
+    """With AWS's defaults filled in."""
+    given = distribution or {}
+    percent = given.get("OnDemandPercentageAboveBaseCapacity", 100)
+    terms = {"mix.onDemandBase": given.get("OnDemandBaseCapacity", 0), "mix.onDemandPercent": percent}
+    if distribution is None:
+        return terms
+    strategy = given.get("SpotAllocationStrategy", "lowest-price")
+    terms["mix.onDemandStrategy"] = given.get("OnDemandAllocationStrategy", "prioritized")
+    if percent < 100:
+        terms["spot.strategy"] = strategy
+        terms["spot.maxPrice"] = float(given["SpotMaxPrice"]) if given.get("SpotMaxPrice") else None
+        terms["spot.instancePools"] = (
+            given.get("SpotInstancePools", 2) if strategy == "lowest-price" else None
+        )
+    return terms
+
+
+def _wanted(desired: Desired) -> dict[str, object]:
+    mixed = _is_mixed(desired)
+    return {
+        "instanceTypes": desired.pool.instance_types if mixed else None,
+        **_in_spec_terms(_distribution(desired) if mixed else None),
+        "spot.capacityRebalance": desired.pool.spec.spot.capacity_rebalance or None,
+        "subnets": desired.subnet_ids,
+    }
+
+
+def _observed(group: ScalingGroup) -> dict[str, object]:
+    return {
+        "instanceTypes": "chosen by attributes" if group.by_requirements else group.instance_types or None,
+        **_in_spec_terms(group.distribution),
+        "spot.capacityRebalance": group.capacity_rebalance or None,
+        "subnets": group.subnet_ids,
+    }

@@ -1,0 +1,1 @@
+"""Machines pools, whose instances nodeyard launches itself."""

@@ -1,0 +1,69 @@
+"""Machines that died young: a shortage is walked past, and any other cause is waited out."""
+
+from nodeyard.errors import Unfinished
+from nodeyard.model.resources import Instance, MachineSet
+from nodeyard.planning.draft import SLOW, Draft
+from nodeyard.planning.resolve.desired import Desired
+
+_SHORTAGES = ("Server.InsufficientInstanceCapacity", "Server.SpotInstance")
+_ORDINARY_ENDS = ("Client.InstanceInitiatedShutdown", "Client.UserInitiatedShutdown", "Server.ScheduledStop")
+_YOUNG = 600  # long enough for a walk to get past several zones that each take a machine back
+_LISTED_FOR = 3600
+_ONE_WALK = 10  # launches this close together count as one attempt
+_FIRST_PAUSE, _LONGEST_PAUSE = 30, 600
+_ATTEMPTS_TO_GIVE_UP = 3
+
+
+def young(draft: Draft, group: MachineSet) -> list[Instance]:
+    """Those launched lately that have died without being told to."""
+    return [each for each in _unasked(group) if draft.now - each.launched_at < _YOUNG]
+
+
+def taken_back(draft: Draft, group: MachineSet) -> tuple[Instance, ...]:
+    return tuple(each for each in young(draft, group) if each.state_reason.startswith(_SHORTAGES))
+
+
+def back_off(draft: Draft, desired: Desired, group: MachineSet) -> bool:
+    """Whether the next launch has to wait. Each failure in a row doubles the pause."""
+    failed = _failed_since_last_success(draft, desired, group)
+    if not failed:
+        return False
+    last, attempts = failed[0], 1
+    for each in failed:
+        attempts += each.launched_at - last.launched_at > _ONE_WALK
+        last = each
+    message = f"{last.id} died while starting: {last.state_reason}"
+    draft.warn(message)
+    left = last.launched_at + min(_FIRST_PAUSE * 2 ** (attempts - 1), _LONGEST_PAUSE) - draft.now
+    if left <= 0:
+        return False
+    draft.wait(f"the next launch, since {message}", min(left, SLOW))
+    if attempts >= _ATTEMPTS_TO_GIVE_UP:
+        message += (
+            f"; {attempts} launches in a row have failed, and the next may be made in {left:.0f} seconds"
+        )
+        draft.give_up(Unfinished(message, reason="LaunchFailed"))
+    return True
+
+
+def _failed_since_last_success(draft: Draft, desired: Desired, group: MachineSet) -> list[Instance]:
+    """Oldest first. A new template version may have mended the cause, so only its own machines count."""
+    refs = {blueprint.ref for blueprint in desired.blueprints}
+    success = max((each.launched_at for each in group.live if each.state == "running"), default=0)
+    since = max(success - _ONE_WALK, draft.now - _LISTED_FOR)
+    failed = [
+        each
+        for each in _unasked(group)
+        if each.launched_at >= since and not each.state_reason.startswith(_SHORTAGES)
+    ]
+    if not desired.pool.spec.fallback:  # a fleet has no list to walk down
+        failed += [each for each in taken_back(draft, group) if each.launched_at >= since]
+    return sorted((each for each in failed if each.template in refs), key=lambda each: each.launched_at)
+
+
+def _unasked(group: MachineSet) -> list[Instance]:
+    return [
+        each
+        for each in group.instances
+        if each.dead and each.state_reason and not each.state_reason.startswith(_ORDINARY_ENDS)
+    ]

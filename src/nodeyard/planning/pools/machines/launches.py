@@ -1,0 +1,113 @@
+"""The requests that launch machines. Each follows from its intent alone, so that a replay is identical."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from nodeyard.model import operations
+from nodeyard.model.actions import Call, Candidate, Fleets, Launch
+from nodeyard.model.resources import Instance, TemplateRef
+from nodeyard.planning.disruption.victims import on_demand_share
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.resolve.desired import Desired
+from nodeyard.planning.resolve.images import version_at
+from nodeyard.state.records import Intent
+
+
+def request(launch: Launch, intent: Intent) -> Call:
+    return _run_instances(launch, intent) if intent.type else _create_fleet(launch, intent)
+
+
+def spread(number: int, per_zone: Mapping[str, int], zones: Sequence[str]) -> dict[str, int]:
+    """Share out new machines so that the zones end up as even as they can."""
+    shares = dict.fromkeys(zones, 0)
+    for _ in range(number if zones else 0):
+        shares[min(zones, key=lambda zone: per_zone.get(zone, 0) + shares[zone])] += 1
+    return {zone: share for zone, share in shares.items() if share}
+
+
+def fleet_settings(desired: Desired) -> dict[str, Any]:
+    spec = desired.pool.spec
+    on_demand = spec.mix.on_demand_strategy if spec.mix else "prioritized"
+    spot: dict[str, object] = {"AllocationStrategy": spec.spot.strategy}
+    if spec.spot.instance_pools:
+        spot["InstancePoolsToUseCount"] = spec.spot.instance_pools
+    overrides = [
+        {"InstanceType": name, "SubnetId": subnet, "Priority": float(index)}
+        for index, name in enumerate(desired.pool.instance_types)
+        for subnet in desired.subnet_ids
+    ]
+    return {"Overrides": overrides, "OnDemandOptions": {"AllocationStrategy": on_demand}, "SpotOptions": spot}
+
+
+def candidates(desired: Desired) -> tuple[Candidate, ...]:
+    return tuple(
+        Candidate(
+            entry.instance_type,
+            entry.capacity_type == "Spot",
+            entry.max_price or "",
+            desired.blueprint_for(entry.instance_type).ref,
+        )
+        for entry in desired.pool.spec.fallback
+    )
+
+
+def fleets(desired: Desired, adding: int, staying: Sequence[Instance], target: int) -> Fleets:
+    """Split a launch between the markets. The on-demand share is filled first."""
+    spec = desired.pool.spec
+    wanted = on_demand_share(spec, max(target, len(staying) + adding))
+    on_demand = min(adding, max(0, wanted - sum(not each.spot for each in staying)))
+    return Fleets(desired.main.ref, on_demand, adding - on_demand, spec.spot.max_price or "")
+
+
+def interfaces(draft: Draft, refs: Iterable[TemplateRef]) -> dict[TemplateRef, Sequence[Mapping[str, Any]]]:
+    """Once a version has interfaces, a launch has to send them whole, with the subnet inside."""
+    versions = {ref: version_at(draft, ref) for ref in refs if ref.number}
+    return {ref: _in_order(each.data.get("NetworkInterfaces", [])) for ref, each in versions.items() if each}
+
+
+def _in_order(value: Any) -> Any:
+    """AWS reads lists back in any order, and a replay has to repeat the request exactly."""
+    if isinstance(value, list):
+        return sorted(map(_in_order, value), key=lambda item: json.dumps(item, sort_keys=True))
+    return {key: _in_order(item) for key, item in value.items()} if isinstance(value, dict) else value
+
+
+def _source(intent: Intent) -> dict[str, str]:
+    return {"LaunchTemplateId": intent.template, "Version": str(intent.version)}
+
+
+def _run_instances(launch: Launch, intent: Intent) -> Call:
+    # The ownership tags come from the template, so they are set in the launch itself.
+    params: dict[str, Any] = {
+        "LaunchTemplate": _source(intent),
+        "InstanceType": intent.type,
+        "MinCount": 1,
+        "MaxCount": intent.count,
+        "ClientToken": intent.token,
+    }
+    if own := launch.interfaces.get(TemplateRef(intent.template, str(intent.version))):
+        params["NetworkInterfaces"] = [{**interface, "SubnetId": intent.subnet} for interface in own]
+    else:
+        params["SubnetId"] = intent.subnet
+    if intent.spot:
+        options = {"SpotInstanceType": "one-time", **({"MaxPrice": intent.price} if intent.price else {})}
+        params["InstanceMarketOptions"] = {"MarketType": "spot", "SpotOptions": options}
+    return Call(operations.RUN_INSTANCES, params)
+
+
+def _create_fleet(launch: Launch, intent: Intent) -> Call:
+    price = {"MaxPrice": intent.price} if intent.price else {}
+    overrides = [{**override, **price} for override in launch.fleet["Overrides"]]
+    options = "SpotOptions" if intent.spot else "OnDemandOptions"
+    params = {
+        "Type": "instant",
+        "ClientToken": intent.token,
+        "LaunchTemplateConfigs": [{"LaunchTemplateSpecification": _source(intent), "Overrides": overrides}],
+        "TargetCapacitySpecification": {
+            "TotalTargetCapacity": intent.count,
+            "DefaultTargetCapacityType": "spot" if intent.spot else "on-demand",
+        },
+        options: launch.fleet[options],
+    }
+    return Call(operations.CREATE_FLEET, params)

@@ -1,0 +1,96 @@
+"""How many machines a pool has, when EC2's listing may be minutes behind.
+
+The ledger counts machines that were launched and have not been seen to die. Any of them that the listing
+lacks are taken to exist, for a while, so "not listed yet" is never read as "launch another".
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from nodeyard.model.resources import Instance, LaunchTemplate
+from nodeyard.planning.draft import Draft
+from nodeyard.state import tags
+from nodeyard.state.records import Intent, Ledger
+
+NEW_MACHINE_GRACE = 900  # how long after a launch machines may be missing from the listing
+KNOWN_MACHINE_GRACE = 60  # how long they may be at any other time
+_REPLAY_WINDOW = 3600  # well within the life of a client token
+_ID_END = 4
+_MOST_IDS = 30  # as many as fit in the tag
+
+
+def book(draft: Draft) -> LaunchTemplate | None:
+    """The template whose tags hold the pool's state."""
+    return draft.state.template(tags.resource_name(draft.cluster.name, draft.name))
+
+
+def stored(draft: Draft) -> Ledger:
+    own = book(draft)
+    known = (Ledger.decode(own.tags.get(tags.LEDGER)), draft.snapshot.ledgers.get(own.id)) if own else ()
+    # Machines with no ledger were launched before a detach, and the tokens of those launches are spent.
+    opening = Ledger(seq=_newest(draft.state.single))
+    return max(filter(None, known), key=lambda ledger: ledger.seq, default=opening)
+
+
+def unsettled(draft: Draft) -> Intent | None:
+    """A launch that may or may not have happened."""
+    own = book(draft)
+    intent = own and Intent.decode(own.tags.get(tags.INTENT))
+    return intent if intent and intent.seq > stored(draft).seq else None
+
+
+def may_replay(draft: Draft, intent: Intent) -> bool:
+    """Once EC2 has forgotten a token, a replay is a second launch."""
+    return draft.now < intent.at + _REPLAY_WINDOW
+
+
+def assume_launched(draft: Draft, intent: Intent) -> Ledger:
+    """Settle a launch that cannot be replayed: the listing will tell whether its machines exist."""
+    return stored(draft).after(intent, intent.count, min(draft.now, intent.at + _REPLAY_WINDOW))
+
+
+class Tally:
+    """The ledger, set against one listing."""
+
+    def __init__(self, draft: Draft, instances: Sequence[Instance]) -> None:
+        self.ledger = ledger = stored(draft)
+        self._instances = instances
+        self._known_dead: list[str] = re.findall("." * _ID_END, ledger.ids)
+        dead = [each for each in instances if each.dead]
+        exact = ledger.dead <= _MOST_IDS
+
+        self.died = [each for each in dead if exact and each.id[-_ID_END:] not in self._known_dead]
+        """Those that have ended since the ledger was written, if it can tell which."""
+
+        # A mere count is too low when older ones have left the listing, which only makes us wait.
+        deaths = len(self.died) if exact else max(0, len(dead) - ledger.dead)
+        self.missing = max(0, ledger.expected - (len(instances) - len(dead)) - deaths)
+
+        seen = sum(int(each.launched_at) > ledger.newest for each in instances)
+        self._unseen = min(self.missing, max(0, ledger.new - seen))
+        # Without exact deaths, only new machines get the long grace, or a busy pool would never catch up.
+        recent = draft.now - ledger.launched < NEW_MACHINE_GRACE
+        self.surely_lagging = (self.missing if exact else self._unseen) if recent else 0
+
+        patient = self.missing and draft.timer(f"{self.missing} unlisted") < KNOWN_MACHINE_GRACE
+        self.awaited = self.missing if patient else self.surely_lagging
+        """How many of the missing are still taken to exist."""
+
+    def rebased(self, removed: Collection[str] = ()) -> Ledger:
+        """The ledger as it should read now."""
+        dead = sorted(each.id[-_ID_END:] for each in self._instances if each.dead or each.id in removed)
+        # Older ids stay while there is room, since the dead can be missing from a listing too.
+        ids = list(dict.fromkeys([*dead, *self._known_dead]))[:_MOST_IDS]
+        return replace(
+            self.ledger,
+            expected=len(self._instances) - len(dead) + self.awaited,
+            dead=len(dead),
+            new=min(self._unseen, self.awaited),
+            newest=max(self.ledger.newest, _newest(self._instances)),
+            ids="".join(ids),
+        )
+
+
+def _newest(instances: Sequence[Instance]) -> int:
+    return int(max((each.launched_at for each in instances), default=0))

@@ -1,0 +1,1 @@
+"""Managed pools, which are EKS managed node groups."""

@@ -1,0 +1,231 @@
+"""A pool's spec with every name resolved: what AWS should look like."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nodeyard import template
+from nodeyard.errors import Problem, SpecError
+from nodeyard.model import questions
+from nodeyard.model.facts import InstanceType, NodeIdentity, Subnet
+from nodeyard.model.plan import Options
+from nodeyard.model.resources import TemplateRef
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.resolve import discovery, images
+from nodeyard.spec import Pool
+from nodeyard.state import tags
+from nodeyard.state.digest import digest
+from nodeyard.state.records import Hold, Lineage
+from nodeyard.template import Variant
+
+UNMADE = "new"
+"""Stands for a version's number until the version exists."""
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """What one of a pool's launch templates should launch."""
+
+    name: str
+    variant: Variant
+    lineage: Lineage
+    data: Mapping[str, Any] = field(repr=False)
+    fingerprint: str
+    content: str
+    secret: bool
+    max_pods: int
+    ref: TemplateRef = field(default=TemplateRef("", UNMADE))
+    alike: range = range(0)  # versions known to have this fingerprint, without a listing
+
+
+@dataclass(frozen=True)
+class Desired:
+    pool: Pool
+    blueprints: tuple[Blueprint, ...]
+    subnets: tuple[Subnet, ...]
+    role_arn: str
+    ami_type: str  # as EKS would report it
+    hold: Hold | None = None
+
+    as_is: bool = False
+    """Leave what the group launches alone: it was adopted, or its replacement waits for `roll`."""
+
+    adopted: bool = False
+    """The group still launches from its maker's template, so it gets no tags beyond the spec's and ours."""
+
+    @property
+    def main(self) -> Blueprint:
+        return self.blueprints[0]
+
+    @property
+    def subnet_ids(self) -> tuple[str, ...]:
+        return tuple(subnet.id for subnet in self.subnets)
+
+    @property
+    def market(self) -> tuple[int, int]:
+        """The on-demand base, and the on-demand percentage above it."""
+        spec = self.pool.spec
+        if spec.mix:
+            return spec.mix.on_demand_base, spec.mix.on_demand_percent
+        return 0, 0 if spec.capacity_type == "Spot" else 100
+
+    @property
+    def intent(self) -> str:
+        """A digest of everything that decides what a new node is like. Holds and baselines store it."""
+        return digest(
+            sorted(blueprint.fingerprint for blueprint in self.blueprints),
+            self.pool.type,
+            sorted(self.pool.instance_types),
+            sorted((entry.instance_type, entry.capacity_type) for entry in self.pool.spec.fallback),
+            self.market,
+            self.subnet_ids,
+            self.role_arn,
+            self.ami_type,
+        )
+
+    def may_replace(self, options: Options) -> bool:
+        """Whether outdated nodes are replaced in this run, or only reported."""
+        return self.pool.spec.rollout.mode == "Automatic" or options.roll or options.rollback_to is not None
+
+    def blueprint_for(self, instance_type: str) -> Blueprint:
+        for blueprint in self.blueprints[1:]:
+            if any(each.name == instance_type for each in blueprint.variant.instance_types):
+                return blueprint
+        return self.main
+
+
+def node_tags(pool: Pool, *, adopted: bool = False) -> dict[str, str]:
+    """The tags of a pool's instances, volumes and interfaces."""
+    # An adopted template may expose tags as metadata, and then a slash in a key fails every launch.
+    membership = {} if adopted else {tags.kubernetes_cluster(pool.cluster_name): "owned"}
+    return {**membership, **pool.tags, **tags.ownership(pool.cluster_name, pool.name)}
+
+
+def default_tags(pool: Pool) -> dict[str, str]:
+    """Given at launch unless the spec has its own, and never put back over someone else's."""
+    return {"Name": f"{pool.cluster_name}-{pool.name}"}
+
+
+def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
+    """`known` are the images that may be kept."""
+    draft.snapshot.need(
+        questions.Subnets(),
+        questions.SecurityGroups(),
+        *map(questions.InstanceTypeNamed, pool.instance_types),
+        _identity_question(pool),
+    )
+    pool = _with_secret(draft, pool)
+    (subnets, security_groups, identity, k8s, types) = _all_or_every_problem(
+        lambda: discovery.subnets(draft, pool),
+        lambda: discovery.security_groups(draft, pool),
+        lambda: _identity(draft, pool),
+        lambda: images.kubernetes_version(draft, pool, known),
+        lambda: instance_types(draft, pool),
+    )
+    if pool.type != "Managed" and draft.snapshot.control_plane.has_access_entries:
+        # Asked now, so that the pool is not rendered again once it is answered.
+        draft.snapshot.need(questions.AccessEntryOf(identity.role_arn))
+    first = tags.resource_name(pool.cluster_name, pool.name)
+    launch_tags = {**default_tags(pool), **tags.with_keys(node_tags(pool))}
+    blueprints: list[Blueprint] = []
+    ami_type = "CUSTOM"
+    for variant in template.variants(pool, types):
+        source, lineage, image = images.choose(draft, pool, variant, k8s, known)
+        rendered = template.render(
+            pool,
+            variant,
+            control_plane=draft.snapshot.control_plane,
+            image=image,
+            security_group_ids=security_groups,
+            profile_arn=identity.profile_arn,
+            tags=launch_tags,
+        )
+        for warning in rendered.warnings:
+            draft.warn(warning)
+        if source.ami_type and template.eks_supplies_image(pool):
+            ami_type = source.ami_type
+        blueprints.append(
+            Blueprint(
+                name=f"{first}-{variant.name}" if blueprints else first,
+                variant=variant,
+                lineage=lineage,
+                data=rendered.data,
+                fingerprint=rendered.fingerprint,
+                content=rendered.content,
+                secret=rendered.secret,
+                max_pods=rendered.max_pods,
+            )
+        )
+    return Desired(pool, tuple(blueprints), subnets, identity.role_arn, ami_type)
+
+
+def _all_or_every_problem(*lookups: Callable[[], Any]) -> list[Any]:
+    found, problems = [], list[Problem]()
+    for lookup in lookups:
+        try:
+            found.append(lookup())
+        except SpecError as error:
+            problems += error.problems
+    SpecError.raise_any(problems)
+    return found
+
+
+def instance_types(draft: Draft, pool: Pool) -> dict[str, InstanceType]:
+    found = {name: draft.ask(questions.InstanceTypeNamed(name)) for name in pool.instance_types}
+    SpecError.raise_any(
+        pool.problem(
+            "fallback" if pool.spec.fallback else "instanceTypes",
+            f"{draft.cluster.region} has no instance type {name}",
+            "check the spelling and the Region",
+        )
+        for name, facts in found.items()
+        if facts is None
+    )
+    return {name: facts for name, facts in found.items() if facts}
+
+
+def _with_secret(draft: Draft, pool: Pool) -> Pool:
+    source = pool.node.bootstrap.user_data_from
+    if not source or not source.secret:
+        return pool
+    if not draft.options.kubernetes:
+        field = "template.bootstrap.userDataFrom.secret"
+        raise SpecError(
+            pool.problem(field, "a Secret cannot be read without access to Kubernetes", "pass --kubeconfig")
+        )
+    secret = source.secret
+    content = draft.ask(questions.SecretValue(f"{secret.namespace}/{secret.name}/{secret.key}"))
+    return replace(pool, sourced_user_data=content)
+
+
+def _identity_question(pool: Pool) -> questions.Question[NodeIdentity | None]:
+    node = pool.node
+    return (
+        questions.ProfileNamed(node.instance_profile)
+        if node.instance_profile
+        else questions.RoleNamed(node.role or "")
+    )
+
+
+def _identity(draft: Draft, pool: Pool) -> NodeIdentity:
+    role, profile = pool.node.role, pool.node.instance_profile
+    identity = draft.ask(_identity_question(pool))
+    account = f"account {draft.snapshot.account}"
+    if identity is None:
+        if profile:
+            raise SpecError(
+                pool.problem(
+                    "template.instanceProfile", f"{account} has no instance profile {profile} with a role"
+                )
+            )
+        raise SpecError(pool.problem("template.role", f"{account} has no role {role}"))
+    if role and role not in (identity.role_arn, identity.role_arn.rpartition("/")[2]):
+        found = f"instance profile {profile} carries" if profile else f"the role of that name in {account} is"
+        raise SpecError(pool.problem("template.role", f"{found} {identity.role_arn}, not {role}"))
+    if profile and profile.startswith("arn:") and profile != identity.profile_arn:
+        message = f"the instance profile of that name in {account} is {identity.profile_arn}"
+        raise SpecError(pool.problem("template.instanceProfile", message))
+    if identity.profile_arn is None and pool.type != "Managed":
+        message = f"role {role} is in no instance profile, which an instance needs"
+        raise SpecError(pool.problem("template.role", message, "create one and add the role to it"))
+    return identity

@@ -1,0 +1,162 @@
+"""Choosing a Kubernetes version and an image. Unless the spec or a flag says otherwise: keep what runs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from nodeyard import template
+from nodeyard.errors import SpecError
+from nodeyard.model.facts import Image
+from nodeyard.model.questions import ImageWithId, Parameter, VersionsOf
+from nodeyard.model.resources import Group, LaunchTemplate, NodeGroup, TemplateRef, Version
+from nodeyard.planning.draft import Draft
+from nodeyard.spec import Pool
+from nodeyard.state import tags
+from nodeyard.state.digest import digest
+from nodeyard.state.records import Baseline, Lineage
+from nodeyard.template import ImageSource, Variant
+
+_MAX_SKEW = 3  # how many minor versions a kubelet may lag
+
+
+def minor(version: str) -> int:
+    return int(version.split(".")[1])
+
+
+def version_at(draft: Draft, ref: TemplateRef | None) -> Version | None:
+    """The version that a group or an instance names, if it still exists."""
+    if ref is None:
+        return None
+    for own in draft.state.templates:
+        if own.id == ref.id and ref.version in ("$Latest", str(own.newest.number)):
+            return own.newest
+    return next((each for each in draft.ask(VersionsOf(ref.id)) if each.number == ref.number), None)
+
+
+def last_written(draft: Draft, own: LaunchTemplate) -> Version | None:
+    """The newest version that nodeyard made, which is what it last wanted."""
+    if own.newest.stamp:
+        return own.newest
+    return next((version for version in reversed(draft.ask(VersionsOf(own.id))) if version.stamp), None)
+
+
+def running(draft: Draft) -> list[Lineage]:
+    """Where the pool's images are recorded, the most telling first."""
+    groups, own = draft.state.groups, {each.id for each in draft.state.templates}
+    versions = [last_written(draft, each) for each in draft.state.templates]
+    versions += [
+        version_at(draft, group.template) for group in groups if group.template and group.template.id in own
+    ]
+    found: Iterable[Lineage | None] = (
+        *map(_chosen_by_eks, groups),
+        *(version.stamp for version in versions if version),
+        *(Baseline.decode(group.tags.get(tags.BASELINE)) for group in groups),
+    )
+    return [lineage for lineage in found if lineage]
+
+
+def _chosen_by_eks(group: Group) -> Lineage | None:
+    if not isinstance(group, NodeGroup) or not (key := template.source_key(group.ami_type, group.version)):
+        return None
+    image = next((instance.image_id for instance in group.live if instance.image_id), "")
+    return Lineage(k8s=group.version, source=source_digest(key), image=image, release=group.release)
+
+
+def source_digest(key: str) -> str:
+    return digest(key, length=8)
+
+
+def kubernetes_version(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> str | None:
+    control_plane = draft.snapshot.control_plane.version
+    version = pool.kubernetes_version or next((each.k8s for each in known if each.k8s), control_plane)
+    if version and control_plane:
+        if minor(version) > minor(control_plane):
+            message = f"nodes at {version} would be newer than the control plane, which is at {control_plane}"
+            raise SpecError(pool.problem("kubernetesVersion", message, "upgrade the control plane first"))
+        if minor(control_plane) - minor(version) > _MAX_SKEW:
+            draft.warn(
+                f"Kubernetes {version} is more than {_MAX_SKEW} minor versions behind the control plane"
+            )
+    return version
+
+
+def choose(
+    draft: Draft, pool: Pool, variant: Variant, k8s: str | None, known: Sequence[Lineage]
+) -> tuple[ImageSource, Lineage, Image]:
+    source = template.image_source(pool, variant, k8s)
+    for warning in source.warnings:
+        draft.warn(warning)
+    offered = _offered(draft, pool, source, k8s)
+    by_eks = template.eks_supplies_image(pool)
+    kept = next(
+        (
+            each
+            for each in known
+            if each.source == offered.source and (each.release if by_eks else each.image)
+        ),
+        None,
+    )
+    if (
+        kept is None
+        or source.image_id
+        or source.pinned
+        or source.follows_latest
+        or draft.options.upgrade_images
+    ):
+        chosen = offered
+    else:
+        chosen = Lineage(k8s=offered.k8s, source=offered.source, image=kept.image, release=kept.release)
+        if (kept.release != offered.release) if by_eks else (kept.image != offered.image):
+            draft.notice(
+                f"a newer image is published ({offered.release or offered.image}); --upgrade-images takes it"
+            )
+    if by_eks:
+        # Only its device names and sizes are needed, and the running one may be deregistered by now.
+        return (
+            source,
+            Lineage(k8s=chosen.k8s, source=chosen.source, release=chosen.release),
+            _image(draft, pool, offered.image),
+        )
+    image = _image(draft, pool, chosen.image)
+    built_for = template.image_kubernetes_version(image)
+    if built_for and built_for != chosen.k8s:
+        _check_own_image(draft, pool, image, built_for)
+        chosen = replace(chosen, k8s=built_for)  # or a return to AWS's images would go back a version
+    return source, chosen, image
+
+
+def _offered(draft: Draft, pool: Pool, source: ImageSource, k8s: str | None) -> Lineage:
+    """What the source names today."""
+    draft.snapshot.need(*(Parameter(name) for name in (source.parameter, source.release_parameter) if name))
+    image = source.image_id or (source.parameter and draft.ask(Parameter(source.parameter)))
+    if not image:
+        field = "release" if source.pinned else "ssmParameter" if pool.node.ami.ssm_parameter else "family"
+        message = f"there is no image at SSM parameter {source.parameter} in {draft.cluster.region}"
+        raise SpecError(
+            pool.problem(f"template.ami.{field}", message, f"does it exist for Kubernetes {k8s}?")
+        )
+    release = source.release_parameter and draft.ask(Parameter(source.release_parameter))
+    return Lineage(k8s=k8s or "", source=source_digest(source.key), image=image, release=release or "")
+
+
+def _image(draft: Draft, pool: Pool, image_id: str) -> Image:
+    if not image_id.startswith("ami-"):  # a parameter can hold anything, so its value is not shown
+        raise SpecError(pool.problem("template.ami.ssmParameter", "the parameter does not hold an image id"))
+    if image := draft.ask(ImageWithId(image_id)):
+        return image
+    hint = "check the id and the Region" if pool.node.ami.id else "--upgrade-images takes the newest"
+    raise SpecError(
+        pool.problem("template.ami", f"image {image_id} does not exist in {draft.cluster.region}", hint)
+    )
+
+
+def _check_own_image(draft: Draft, pool: Pool, image: Image, built_for: str) -> None:
+    control_plane = draft.snapshot.control_plane.version
+    what = f"image {image.id} ({image.name}) is for Kubernetes {built_for}"
+    if pool.kubernetes_version:
+        raise SpecError(
+            pool.problem("kubernetesVersion", f"{what}, not {pool.kubernetes_version}", "change one of them")
+        )
+    if control_plane and minor(built_for) > minor(control_plane):
+        raise SpecError(
+            pool.problem("template.ami", f"{what}, newer than the control plane's {control_plane}")
+        )
