@@ -2,12 +2,12 @@
 
 import base64
 import logging
-import random
 import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from random import Random
 from typing import Any
 
 import boto3
@@ -24,13 +24,13 @@ from nodeyard.clock import Clock
 from nodeyard.errors import AwsError, CredentialsError, RetryLater
 from nodeyard.model import operations
 from nodeyard.model.operations import Operation
+from nodeyard.threads import CONCURRENCY, Threads
 
 log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 CallListener = Callable[[Operation, AwsError | None], None]
 
-CONCURRENCY = 16
 _ATTEMPTS = 4
 _THROTTLED_ATTEMPTS = 12
 _ROLE_SECONDS = 3600
@@ -77,14 +77,20 @@ class Aws:
         role_arn: str | None = None,
         paced: bool = True,
         on_call: CallListener | None = None,
+        threads: Threads | None = None,
+        random: Random | None = None,
     ) -> None:
         self.region = region
+        self.threads = threads or Threads()
+        self._random = random or Random()
         self._session = session
         self._clock = clock
         self._pacer = Pacer(clock) if paced else None
         self._on_call = on_call
         self._role_arn = role_arn
-        self._caller = Aws(session, region, clock, paced=paced, on_call=on_call) if role_arn else None
+        self._caller = (
+            Aws(session, region, clock, paced=paced, on_call=on_call, random=random) if role_arn else None
+        )
         self._role_keys: dict[str, str] = {}
         self._renew_at = 0.0
         self._clients: dict[str, Any] = {}
@@ -93,7 +99,8 @@ class Aws:
         """The reply, which is empty if the operation was moot."""
         model = self._client(operation).meta.service_model.operation_model(operation.name)
         for member in model.idempotent_members:
-            params.setdefault(member, str(uuid.uuid4()))  # the same token for every attempt
+            token = uuid.UUID(int=self._random.getrandbits(128), version=4)
+            params.setdefault(member, str(token))  # the same token for every attempt
         attempt = 0
         while True:
             attempt += 1
@@ -104,7 +111,7 @@ class Aws:
                     return {}
                 if attempt >= _attempts_allowed(operation, error):
                     raise
-            self._clock.sleep(min(0.2 * 2**attempt, 10) * random.uniform(0.5, 1))
+            self._clock.sleep(min(0.2 * 2**attempt, 10) * self._random.uniform(0.5, 1))
 
     def rehearse(self, operation: Operation, /, **params: Any) -> None:
         """Raise whatever EC2 would refuse this call with, and change nothing."""

@@ -50,7 +50,7 @@ def versions(aws: Aws, refs: Collection[TemplateRef]) -> dict[TemplateRef, Versi
         for version in listings.versions(aws, Versions=["$Latest"]):
             found[version.ref] = found[TemplateRef(version.template_id, "$Latest")] = version
     rest = [ref for ref in refs if ref not in found]
-    read = listings.in_parallel(lambda ref: _version(aws, ref), rest)
+    read = aws.threads.in_parallel(lambda ref: _version(aws, ref), rest)
     found |= {ref: version for ref, version in zip(rest, read, strict=True) if version}
     return {ref: found[ref] for ref in refs if ref in found}
 

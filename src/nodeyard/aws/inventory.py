@@ -35,7 +35,9 @@ class Inventory:
             lambda: listings.instances(self._aws, filters),
             lambda: self._our_nodegroups(pools),
         ]
-        templates, group_items, instances, nodegroups = listings.in_parallel(lambda read: read(), reads)
+        templates, group_items, instances, nodegroups = self._aws.threads.in_parallel(
+            lambda read: read(), reads
+        )
         groups = self._groups(group_items, nodegroups, instances, now)
         found = self._by_pool(templates, groups, instances)
         return {name: state for name, state in found.items() if pools is None or name in pools}
@@ -45,7 +47,9 @@ class Inventory:
 
     def with_newest(self, items: Sequence[Json]) -> list[LaunchTemplate]:
         unread = {item["LaunchTemplateId"] for item in items if not self._has_newest(item)}
-        selections = [{}] if len(unread) > _FEW_TEMPLATES else [{"LaunchTemplateId": each} for each in unread]
+        selections = (
+            [{}] if len(unread) > _FEW_TEMPLATES else [{"LaunchTemplateId": each} for each in sorted(unread)]
+        )
         for selection in selections:
             for version in listings.versions(self._aws, Versions=["$Latest"], **selection):
                 if version.template_id in unread:

@@ -1,37 +1,16 @@
 """The bulk listings that every read is made of, each at the largest page size that AWS allows."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
 
 from nodeyard.aws import parsing
-from nodeyard.aws.client import CONCURRENCY, Aws, Json
+from nodeyard.aws.client import Aws, Json
 from nodeyard.model import operations
 from nodeyard.model.batching import batches
 from nodeyard.model.resources import Instance, ScalingGroup, Version
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 FILTER_VALUES = 190  # EC2 takes 200 values in all the filters of one request
 LIVE = {"instance-state-name": ["pending", "running", "stopping", "stopped"]}
-
-
-def in_parallel(
-    work: Callable[[Item], Result], items: Iterable[Item], on_abort: Callable[[], None] = lambda: None
-) -> list[Result]:
-    items = list(items)
-    if len(items) <= 1:
-        return [work(item) for item in items]
-    threads = ThreadPoolExecutor(CONCURRENCY)
-    try:
-        return list(threads.map(work, items))
-    except BaseException:
-        on_abort()
-        raise
-    finally:
-        threads.shutdown(cancel_futures=True)  # after Ctrl-C, only work that has begun is finished
 
 
 def ec2_filters(filters: Mapping[str, Sequence[str]]) -> list[Json]:

@@ -17,6 +17,7 @@ from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subn
 from nodeyard.model.questions import Question, Usage
 from nodeyard.model.resources import Instance, NodeGroup, TemplateRef, Version
 from nodeyard.state import tags
+from nodeyard.threads import Threads
 
 Lookup = Callable[[Sequence[str]], Mapping[str, object]]
 """From keys to their answers. A key that is left out does not exist."""
@@ -27,7 +28,7 @@ _MADE_BY_EKS = re.compile(
 _UNFINISHED_REFRESH = ("Pending", "InProgress", "Baking", "Cancelling", "RollbackInProgress")
 
 
-def one_by_one(read: Callable[[str], object]) -> Lookup:
+def one_by_one(threads: Threads, read: Callable[[str], object]) -> Lookup:
     """For what has no bulk read. A failure is the answer to its own key alone."""
 
     def attempt(key: str) -> object:
@@ -36,7 +37,7 @@ def one_by_one(read: Callable[[str], object]) -> Lookup:
         except NodeyardError as error:
             return error
 
-    return lambda keys: dict(zip(keys, listings.in_parallel(attempt, keys), strict=True))
+    return lambda keys: dict(zip(keys, threads.in_parallel(attempt, keys), strict=True))
 
 
 class Lookups:
@@ -56,28 +57,29 @@ class Lookups:
         self._clock = clock
 
     def table(self) -> dict[type[Question[Any]], Lookup]:
+        threads = self._aws.threads
         return {
-            questions.Subnets: one_by_one(self._subnets),
-            questions.SecurityGroups: one_by_one(self._security_groups),
+            questions.Subnets: one_by_one(threads, self._subnets),
+            questions.SecurityGroups: one_by_one(threads, self._security_groups),
             questions.InstanceTypeNamed: self._instance_types,
             questions.Parameter: self._parameters,
             questions.ImageWithId: self._images,
-            questions.RoleNamed: one_by_one(self._role),
-            questions.ProfileNamed: one_by_one(self._profile),
-            questions.AccessEntryOf: one_by_one(self._access_entry),
-            questions.InstancesWithRole: one_by_one(self._instances_with_role),
-            questions.InstancesOfTemplate: one_by_one(self._instances_of_template),
-            questions.VersionsOf: one_by_one(self._versions),
+            questions.RoleNamed: one_by_one(threads, self._role),
+            questions.ProfileNamed: one_by_one(threads, self._profile),
+            questions.AccessEntryOf: one_by_one(threads, self._access_entry),
+            questions.InstancesWithRole: one_by_one(threads, self._instances_with_role),
+            questions.InstancesOfTemplate: one_by_one(threads, self._instances_of_template),
+            questions.VersionsOf: one_by_one(threads, self._versions),
             questions.UsageOf: self._usage,
             questions.TemplateNamed: self._templates,
             questions.ScalingGroupNamed: self._scaling_groups,
-            questions.NodeGroupNamed: one_by_one(self._nodegroup),
+            questions.NodeGroupNamed: one_by_one(threads, self._nodegroup),
             questions.LaunchConfigurationNamed: self._launch_configurations,
-            questions.NodeGroupNames: one_by_one(self._nodegroup_names),
-            questions.NodeGroupRoles: one_by_one(self._nodegroup_roles),
-            questions.NodeGroupQuota: one_by_one(self._nodegroup_quota),
-            questions.LaunchFailureOf: one_by_one(self._launch_failure),
-            questions.TargetHealthOf: one_by_one(self._target_health),
+            questions.NodeGroupNames: one_by_one(threads, self._nodegroup_names),
+            questions.NodeGroupRoles: one_by_one(threads, self._nodegroup_roles),
+            questions.NodeGroupQuota: one_by_one(threads, self._nodegroup_quota),
+            questions.LaunchFailureOf: one_by_one(threads, self._launch_failure),
+            questions.TargetHealthOf: one_by_one(threads, self._target_health),
         }
 
     def _subnets(self, _: str) -> tuple[Subnet, ...]:

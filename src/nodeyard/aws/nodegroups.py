@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from nodeyard.aws import listings, parsing
+from nodeyard.aws import parsing
 from nodeyard.aws.client import Aws, Json
 from nodeyard.model import operations
 from nodeyard.model.resources import NodeGroup, ScalingGroup, Update
@@ -29,12 +29,12 @@ class NodeGroups:
                 operations.DESCRIBE_NODEGROUP, clusterName=self._cluster, nodegroupName=name
             )
 
-        return [reply["nodegroup"] for reply in listings.in_parallel(one, names) if reply]
+        return [reply["nodegroup"] for reply in self._aws.threads.in_parallel(one, names) if reply]
 
     def read(self, names: Iterable[str]) -> list[tuple[Json, Update | None]]:
         """Updates are read first, so that a group never looks older than its finished update."""
         names = list(names)
-        updates = dict(zip(names, listings.in_parallel(self._watched_update, names), strict=True))
+        updates = dict(zip(names, self._aws.threads.in_parallel(self._watched_update, names), strict=True))
         return [(item, updates[item["nodegroupName"]]) for item in self.describe(names)]
 
     def complete(

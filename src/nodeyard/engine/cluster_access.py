@@ -2,23 +2,20 @@
 
 import base64
 import os
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from nodeyard.aws import listings
 from nodeyard.aws.client import Aws
 from nodeyard.aws.lookups import Lookup, one_by_one
 from nodeyard.engine.environment import Environment
 from nodeyard.errors import KubernetesError, RetryLater
+from nodeyard.kube.interface import ClusterApi
 from nodeyard.model import questions
 from nodeyard.model.facts import ControlPlane
 from nodeyard.model.questions import Question
 from nodeyard.state import tags
-
-if TYPE_CHECKING:
-    from nodeyard.kube.cluster import Kubernetes
 
 Result = TypeVar("Result")
 
@@ -33,21 +30,22 @@ class ClusterAccess:
         self._environment = environment
         self._aws = aws
         self._control_plane = control_plane
-        self._connection: Kubernetes | None = None
+        self._connection: ClusterApi | None = None
         self._failure: tuple[float, KubernetesError] | None = None
         self._token = (0.0, "")
-        self._lock = threading.Lock()
+        self._lock = environment.threads.lock()
 
     def table(self) -> dict[type[Question[Any]], Lookup]:
+        threads = self._environment.threads
         return {
-            questions.Nodes: one_by_one(lambda _: self.use(lambda cluster: cluster.nodes())),
+            questions.Nodes: one_by_one(threads, lambda _: self.use(lambda cluster: cluster.nodes())),
             questions.PodsOn: self._pods,
             questions.SecretValue: one_by_one(
-                lambda key: self.use(lambda cluster: cluster.secret(*key.split("/")))
+                threads, lambda key: self.use(lambda cluster: cluster.secret(*key.split("/")))
             ),
         }
 
-    def use(self, work: Callable[["Kubernetes"], Result]) -> Result:
+    def use(self, work: Callable[[ClusterApi], Result]) -> Result:
         cluster = self._connect()
         try:
             return work(cluster)
@@ -60,7 +58,7 @@ class ClusterAccess:
     def _pods(self, node_names: Sequence[str]) -> Mapping[str, object]:
         return self.use(lambda cluster: cluster.pods(node_names))
 
-    def _connect(self) -> "Kubernetes":
+    def _connect(self) -> ClusterApi:
         with self._lock:
             now = self._environment.clock.now()
             if self._connection is None:
@@ -73,7 +71,7 @@ class ClusterAccess:
                     raise
             return self._connection
 
-    def _open(self) -> "Kubernetes":
+    def _open(self) -> ClusterApi:
         from nodeyard.kube import access  # slow to import
 
         environment, control_plane = self._environment, self._control_plane
@@ -90,7 +88,7 @@ class ClusterAccess:
             self._token = (now + _TOKEN_SECONDS, self._aws.eks_token(self._control_plane.name))
         return self._token[1]
 
-    def _verified(self, cluster: "Kubernetes") -> "Kubernetes":
+    def _verified(self, cluster: ClusterApi) -> ClusterApi:
         """In another cluster our instances have no Nodes, which would pass for "nothing to drain"."""
         control_plane, nodes = self._control_plane, cluster.nodes()
         authority = base64.b64decode(control_plane.certificate).strip()

@@ -4,28 +4,31 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from random import Random
 
 import boto3
 
 from nodeyard.aws.client import Aws, CallListener, default_session
 from nodeyard.clock import Clock
 from nodeyard.errors import CredentialsError
+from nodeyard.kube.interface import ClusterApi
 from nodeyard.model import operations
 from nodeyard.spec import Cluster
-
-if TYPE_CHECKING:
-    from nodeyard.kube.cluster import Kubernetes
+from nodeyard.threads import Threads
 
 
 @dataclass(frozen=True, kw_only=True)
 class Environment:
     clock: Clock = field(default_factory=Clock)
+    threads: Threads = field(default_factory=Threads)
+    random: Random = field(default_factory=Random)
+    """For client tokens, and the jitter of retries."""
+
     session: boto3.Session = field(default_factory=default_session)
     kubeconfig: Path | None = None
     context: str | None = None
 
-    kubernetes: "Kubernetes | None" = None
+    kubernetes: ClusterApi | None = None
     """A connection that is open already, instead of a kubeconfig."""
 
     paced: bool = field(default_factory=lambda: os.environ.get("NODEYARD_PACING") != "off")
@@ -39,7 +42,14 @@ class Environment:
     def aws(self, region: str, role_arn: str | None = None) -> Aws:
         """Clusters in one place share a client, as they share AWS's rate limits."""
         made = Aws(
-            self.session, region, self.clock, role_arn=role_arn, paced=self.paced, on_call=self.on_call
+            self.session,
+            region,
+            self.clock,
+            role_arn=role_arn,
+            paced=self.paced,
+            on_call=self.on_call,
+            threads=self.threads,
+            random=self.random,
         )
         return self._accounts.setdefault((region, role_arn), made)
 

@@ -1,8 +1,8 @@
 """Taking the steps of a plan."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import assert_never
 
 from nodeyard.aws.client import Json
@@ -26,7 +26,7 @@ class Executor:
         self._shortages = shortages
         self._made_once: defaultdict[str, set[str]] = defaultdict(set)
         self._updated: defaultdict[str, set[str]] = defaultdict(set)
-        self._sending: dict[str, threading.Lock] = {}
+        self._sending: dict[str, AbstractContextManager[object]] = {}
         self._sent_by: dict[str, str] = {}
         self.ledgers: dict[str, Ledger] = {}
 
@@ -85,7 +85,7 @@ class Executor:
     def _call_for_all(self, plan: PoolPlan, call: Call, listen: Listener) -> bool:
         """Pools that plan the same call in one pass, such as their role's access entry, send it once."""
         key = identity(call)
-        with self._sending.setdefault(key, threading.Lock()):
+        with self._sending.setdefault(key, self._environment.threads.lock()):
             if self._sent_by.get(key, plan.name) != plan.name:
                 return False
             acted = self._call(plan, call, listen)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from nodeyard.aws import listings, parsing
+from nodeyard.aws import parsing
 from nodeyard.aws.client import Aws
 from nodeyard.aws.inventory import Inventory
 from nodeyard.aws.lookups import Lookups
@@ -50,7 +50,8 @@ class Observer:
         for question in questions:
             by_kind[type(question)].append(question.key)
         answers = dict(snapshot.answers)
-        for found in listings.in_parallel(lambda kind: self._answer(kind, sorted(by_kind[kind])), by_kind):
+        in_parallel = self.aws.threads.in_parallel
+        for found in in_parallel(lambda kind: self._answer(kind, sorted(by_kind[kind])), by_kind):
             answers |= found
         return replace(snapshot, answers=answers)
 

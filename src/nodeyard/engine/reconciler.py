@@ -19,7 +19,7 @@ class Reconciler:
         self.cluster = cluster
         """May be replaced between passes, by a spec with the same name, Region and account."""
         self.observer = Observer(cluster, environment)
-        self.shortages = shortages or Shortages(environment.clock)
+        self.shortages = shortages or Shortages(environment.clock, environment.threads)
         self.executor = Executor(self.observer, environment, self.shortages)
         self._timers: dict[str, dict[str, float]] = {}
 

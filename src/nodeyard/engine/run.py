@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from nodeyard.aws.listings import in_parallel
 from nodeyard.engine.approval import Approval, Approved
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
@@ -54,12 +53,15 @@ class Run:
     def __init__(self, spec: Spec, options: Options, environment: Environment) -> None:
         self.options = options
         self.clock = environment.clock
+        self.threads = environment.threads
         shortages: dict[object, Shortages] = {}
         self.reconcilers = [
             Reconciler(
                 cluster,
                 environment,
-                shortages.setdefault((cluster.region, cluster.spec.assume_role_arn), Shortages(self.clock)),
+                shortages.setdefault(
+                    (cluster.region, cluster.spec.assume_role_arn), Shortages(self.clock, self.threads)
+                ),
             )
             for cluster in spec.clusters
         ]
@@ -108,7 +110,8 @@ class _Convergence:
     def run(self) -> Result:
         poll = _FIRST_POLL
         while self._pools:
-            if any(in_parallel(self._act, list(self._pools.values()), on_abort=self._interrupted.set)):
+            pools = list(self._pools.values())
+            if any(self._run.threads.in_parallel(self._act, pools, on_abort=self._interrupted.set)):
                 poll = _FIRST_POLL
             elif self._pools:
                 longest = min(

@@ -1,7 +1,6 @@
 """The short memory of what EC2 could not launch, so that a shortage costs one call."""
 
 import re
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from nodeyard.errors import AwsError, QuotaExceeded
 from nodeyard.model.actions import Candidate
 from nodeyard.model.facts import Subnet
 from nodeyard.model.words import some
+from nodeyard.threads import Threads
 
 SHORTAGE_SECONDS = 180
 
@@ -34,10 +34,10 @@ class Shortage:
 class Shortages:
     """What EC2 has lately refused. It is shared by all the pools of an account and Region."""
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, threads: Threads) -> None:
         self._clock = clock
         self._until: dict[_Scope, tuple[float, Shortage]] = {}
-        self.lock = threading.Lock()  # one launch at a time, so that each learns from the last
+        self.lock = threads.lock()  # one launch at a time, so that each learns from the last
 
     def note(self, candidate: Candidate, subnet: Subnet, error: AwsError) -> Shortage:
         quota, offering, place, price = _scopes(candidate, subnet)

@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from nodeyard.aws.listings import in_parallel
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.errors import NodeyardError, SpecError
@@ -106,7 +105,7 @@ class Controller:
             active += self._serve(self._catalog.clusters[name], site, periodic=periodic)
         if periodic:
             self._period_at = time.monotonic() + self._timing.period
-        in_parallel(self._publish, self._catalog.objects)
+        self._environment.threads.in_parallel(self._publish, self._catalog.objects)
         return min(
             self._period_at,
             time.monotonic() + self._timing.retry if self._publisher.behind else self._period_at,
@@ -161,7 +160,9 @@ class Controller:
                     pool.view = replace(pool.view, plan_error=error, current=True)
             return []
         # Nothing is made in AWS for a pool that could vanish without a trace.
-        held = in_parallel(self._publisher.hold, [self._catalog.pools[name] for name in mine])
+        held = self._environment.threads.in_parallel(
+            self._publisher.hold, [self._catalog.pools[name] for name in mine]
+        )
         active = [pool for pool, is_safe in zip(mine.values(), held, strict=True) if is_safe]
         reconciler.cluster = replace(
             cluster, pools=tuple(each for pool in active if (each := pool.view.order.pool))
