@@ -18,9 +18,9 @@ from nodeyard.model.questions import SecretValue
 from nodeyard.model.snapshot import Unanswered
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pool import plan_pool
-from nodeyard.planning.tagging import as_list
 from nodeyard.spec.schema import outline
 from nodeyard.state import tags
+from nodeyard.state.tags import as_list
 from tests.support.yard import POOL_TYPES, merged
 
 FAMILIES = get_args(spec.Family)

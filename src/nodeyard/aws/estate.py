@@ -9,8 +9,9 @@ from nodeyard.errors import AwsError
 from nodeyard.model import operations
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import SecurityGroup
-from nodeyard.model.migration import MIGRATED_FROM, Configuration, MigratedTemplate
+from nodeyard.model.migration import Configuration, MigratedTemplate
 from nodeyard.model.resources import ScalingGroup, TemplateRef, Version
+from nodeyard.state.tags import MIGRATED_FROM
 
 _NAMES_A_CALL = 50
 _FEW_TEMPLATES = 3  # beyond this, one listing of the whole Region is cheaper than one for each

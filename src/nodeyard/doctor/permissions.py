@@ -12,7 +12,6 @@ from nodeyard.model import operations, questions
 from nodeyard.model.operations import Operation
 from nodeyard.model.resources import NodeGroup
 from nodeyard.model.words import some
-from nodeyard.planning import tagging
 from nodeyard.planning.resolve import discovery
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.spec import Pool
@@ -54,7 +53,7 @@ def _rehearsals(site: Site, desired: Desired) -> Iterator[tuple[Operation, dict[
     """Nothing that deletes is sent, not even as a dry run."""
     pool, blueprint = desired.pool, desired.main
     data = {key: blueprint.data[key] for key in _AUTHORISED if key in blueprint.data}
-    owned = tagging.as_list({**pool.tags, **tags.ownership(pool.cluster_name, pool.name)})
+    owned = tags.as_list({**pool.tags, **tags.ownership(pool.cluster_name, pool.name)})
     if own := next((each for each in site.state(pool).templates if each.name == blueprint.name), None):
         yield operations.CREATE_VERSION, {"LaunchTemplateId": own.id, "LaunchTemplateData": data}
         yield operations.MODIFY_TEMPLATE, {"LaunchTemplateId": own.id, "DefaultVersion": str(own.default)}
@@ -94,9 +93,7 @@ def tags_for_the_policy(site: Site, pool: Pool) -> Findings:
         for noun, resource in lost:
             if resource and tags.owner(resource.tags, cluster) != pool.name:
                 yield failed(_lacks(f"{noun} {name}", owned), f"set adopt.name to {name}, or tag it")
-        bare = [
-            each.id for each in site.nodes(pool) if each.listed and each.tags.get(tags.CLUSTER) != cluster
-        ]
+        bare = [each.id for each in site.nodes(pool) if each.listed and each.stored.cluster != cluster]
         if bare:
             yield failed(_lacks(f"instance {some(bare)}", owned), _tag_command(bare, owned))
     for group in state.groups:

@@ -102,7 +102,7 @@ class ClusterAccess:
         )
         for instance in listings.instances_with_ids(self._aws, ids[: listings.FILTER_VALUES]).values():
             if tags.kubernetes_cluster(name) in instance.tags or name in (
-                instance.tags.get(tags.CLUSTER),
+                instance.stored.cluster,
                 instance.tags.get("KubernetesCluster"),
             ):
                 return cluster

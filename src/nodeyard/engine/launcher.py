@@ -15,9 +15,9 @@ from nodeyard.model.facts import Subnet
 from nodeyard.model.resources import TemplateRef
 from nodeyard.model.words import count
 from nodeyard.planning.pools.machines import launches
-from nodeyard.planning.tagging import as_list
-from nodeyard.state import tags
 from nodeyard.state.records import Intent, PassedOver
+from nodeyard.state.stored import Stored
+from nodeyard.state.tags import as_list
 
 Say = Callable[[str, str], None]
 """Reports a text, with its milestone or none."""
@@ -86,7 +86,7 @@ class Launcher:
             self._say("no preferred entry has capacity, so the machines stay as they are", "")
         codes = {str(each): {why.code for why in found.values()} for each, found in self._refused.items()}
         if walk.optional or self.ledger != self._saved:
-            self._write({tags.PASSED_OVER: PassedOver.encode(codes)} if codes else {})
+            self._write(Stored(passed_over=PassedOver(errors=codes) if codes else None))
         if left and not walk.optional:
             tried = {f"{entry}. {each}": each for entry, each in enumerate(walk.candidates, 1)}
             raise self._exhausted(f"no entry could launch {left} of {count(walk.count, 'machine')}", tried)
@@ -135,7 +135,7 @@ class Launcher:
     def _attempt(self, intent: Intent) -> int:
         """How many were launched. Any refusal but a shortage raises."""
         intent = replace(intent, seq=self.ledger.seq + 1, at=int(self._clock.now()))
-        self._write({tags.INTENT: intent.encode()})
+        self._write(Stored(intent=intent))
         launched, fatal = self._send(intent)
         if fatal:
             self._save()
@@ -175,19 +175,19 @@ class Launcher:
             if not isinstance(each.error, NoCapacity | QuotaExceeded):
                 fatal = fatal or each.error
             elif subnet := subnets.get(each.subnet_id):
-                candidate = Candidate(each.instance_type, bool(intent.spot), intent.price, source)
+                candidate = Candidate(each.instance_type, intent.spot, intent.price, source)
                 why = self._shortages.note(candidate, subnet, each.error)
                 self._refused.setdefault(candidate, {})[subnet.id] = why
         return fatal if short else None
 
     def _save(self) -> None:
         if self.ledger != self._saved:
-            self._write({})
+            self._write(Stored())
 
-    def _write(self, more: tags.Tags) -> None:
+    def _write(self, more: Stored) -> None:
         """One call settles the last launch and records the next."""
         self._check()
-        written = {tags.LEDGER: self.ledger.encode(), **more}
+        written = replace(more, ledger=self.ledger).encode()
         self._aws.call(operations.CREATE_TAGS, Resources=[self._launch.book], Tags=as_list(written))
         self._saved = self.ledger
 
@@ -205,7 +205,7 @@ def _intent(candidate: Candidate, subnet_id: str, number: int) -> Intent:
         type=candidate.instance_type,
         subnet=subnet_id,
         count=number,
-        spot=int(candidate.spot),
+        spot=candidate.spot,
         price=candidate.max_price,
     )
 

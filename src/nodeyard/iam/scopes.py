@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from nodeyard.iam import keys
 from nodeyard.iam.statements import Conditions, Reach, literal
 from nodeyard.iam.subject import Subject, launches_fleets, launches_spot
-from nodeyard.model.migration import MIGRATED_FROM, MIGRATED_GROUP
 from nodeyard.model.permissions import Scope
 from nodeyard.spec import Placement, Pool, Selector
 from nodeyard.state import tags
+from nodeyard.state.tags import MIGRATED_FROM, MIGRATED_GROUP
 
 EKS_CLUSTER = "eks:cluster-name"
 _CNI_CLUSTER = "cluster.k8s.amazonaws.com/name"

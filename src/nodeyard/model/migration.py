@@ -1,6 +1,5 @@
 """Moving groups between launch configurations and launch templates: what is asked, seen and planned."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,19 +8,9 @@ from nodeyard.errors import NodeyardError
 from nodeyard.model.facts import SecurityGroup
 from nodeyard.model.plan import Change, Notice, Step
 from nodeyard.model.resources import ScalingGroup, TemplateRef, Version
-from nodeyard.state.digest import digest
-
-MIGRATED_FROM = "nodeyard:migrated-from"  # on a template: the launch configuration that it stands for
-MIGRATED_GROUP = "nodeyard:migrated-group"
 
 Configuration = Mapping[str, Any]
 """A launch configuration, as AWS describes it."""
-
-
-def template_name(group: str, configuration: Configuration) -> str:
-    """Each group gets its own. The ARN tells a configuration from a later one of the same name."""
-    readable = re.sub(r"[^\w.-]", "-", group, flags=re.ASCII)[:100]
-    return f"{readable}-{digest('migrated', group, configuration['LaunchConfigurationARN'], length=8)}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """The plan: what differs, what can be done about it now, and what is waited for."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Literal
 
 from nodeyard.errors import NodeyardError
 from nodeyard.model.actions import Action
@@ -14,8 +14,6 @@ Verb = Literal["create", "update", "replace", "remove"]
 @dataclass(frozen=True)
 class Written:
     """What this process has tagged a Machines pool with outside a pass, since a read may lag behind that."""
-
-    WHY: ClassVar[str] = "scaled down"  # the value of the tag on the doomed
 
     size: int | None = None
     doomed: frozenset[str] = frozenset()  # instance ids

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from nodeyard.state.records import Stamp
+from nodeyard.state.stored import Stored
 from nodeyard.state.tags import Tags
 
 PoolType = Literal["Managed", "AutoScaling", "Machines"]
@@ -16,6 +17,15 @@ EKS_EFFECTS = {
     "PreferNoSchedule": "PREFER_NO_SCHEDULE",
     "NoExecute": "NO_EXECUTE",
 }
+
+
+class Tagged:
+    tags: Tags
+
+    @cached_property
+    def stored(self) -> Stored:
+        """nodeyard's own tags, decoded once."""
+        return Stored.decode(self.tags)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +64,11 @@ class Version:
     @property
     def secret(self) -> bool:
         """Whether its user data may hold a join token. Someone else's always may."""
-        return self.stamp is None or bool(self.stamp.secret)
+        return self.stamp is None or self.stamp.secret
 
 
-@dataclass(frozen=True, slots=True)
-class LaunchTemplate:
+@dataclass(frozen=True)
+class LaunchTemplate(Tagged):
     id: str
     name: str
     tags: Tags
@@ -66,8 +76,8 @@ class LaunchTemplate:
     newest: Version
 
 
-@dataclass(frozen=True, slots=True)
-class Instance:
+@dataclass(frozen=True)
+class Instance(Tagged):
     id: str
     state: str  # EC2's; a group may also report "shutting-down" while EC2 still says "running"
     type: str
@@ -90,8 +100,8 @@ class Instance:
         return self.state in ("shutting-down", "terminated")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Group:
+@dataclass(frozen=True, kw_only=True)
+class Group(Tagged):
     """What launches a pool's nodes. A pool has two while one replaces the other."""
 
     type: ClassVar[PoolType]
@@ -118,7 +128,7 @@ class Group:
         return instance.template
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class ScalingGroup(Group):
     type: ClassVar[PoolType] = "AutoScaling"
     launch_configuration: str | None = None
@@ -142,7 +152,7 @@ class Update:
     errors: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class NodeGroup(Group):
     type: ClassVar[PoolType] = "Managed"
     arn: str
@@ -170,7 +180,7 @@ class NodeGroup(Group):
         return self.template  # the instance itself names a template that EKS derived from this one
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class MachineSet(Group):
     """Instances that nodeyard launched itself. The set's tags are those of the pool's first template."""
 

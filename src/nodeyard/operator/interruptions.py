@@ -16,6 +16,7 @@ from nodeyard.operator.pools import Pools, Tracked
 from nodeyard.operator.schedule import Timing
 from nodeyard.operator.status import Milestone
 from nodeyard.state import tags
+from nodeyard.state.stored import Stored
 
 log = logging.getLogger(__name__)
 
@@ -108,14 +109,16 @@ class Interruptions:
             return True
         if view.plan is None:
             return not isinstance(view.plan_error, RetryLater | None)
-        is_news = not instance.dead and tags.DOOMED not in instance.tags
+        is_news = not instance.dead and not instance.stored.marked_for_removal
         if doom and is_news:
             self._reconciler.shortages.avoid(
                 instance.type, instance.zone, spot=instance.spot, why=f"{doom} in {instance.zone}"
             )
             self._term.check()
             self._aws.call(
-                operations.CREATE_TAGS, Resources=[instance.id], Tags=[{"Key": tags.DOOMED, "Value": doom}]
+                operations.CREATE_TAGS,
+                Resources=[instance.id],
+                Tags=tags.as_list(Stored(marked_for_removal=doom).encode()),
             )
             telemetry.INTERRUPTIONS.labels(doom).inc()
             self._record(

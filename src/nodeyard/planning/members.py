@@ -13,7 +13,6 @@ from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template.versions import launches_alike
 from nodeyard.planning.resolve.desired import Blueprint, Desired
 from nodeyard.planning.resolve.images import version_at
-from nodeyard.state import tags
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Member:
     def doomed(self) -> str | None:
         """Why it has to go now, whatever is Ready."""
         stopped = self.instance.state in ("stopping", "stopped") and self.group.type == "Machines"
-        return self.instance.tags.get(tags.DOOMED) or ("stopped" if stopped else None)
+        return self.instance.stored.marked_for_removal or ("stopped" if stopped else None)
 
     def report(self) -> NodeReport:
         node = self.node.name if self.node else None

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import NodeyardError, Refused
-from nodeyard.model.plan import Change, Scalable, Written
+from nodeyard.model.plan import Change, Scalable
 from nodeyard.model.resources import Group, NodeGroup, PoolType
 from nodeyard.model.words import count, some
 from nodeyard.planning import members, tagging
@@ -23,8 +23,8 @@ from nodeyard.planning.pools.managed.driver import Managed
 from nodeyard.planning.resolve import images
 from nodeyard.planning.resolve.desired import Desired, resolve
 from nodeyard.spec import Pool, Rollout, canonical_json
-from nodeyard.state import tags
 from nodeyard.state.digest import digest
+from nodeyard.state.stored import SCALED_DOWN, Stored
 
 DRIVERS: dict[PoolType, type[Driver[Any]]] = {
     "Managed": Managed,
@@ -143,7 +143,9 @@ def _show_doomed(draft: Draft) -> None:
     """As the listing will, once it has caught up."""
     if doomed := draft.options.written.doomed:
         single = (
-            replace(each, tags={tags.DOOMED: Written.WHY, **each.tags}) if each.id in doomed else each
+            replace(each, tags={**Stored(marked_for_removal=SCALED_DOWN).encode(), **each.tags})
+            if each.id in doomed
+            else each
             for each in draft.state.single
         )
         draft.state = replace(draft.state, single=tuple(single))

@@ -13,6 +13,7 @@ from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve.desired import Desired, default_tags, node_tags
 from nodeyard.spec import Pool
 from nodeyard.state import tags
+from nodeyard.state.stored import Stored
 from nodeyard.state.tags import Tags
 
 Resource = LaunchTemplate | ScalingGroup | NodeGroup
@@ -23,10 +24,6 @@ _GROUP_TAGS_A_CALL = 25
 _INSTANCES_A_CALL = 100  # with their volumes and interfaces, well inside EC2's 1,000 ids
 
 
-def as_list(wanted: Tags) -> list[dict[str, str]]:
-    return [{"Key": key, "Value": value} for key, value in sorted(wanted.items())]
-
-
 def resources(groups: Iterable[Group]) -> list[ScalingGroup | NodeGroup]:
     """What holds the tags of these groups. A backing group comes before its node group."""
     found = (each for group in groups for each in (getattr(group, "backing", None), group))
@@ -35,13 +32,13 @@ def resources(groups: Iterable[Group]) -> list[ScalingGroup | NodeGroup]:
 
 def manager(draft: Draft) -> str:
     """Who manages the pool now: the CLI or the operator."""
-    found = (each.tags.get(tags.MANAGED_BY) for each in draft.state.resources)
+    found = (each.stored.manager for each in draft.state.resources)
     return next(filter(None, found), draft.options.manager)
 
 
 def for_resource(draft: Draft, pool: Pool, more: Tags | None = None) -> dict[str, str]:
     own = {**(more or {}), **pool.tags, **tags.ownership(pool.cluster_name, pool.name)}
-    return {**tags.with_keys(own), tags.MANAGED_BY: manager(draft)}
+    return tags.with_keys(own) | Stored(manager=manager(draft)).encode()
 
 
 def for_scaling_group(draft: Draft, desired: Desired, *, backing: bool = False) -> dict[str, str]:
@@ -71,7 +68,7 @@ def group_tag_list(group: str, wanted: Tags, propagated: Collection[str]) -> lis
             "ResourceType": "auto-scaling-group",
             "PropagateAtLaunch": tag["Key"] in propagated,
         }
-        for tag in as_list(wanted)
+        for tag in tags.as_list(wanted)
     ]
 
 
@@ -129,7 +126,7 @@ def _write_ec2(draft: Draft, change: Change, ids: list[str], add: Tags, remove: 
         keys = [{"Key": key} for key in remove]
         draft.call(change, "" if add else text, operations.DELETE_TAGS, Resources=ids, Tags=keys)
     if add:
-        draft.call(change, text, operations.CREATE_TAGS, Resources=ids, Tags=as_list(add))
+        draft.call(change, text, operations.CREATE_TAGS, Resources=ids, Tags=tags.as_list(add))
 
 
 def reconcile_resources(draft: Draft, desired: Desired, home: Group | None) -> None:

@@ -1,34 +1,16 @@
-"""What must outlive a process, in the form that it takes in a tag or a version description.
-
-A record is written as `name=value name=value`, in the characters that every AWS service allows in a tag.
-Fields may be added; none may be renamed or change its meaning.
-"""
+"""The records that must outlive a process. Each is kept in a tag, or in a template version's description."""
 
 import re
-import textwrap
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
+from nodeyard.state import codec
+from nodeyard.state.codec import Record
 from nodeyard.state.digest import digest
 
-
-@dataclass(frozen=True, kw_only=True)
-class Record:
-    def encode(self) -> str:
-        values = ((field, getattr(self, field.name)) for field in fields(self))
-        return " ".join(f"{field.name}={value}" for field, value in values if value != field.default)
-
-    @classmethod
-    def decode(cls, text: str | None) -> Self | None:
-        if text is None:
-            return None
-        given = dict(word.partition("=")[::2] for word in text.split())
-        kinds = {field.name: int if field.default == 0 else str for field in fields(cls)}
-        try:
-            return cls(**{name: kind(given[name]) for name, kind in kinds.items() if name in given})
-        except ValueError:
-            return None
+_INSTANCE_SUFFIX = 4
+_SUBNET_SUFFIX = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,24 +18,25 @@ class Lineage(Record):
     """Which image a pool runs, so that a later run can keep it."""
 
     k8s: str = ""
-    source: str = ""  # a digest of the line of images that it came from
+    source: str = ""  # A digest of the line of images that it came from.
     image: str = ""
     release: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stamp(Lineage):
-    """In a template version's description."""
+    """In a template version's description: what the version was made from."""
 
-    version: int = 0  # its own number: a copy made by hand repeats the description, but gets another number
-    since: int = 0  # every version from this one on has the same fingerprint
+    version: int = 0  # A copy made by hand repeats the description, but gets another number.
+    since: int = 0  # Every version from this one on has the same fingerprint.
     fp: str = ""
     content: str = ""
-    secret: int = 0
+    secret: bool = False
 
     def describe(self, summary: str) -> str:
-        stamp = f" [nodeyard {self.encode()}]"
-        return summary[: 255 - len(stamp)] + stamp
+        frame = " [nodeyard {}]"
+        stamp = frame.format(codec.fit(self, codec.MAX_DESCRIPTION - len(frame.format(""))))
+        return summary[: codec.MAX_DESCRIPTION - len(stamp)] + stamp
 
     @classmethod
     def split(cls, description: str) -> tuple[str, Self | None]:
@@ -63,51 +46,80 @@ class Stamp(Lineage):
 
 @dataclass(frozen=True, kw_only=True)
 class Baseline(Lineage):
-    """On an adopted group: what runs counts as this spec, until the spec changes or `roll` runs."""
+    """On an adopted group: what it runs counts as this spec, until the spec changes or `roll` runs."""
 
     intent: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hold(Record):
-    """On a template: launch from this version instead of the rejected spec's."""
+    """On a template: launch from this version, for as long as the spec asks for what was rejected."""
+
+    CANARY = "canary"
+    ROLLBACK = "rollback"
+    _MOST_LISTED = 4
 
     rejected: str = ""
-    reason: str = ""  # "rollback" or "canary"
+    reason: str = ""
     template: str = ""
     version: int = 0
-    types: str = ""  # such as m5.large:Spot/m6a.large:OnDemand, if the spec's own may be what failed
-    subnets: str = ""  # likewise, the ends of their ids
+    types: str = ""  # Such as m5.large:Spot/m6a.large:OnDemand.
+    subnets: str = ""  # The ends of their ids.
+
+    @property
+    def after_canary(self) -> bool:
+        return self.reason == self.CANARY
+
+    def keeping_to(self, types: Iterable[tuple[str, str]], subnet_ids: Iterable[str]) -> Self:
+        """Also keep to these instance types, each with its capacity type, and to these subnets."""
+
+        def listed(items: Iterable[str]) -> str:
+            return "/".join(sorted(items)[: self._MOST_LISTED])
+
+        suffixes = {each[-_SUBNET_SUFFIX:] for each in subnet_ids}
+        return replace(self, types=listed(map(":".join, types)), subnets=listed(suffixes))
+
+    @property
+    def instance_types(self) -> list[tuple[str, str]]:
+        return [each.partition(":")[::2] for each in self.types.split("/") if each]
+
+    def keeps_to(self, subnet_id: str) -> bool:
+        return subnet_id[-_SUBNET_SUFFIX:] in self.subnets.split("/")
+
+    def shortened(self) -> Self | None:
+        return replace(self, types=self.types.rpartition("/")[0]) if "/" in self.types else None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Surge(Record):
-    """On an Auto Scaling group: how much of its desired size is a rollout's.
+    """On an Auto Scaling group: how much of its desired size belongs to a rollout.
 
-    It is written before the size changes, and reads true whether or not that change was then made.
+    The tag is written first, so a crash before resizing is safe.
     """
 
     target: int = 0
     extra: int = 0
-    returning: str = ""  # an instance about to be terminated with a decrement
+    returning: str = ""  # An instance that is about to be terminated with a decrement.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ledger(Record):
-    """On a Machines pool's template: how many machines exist, whatever a lagging listing shows."""
+    """On a Machines pool's template: how many machines exist, even if EC2 does not list them all yet."""
 
-    seq: int = 0  # the last launch that is settled
+    _MOST_IDS = 30
+
+    seq: int = 0  # The last launch whose outcome is known.
     expected: int = 0
-    dead: int = 0  # how many terminated machines were listed then, and so are not part of `expected`
-    launched: int = 0  # when machines were last launched
-    new: int = 0  # how many of `expected` have yet to be seen in a listing
-    newest: int = 0  # the latest launch time that has been seen, by AWS's clock
-    tried: int = 0  # when a return to a preferred entry was last tried
-    returning: int = 0  # the pool's size, while such a return is going well
-    ids: str = ""  # the ends of the ids of the dead, as many as fit
+    dead: int = 0  # How many terminated machines were listed then. They are not part of `expected`.
+    launched: int = 0  # When machines were last launched.
+    new: int = 0  # How many of `expected` have yet to be seen in a listing.
+    newest: int = 0  # The latest launch time that has been seen, by AWS's clock.
+    tried: int = 0  # When a return to a preferred entry was last tried.
+    returning: int = 0  # The pool's size, while such a return is going well.
+    ids: str = ""  # The ends of the terminated machines' ids, as many as fit.
 
     def after(self, intent: "Intent", launched: int, now: float) -> Self:
-        """With this launch settled."""
+        """The ledger once this launch's outcome is known."""
         return replace(
             self,
             seq=intent.seq,
@@ -115,6 +127,27 @@ class Ledger(Record):
             new=self.new + launched,
             launched=int(now) if launched else self.launched,
         )
+
+    def with_terminated(self, instance_ids: Collection[str]) -> Self:
+        """Earlier ids stay while there is room, since a listing can miss terminated machines too."""
+        suffixes = [*sorted(each[-_INSTANCE_SUFFIX:] for each in instance_ids), *self._suffixes]
+        return replace(
+            self, dead=len(instance_ids), ids="".join(list(dict.fromkeys(suffixes))[: self._MOST_IDS])
+        )
+
+    @property
+    def names_all_terminated(self) -> bool:
+        return self.dead <= len(self._suffixes)
+
+    def knows_terminated(self, instance_id: str) -> bool:
+        return instance_id[-_INSTANCE_SUFFIX:] in self._suffixes
+
+    def shortened(self) -> Self | None:
+        return replace(self, ids=self.ids[:-_INSTANCE_SUFFIX]) if self.ids else None
+
+    @property
+    def _suffixes(self) -> list[str]:
+        return re.findall("." * _INSTANCE_SUFFIX, self.ids)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,25 +160,72 @@ class Intent(Record):
     type: str = ""
     subnet: str = ""
     count: int = 0
-    spot: int = 0
+    spot: bool = False
     price: str = ""
-    at: int = 0  # when it was recorded
+    at: int = 0  # When it was recorded.
 
     @property
     def token(self) -> str:
-        """Without the time, so that two processes that plan the same launch make it once."""
+        """It leaves out the time, so that two processes that plan the same launch make it once."""
         return f"nodeyard-{self.seq}-{digest(replace(self, at=0).encode(), length=32)}"
 
 
-class PassedOver:
-    """On a Machines pool's template: the errors that made the last walk skip entries, for `status`."""
+@dataclass(frozen=True, kw_only=True)
+class PassedOver(Record):
+    """On a Machines pool's template: the errors for which the last launch skipped each fallback entry."""
 
-    @staticmethod
-    def encode(codes: Mapping[str, Collection[str]]) -> str:
-        words = (f"{entry.replace(' ', '/')}={'+'.join(sorted(each))}" for entry, each in codes.items())
-        return textwrap.shorten(" ".join(words), 256, placeholder="", break_on_hyphens=False)
+    errors: Mapping[str, Collection[str]] = field(default_factory=dict)
 
-    @staticmethod
-    def decode(text: str) -> dict[str, list[str]]:
-        words = (word.partition("=") for word in text.split())
-        return {entry.replace("/", " "): codes.split("+") for entry, _, codes in words}
+    def encode(self) -> str:
+        return codec.join(
+            {entry.replace(" ", "/"): "+".join(sorted(errors)) for entry, errors in self.errors.items()}
+        )
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        found = codec.split(text).items()
+        return cls(errors={entry.replace("/", " "): errors.split("+") for entry, errors in found})
+
+    def shortened(self) -> Self | None:
+        return replace(self, errors=dict(list(self.errors.items())[:-1])) if self.errors else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OldestVersions(Record):
+    """On a template: what the last prune left, which saves listing its versions on every plan."""
+
+    _MOST_SPARED = 30
+
+    spared: tuple[int, ...] = ()  # Versions that were in use, and older than some that were deleted.
+    first: int = 1  # The first of the rest.
+
+    @classmethod
+    def after_deleting(cls, deleted: Collection[int], left: Collection[int]) -> Self:
+        spared = sorted(number for number in left if number < max(deleted))
+        if len(spared) >= cls._MOST_SPARED:
+            return cls(first=spared[0])
+        return cls(spared=tuple(spared), first=min(set(left) - set(spared)))
+
+    def encode(self) -> str:
+        return " ".join(map(str, (*self.spared, self.first)))
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        *spared, first = [int(word) for word in text.split() if word.isdecimal()] or [1]
+        return cls(spared=tuple(spared), first=first)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedRole(Record):
+    """On a template: a role whose access entry must outlive the node group that is being deleted."""
+
+    entry_type: str = ""
+    arn: str = ""
+
+    def encode(self) -> str:
+        return f"{self.entry_type} {self.arn}"
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        entry_type, _, rest = text.partition(" ")
+        return cls(entry_type=entry_type, arn=rest.partition(" ")[0])

@@ -1,4 +1,4 @@
-"""nodeyard's tag keys and resource names. Both are stored in AWS, so they must never change."""
+"""nodeyard's tag keys and resource names, which must never change. `stored.py` says what each tag holds."""
 
 import base64
 import hashlib
@@ -13,19 +13,22 @@ PREFIX = "nodeyard:"
 CLUSTER = "nodeyard:cluster"
 POOL = "nodeyard:pool"
 MANAGED_BY = "nodeyard:managed-by"
-KEYS = "nodeyard:keys"  # which tags on this resource nodeyard set, so that it removes no others
-TYPE_ORDER = "nodeyard:type-order"  # AWS does not promise to read a list back in order
+KEYS = "nodeyard:keys"  # Which other tags nodeyard set here, so that it removes no one else's.
+TYPE_ORDER = "nodeyard:type-order"
 HOLD = "nodeyard:hold"
 BASELINE = "nodeyard:baseline"
 SURGE = "nodeyard:surge"
-OLDEST = "nodeyard:oldest"  # the versions that the last prune spared, then the first of the rest
-AUTHORISE = "nodeyard:authorise"  # a role whose access entry must outlive a node group
+OLDEST = "nodeyard:oldest"
+AUTHORISE = "nodeyard:authorise"
 SIZE = "nodeyard:size"
 LEDGER = "nodeyard:ledger"
 INTENT = "nodeyard:launch"
-PASSED_OVER = "nodeyard:passed-over"  # why the last launch skipped entries of the fallback list
-DOOMED = "nodeyard:doomed"  # on an instance: drain and remove it now; the value says why
+PASSED_OVER = "nodeyard:passed-over"
+MARKED_FOR_REMOVAL = "nodeyard:doomed"
+MIGRATED_FROM = "nodeyard:migrated-from"
+MIGRATED_GROUP = "nodeyard:migrated-group"
 
+# AWS sets these.
 SCALING_GROUP = "aws:autoscaling:groupName"
 STACK = "aws:cloudformation:stack-name"
 NODEGROUP = "eks:nodegroup-name"
@@ -61,10 +64,24 @@ def _key_hash(key: str) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest()[:3]).decode()
 
 
+def as_list(wanted: Tags) -> list[dict[str, str]]:
+    """The form in which EC2 and Auto Scaling take tags."""
+    return [{"Key": key, "Value": value} for key, value in sorted(wanted.items())]
+
+
 def resource_name(cluster: str, pool: str) -> str:
     """The name of a pool's launch template and of its Auto Scaling group.
 
     The digest keeps pool "b-c" of cluster "a" apart from pool "c" of cluster "a-b".
     """
-    readable = re.sub(r"[^\w.-]", "-", f"{cluster}-{pool}", flags=re.ASCII)[:100]
-    return f"{readable}-{digest(cluster, pool, length=8)}"
+    return _name(f"{cluster}-{pool}", cluster, pool)
+
+
+def migrated_template_name(group: str, configuration_arn: str) -> str:
+    """Each group gets its own. The ARN tells a launch configuration from a later one of the same name."""
+    return _name(group, "migrated", group, configuration_arn)
+
+
+def _name(readable: str, *identity: str) -> str:
+    stem = re.sub(r"[^\w.-]", "-", readable, flags=re.ASCII)[:100]
+    return f"{stem}-{digest(*identity, length=8)}"

@@ -10,7 +10,6 @@ from nodeyard.model.plan import NodeReport, PoolPlan, Scalable
 from nodeyard.model.words import count
 from nodeyard.operator.pools import Asked, View
 from nodeyard.spec import Pool
-from nodeyard.state import tags
 from nodeyard.state.records import Ledger
 
 _OUT_OF_RESOURCES, _OTHER_ERROR = 1, 99
@@ -111,7 +110,9 @@ def _instance_id(provider_id: str) -> str:
 
 def _leaves(node: NodeReport) -> bool:
     instance = node.instance
-    return node.draining or tags.DOOMED in instance.tags or instance.state in ("stopping", "stopped")
+    return (
+        node.draining or bool(instance.stored.marked_for_removal) or instance.state in ("stopping", "stopped")
+    )
 
 
 def _launched_since(plan: PoolPlan, ledgers: Mapping[str, Ledger]) -> int:

@@ -19,6 +19,7 @@ from nodeyard.operator.orders import Order
 from nodeyard.operator.pools import Tracked
 from nodeyard.operator.status import Milestone
 from nodeyard.state import tags
+from nodeyard.state.stored import SCALED_DOWN, Stored
 
 log = logging.getLogger(__name__)
 
@@ -102,9 +103,11 @@ class Provider:
             size, machines = group.without([node.provider_id for node in request.nodes])
             doomed = pool.asked.written.doomed.intersection(group.machines)
             if new := sorted(
-                each for each in machines - doomed if tags.DOOMED not in group.machines[each].instance.tags
+                each
+                for each in machines - doomed
+                if not group.machines[each].instance.stored.marked_for_removal
             ):
-                self._tag(pool, new, tags.DOOMED, Written.WHY)
+                self._tag(pool, new, Stored(marked_for_removal=SCALED_DOWN))
                 # From here on the size holds even if its own write fails, which the next pass makes good.
                 pool.asked = replace(pool.asked, written=Written(size, doomed | machines))
                 with telemetry.about(pool=request.id):
@@ -114,18 +117,18 @@ class Provider:
 
     def _resize(self, pool: Tracked, group: Group, size: int) -> None:
         if size != group.target:
-            self._tag(pool, [group.facts.book], tags.SIZE, str(size))
+            self._tag(pool, [group.facts.book], Stored(size=size))
             pool.asked = replace(pool.asked, written=replace(pool.asked.written, size=size))
             with telemetry.about(pool=group.pool.name):
                 log.info("the autoscaler set the size from %d to %d", group.target, size)
 
-    def _tag(self, pool: Tracked, resources: Collection[str], key: str, value: str) -> None:
+    def _tag(self, pool: Tracked, resources: Collection[str], stored: Stored) -> None:
         reconciler = self._reconciler(pool.view.order)
         if not reconciler:
             raise RetryLater("the operator is not signed in to AWS")
         self._controller.term.check()
         reconciler.observer.aws.call(
-            operations.CREATE_TAGS, Resources=list(resources), Tags=[{"Key": key, "Value": value}]
+            operations.CREATE_TAGS, Resources=list(resources), Tags=tags.as_list(stored.encode())
         )
 
     def _announce_leaving(self, old: Order, new: Order) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
 from nodeyard.model.questions import ImageWithId, Subnets, VersionsOf
@@ -15,18 +16,15 @@ from nodeyard.planning.resolve.desired import Blueprint, Desired
 from nodeyard.spec import FallbackEntry
 from nodeyard.state import tags
 from nodeyard.state.records import Hold, Lineage
+from nodeyard.state.stored import Stored
 
-CANARY = "canary"
-ROLLBACK = "rollback"
-
-_ID_END = 8
-_MOST_PROVEN = 4  # of types and of subnets, which then fit in the tag
+CANARY = Hold.CANARY
+Choice = TypeVar("Choice")
 
 
 def stored(draft: Draft) -> dict[str, Hold]:
     """By template name."""
-    found = ((own.name, Hold.decode(own.tags.get(tags.HOLD))) for own in draft.state.templates)
-    return {name: hold for name, hold in found if hold}
+    return {own.name: own.stored.hold for own in draft.state.templates if own.stored.hold}
 
 
 def outlived(draft: Draft, desired: Desired) -> list[Lineage]:
@@ -42,7 +40,7 @@ def honour(draft: Draft, desired: Desired) -> Desired:
     if not hold or hold.rejected != desired.intent or (draft.options.roll and not failed_in_this_run):
         return desired
     blueprints = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.blueprints)
-    cause = "the first new node did not become Ready" if hold.reason == CANARY else "it was rolled back"
+    cause = "the first new node did not become Ready" if hold.after_canary else "it was rolled back"
     message = (
         f"held at launch template version {hold.version}, because {cause}; the spec still asks for "
         "what was rejected: change it, or run `nodeyard roll` to try it again"
@@ -65,7 +63,7 @@ def report_failed_canary(draft: Draft, desired: Desired) -> None:
 
 def lift(draft: Draft) -> None:
     for own in draft.state.templates:
-        if tags.HOLD in own.tags:
+        if own.stored.hold:
             change = draft.change("update", "hold", "lift the hold on an earlier version", routine=True)
             tagging.write(draft, change, own, remove=[tags.HOLD], text="lifted the hold")
 
@@ -80,27 +78,21 @@ def after_failed_canary(
     images_held = {version.data.get("ImageId") for version in versions}
     fitting = [each for each in proven if each.image_id in images_held] or proven
     types = _proven(
-        {_kind(each) for each in fitting},
-        {_kind(each) for each in failed},
+        set(map(_kind, fitting)),
+        set(map(_kind, failed)),
         all(each.type in desired.pool.instance_types for each in proven),
     )
     used = {each.subnet_id for each in proven if each.listed}
-    subnets = _proven(
-        {each[-_ID_END:] for each in used},
-        {each.subnet_id[-_ID_END:] for each in failed},
-        used <= set(desired.subnet_ids),
-    )
+    subnets = _proven(used, {each.subnet_id for each in failed}, used <= set(desired.subnet_ids))
     for (own, _), version in reversed(list(zip(owned, versions, strict=True))):
         hold = Hold(
             rejected=desired.intent,
-            reason=CANARY,
+            reason=Hold.CANARY,
             template=version.template_id,
             version=version.number,
-            types=types,
-            subnets=subnets,
-        )
+        ).keeping_to(types, subnets)
         text = f"the first new node {why}; going back to version {version.number}"
-        tagging.write(draft, change, own, {tags.HOLD: hold.encode()}, text=text)
+        tagging.write(draft, change, own, Stored(hold=hold).encode(), text=text)
     draft.timer(CANARY)
     draft.pause()
 
@@ -115,13 +107,13 @@ def _proven_version(
     return next(filter(None, versions), None) or (next(earlier, None) if refs else None) or own.newest
 
 
-def _kind(instance: Instance) -> str:
-    return f"{instance.type}:{'Spot' if instance.spot else 'OnDemand'}"
+def _kind(instance: Instance) -> tuple[str, str]:
+    return instance.type, "Spot" if instance.spot else "OnDemand"
 
 
-def _proven(working: set[str], failed: set[str], still_in_spec: bool) -> str:
-    """Nothing, if the spec's own choice cannot be what failed."""
-    return "" if still_in_spec and failed <= working else "/".join(sorted(working)[:_MOST_PROVEN])
+def _proven(working: set[Choice], failed: set[Choice], still_in_spec: bool) -> set[Choice]:
+    """What the hold has to keep to. That is nothing if the spec's own choice cannot be what failed."""
+    return set() if still_in_spec and failed <= working else working
 
 
 def _held(draft: Draft, hold: Hold) -> Version | None:
@@ -144,8 +136,8 @@ def _pinned(draft: Draft, blueprint: Blueprint, hold: Hold | None) -> Blueprint:
 
 
 def _where_proven(draft: Draft, desired: Desired, hold: Hold) -> Desired:
-    subnets = tuple(each for each in draft.ask(Subnets()) if each.id[-_ID_END:] in hold.subnets.split("/"))
-    pool, kinds = desired.pool, [each.partition(":")[::2] for each in hold.types.split("/") if each]
+    subnets = tuple(each for each in draft.ask(Subnets()) if hold.keeps_to(each.id))
+    pool, kinds = desired.pool, hold.instance_types
     if kinds and pool.spec.fallback:
         given = {(entry.instance_type, str(entry.capacity_type)): entry for entry in pool.spec.fallback}
         entries = (
@@ -171,11 +163,11 @@ def _for_rollback(draft: Draft, desired: Desired) -> dict[str, Hold]:
     if launches_alike(version, desired.main):
         return {}  # the spec itself asks for it
     _check_rollback(draft, desired, version)
-    hold = Hold(rejected=desired.intent, reason=ROLLBACK, template=own.id, version=version.number)
+    hold = Hold(rejected=desired.intent, reason=Hold.ROLLBACK, template=own.id, version=version.number)
     if stored(draft).get(own.name) != hold:
         change = draft.change("update", "hold", f"hold the pool at launch template version {number}")
         tagging.write(
-            draft, change, own, {tags.HOLD: hold.encode()}, text=f"holding the pool at version {number}"
+            draft, change, own, Stored(hold=hold).encode(), text=f"holding the pool at version {number}"
         )
     return {own.name: hold}
 

@@ -10,10 +10,10 @@ from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pools.machines import ledger
 from nodeyard.planning.resolve.desired import Desired
-from nodeyard.state import tags
+from nodeyard.state.records import OldestVersions
+from nodeyard.state.stored import Stored
 
 _BATCH = 200
-_NOTED = 30  # as many version numbers as surely fit in a tag
 
 
 def prune(draft: Draft, desired: Desired) -> None:
@@ -85,13 +85,11 @@ def _prune_versions(draft: Draft, own: LaunchTemplate, keep: int, used: set[Temp
             LaunchTemplateId=own.id,
             Versions=batch,
         )
-    left = sorted({each.number for each in versions} - set(numbers))
-    spared = sum(number < max(numbers) for number in left)
-    noted = left[: spared + 1] if spared < _NOTED else left[:1]
-    tagging.write(draft, change, own, {tags.OLDEST: " ".join(map(str, noted))})
+    oldest = OldestVersions.after_deleting(numbers, left={each.number for each in versions} - set(numbers))
+    tagging.write(draft, change, own, Stored(oldest_versions=oldest).encode())
 
 
 def _maybe_old(own: LaunchTemplate, keep: int) -> list[int]:
-    """The versions that may still exist before the newest `keep`, by the note of the last prune."""
-    *spared, first = [int(word) for word in own.tags.get(tags.OLDEST, "").split() if word.isdecimal()] or [1]
-    return [*spared, *range(first, own.newest.number - keep + 1)]
+    """The versions that may still exist before the newest `keep`, according to the last prune."""
+    oldest = own.stored.oldest_versions or OldestVersions()
+    return [*oldest.spared, *range(oldest.first, own.newest.number - keep + 1)]

@@ -100,7 +100,7 @@ def _create_template(draft: Draft, desired: Desired, blueprint: Blueprint) -> No
         TagSpecifications=[
             {
                 "ResourceType": "launch-template",
-                "Tags": tagging.as_list(tagging.for_resource(draft, desired.pool)),
+                "Tags": tags.as_list(tagging.for_resource(draft, desired.pool)),
             }
         ],
     )
@@ -142,7 +142,7 @@ def _stamp(blueprint: Blueprint, number: int, since: int) -> Stamp:
         since=since,
         fp=blueprint.fingerprint,
         content=blueprint.content,
-        secret=int(blueprint.secret),
+        secret=blueprint.secret,
     )
 
 

@@ -7,21 +7,19 @@ from nodeyard.errors import Problem, Refused, SpecError
 from nodeyard.model import foreign, operations
 from nodeyard.model.actions import Call
 from nodeyard.model.migration import (
-    MIGRATED_FROM,
-    MIGRATED_GROUP,
     Deletion,
     Estate,
     MigrationPlan,
     Move,
     Request,
-    template_name,
 )
 from nodeyard.model.plan import Change, Notice, Step
 from nodeyard.model.resources import ScalingGroup
 from nodeyard.model.words import some
-from nodeyard.planning import differences, tagging
+from nodeyard.planning import differences
 from nodeyard.planning.migration import conversion
 from nodeyard.state import tags
+from nodeyard.state.stored import Stored
 
 _FORMER_TOOL = "a tool that still manages these groups (Terraform, kOps) will point them back at its next run"
 
@@ -73,7 +71,7 @@ def _not_ours_to_move(group: ScalingGroup) -> str | None:
     reasons = (
         (tags.NODEGROUP in found, f"EKS runs it for node group {found.get(tags.NODEGROUP)}"),
         (tags.STACK in found, f"CloudFormation stack {found.get(tags.STACK)} owns it; change it there"),
-        (tags.POOL in found, f"it is nodeyard's pool {found.get(tags.POOL)}, which follows its spec"),
+        (group.stored.pool, f"it is nodeyard's pool {group.stored.pool}, which follows its spec"),
         (group.state == "deleting", "it is being deleted"),
     )
     return next((reason for applies, reason in reasons if applies), None)
@@ -93,7 +91,7 @@ def _forward(group: ScalingGroup, estate: Estate) -> Move:
             return Move(group=group, configuration=made.configuration, skipped="it is migrated already")
         return Move(group=group, skipped="it uses a launch template already")
     data = _converted(group, source, estate)
-    name = template_name(group.name, estate.configurations[source])
+    name = tags.migrated_template_name(group.name, estate.configurations[source]["LaunchConfigurationARN"])
     exists = any(each.name == name for each in estate.templates.values())
     found = differences.between({"launchConfiguration": source}, {"launchTemplate": f"{name}, version 1"})
     repoint = Step(
@@ -114,7 +112,7 @@ def _forward(group: ScalingGroup, estate: Estate) -> Move:
 
 def _create(name: str, group: str, source: str, data: Mapping[str, Any]) -> Step:
     shown = tuple(differences.in_launch_data({}, data))
-    record = tagging.as_list({MIGRATED_FROM: source, MIGRATED_GROUP: group})
+    record = tags.as_list(Stored(migrated_from=source, migrated_group=group).encode())
     request = {
         "LaunchTemplateName": name,
         "VersionDescription": f"converted from launch configuration {source}"[:255],

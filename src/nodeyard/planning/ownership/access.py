@@ -10,6 +10,8 @@ from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state import tags
+from nodeyard.state.records import SharedRole
+from nodeyard.state.stored import Stored
 
 
 def authorise(draft: Draft, desired: Desired) -> None:
@@ -70,7 +72,12 @@ def protect_shared_role(draft: Draft, change: Change, group: NodeGroup) -> None:
         return
     kind = draft.ask(AccessEntryOf(group.role_arn)) or "EC2_LINUX"
     if draft.state.templates:
-        tagging.write(draft, change, draft.state.templates[0], {tags.AUTHORISE: f"{kind} {group.role_arn}"})
+        tagging.write(
+            draft,
+            change,
+            draft.state.templates[0],
+            Stored(shared_role=SharedRole(entry_type=kind, arn=group.role_arn)).encode(),
+        )
     else:
         draft.pause()  # the template is being made
 
@@ -78,8 +85,8 @@ def protect_shared_role(draft: Draft, change: Change, group: NodeGroup) -> None:
 def restore_shared_role(draft: Draft) -> None:
     """The entry is put back on every pass until the group is gone: EKS may remove it at any time."""
     for own in draft.state.templates:
-        if note := own.tags.get(tags.AUTHORISE):
-            kind, _, role = note.partition(" ")
+        if shared := own.stored.shared_role:
+            kind, role = shared.entry_type, shared.arn
             change = draft.change(
                 "update", "access entry", f"keep {role} authorised for its other nodes", routine=True
             )

@@ -25,6 +25,7 @@ from nodeyard.spec import Pool
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
 from nodeyard.state.records import Baseline, Ledger, Lineage
+from nodeyard.state.stored import Stored
 
 _TAKING_BACK = "detached pool"
 _FORMER_TOOL = "the tool that made it must forget it without deleting it, or the two will fight"
@@ -43,7 +44,7 @@ def find(draft: Draft, pool: Pool) -> Group | None:
     nodegroup = draft.ask(questions.NodeGroupNamed(name))
     scaling = draft.ask(questions.ScalingGroupNamed(name))
     group = (nodegroup or scaling) if pool.type == "Managed" else (scaling or nodegroup)
-    if _occupants(draft) and (group is None or tags.CLUSTER in group.tags):
+    if _occupants(draft) and (group is None or group.stored.cluster):
         return None  # it has been replaced since
     if group is None:
         kind = (
@@ -96,9 +97,9 @@ def adopt(draft: Draft, desired: Desired, group: Group, settings: list[Differenc
     if configuration := inheritance.configuration(draft, group):
         _migrate(draft, desired, group, configuration)
     baseline = Baseline(**asdict(lineage), intent=desired.intent)
-    own = {**tags.ownership(pool.cluster_name, pool.name), tags.MANAGED_BY: draft.options.manager}
+    own = Stored(cluster=pool.cluster_name, pool=pool.name, manager=draft.options.manager).encode()
     for resource in tagging.resources([group]):
-        more = {tags.BASELINE: baseline.encode()} if resource is group else {}
+        more = Stored(baseline=baseline).encode() if resource is group else {}
         text = f"adopted {group.name}" if more else ""
         tagging.write(draft, change, resource, own | more, propagated=(tags.CLUSTER, tags.POOL), text=text)
     draft.pause()
@@ -118,7 +119,7 @@ def as_adopted(draft: Draft, desired: Desired) -> Group | None:
 def end_baseline(draft: Draft, home: Group | None) -> None:
     """A group that is being replaced keeps it, so that reverting the spec backs out."""
     for group in tagging.resources(draft.state.groups):
-        if tags.BASELINE in group.tags and (group is home or draft.options.roll):
+        if group.stored.baseline and (group is home or draft.options.roll):
             change = draft.change(
                 "update", "adoption", f"move {group.name} off what it was adopted with", routine=True
             )
@@ -130,7 +131,7 @@ def _upgrades_in_place(desired: Desired, group: Group) -> bool:
 
 
 def _at_baseline(desired: Desired, group: Group) -> bool:
-    baseline, lineage = Baseline.decode(group.tags.get(tags.BASELINE)), desired.main.lineage
+    baseline, lineage = group.stored.baseline, desired.main.lineage
     if baseline is None or baseline.intent != desired.intent:
         return False
     # An image that EKS supplies is no part of the intent, since a node group can take another as it is.
@@ -140,7 +141,7 @@ def _at_baseline(desired: Desired, group: Group) -> bool:
 
 def _occupants(draft: Draft) -> list[str]:
     """What runs the pool's nodes already."""
-    machines = any(tags.SIZE in own.tags for own in draft.state.templates)
+    machines = any(own.stored.size is not None for own in draft.state.templates)
     return [group.name for group in draft.state.groups] + (["machines"] if machines else [])
 
 
@@ -157,8 +158,8 @@ def _objection(draft: Draft, pool: Pool, group: Group) -> str | None:
             f"EKS runs it for node group {found.get(tags.NODEGROUP)}; adopt that",
         ),
         (
-            tags.CLUSTER in found and tags.owner(found, cluster) != pool.name,
-            f"it is pool {found.get(tags.POOL)} of cluster {found.get(tags.CLUSTER)}",
+            group.stored.cluster and tags.owner(found, cluster) != pool.name,
+            f"it is pool {group.stored.pool} of cluster {group.stored.cluster}",
         ),
         (foreign.runs_control_plane(found), "it runs a control plane"),
         (others, f"it belongs to cluster {some(sorted(others))}"),
@@ -204,7 +205,7 @@ def _migrate(draft: Draft, desired: Desired, group: Group, configuration: Config
                 change, text, operations.CREATE_VERSION, LaunchTemplateId=own.id, ClientToken=token, **request
             )
         else:
-            labels = tagging.as_list(tagging.for_resource(draft, desired.pool))
+            labels = tags.as_list(tagging.for_resource(draft, desired.pool))
             request["TagSpecifications"] = [{"ResourceType": "launch-template", "Tags": labels}]
             draft.call(change, text, operations.CREATE_TEMPLATE, LaunchTemplateName=name, **request)
         draft.pause()
@@ -226,8 +227,8 @@ def _detached(draft: Draft, pool: Pool, names: Sequence[str]) -> list[LaunchTemp
     found = (draft.ask(questions.TemplateNamed(name)) for name in names if not draft.state.template(name))
     templates = [each for each in found if each]
     for each in templates:
-        if tags.CLUSTER in each.tags and tags.owner(each.tags, pool.cluster_name) != pool.name:
-            owner = f"pool {each.tags.get(tags.POOL)} of cluster {each.tags[tags.CLUSTER]}"
+        if each.stored.cluster and tags.owner(each.tags, pool.cluster_name) != pool.name:
+            owner = f"pool {each.stored.pool} of cluster {each.stored.cluster}"
             raise SpecError(pool.problem("adopt.name", f"launch template {each.name} belongs to {owner}"))
     return templates
 
@@ -267,7 +268,7 @@ def _take_back_machines(draft: Draft, pool: Pool, name: str) -> None:
     tagging.write_instances(draft, change, instances, tags.ownership(pool.cluster_name, pool.name), ())
     # The sequence starts beyond any that was used before, whose client tokens are spent.
     ledger = Ledger(seq=int(draft.now), expected=len(instances))
-    _take_back(draft, pool, change, templates, {tags.SIZE: str(len(instances)), tags.LEDGER: ledger.encode()})
+    _take_back(draft, pool, change, templates, Stored(size=len(instances), ledger=ledger).encode())
     draft.pause()
     draft.state = replace(draft.state, single=tuple(instances))
 

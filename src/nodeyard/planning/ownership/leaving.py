@@ -18,6 +18,7 @@ from nodeyard.planning.pools.base import Driver
 from nodeyard.planning.pools.machines import ledger
 from nodeyard.spec import Rollout
 from nodeyard.state import tags
+from nodeyard.state.stored import Stored
 
 
 def destroy(draft: Draft, drivers: list[Driver[Any]], rollout: Rollout) -> None:
@@ -42,7 +43,7 @@ def _keep_a_template(draft: Draft) -> None:
     if draft.state.templates or not any(access.check_shared_role(draft, group) for group in groups):
         return
     name = tags.resource_name(draft.cluster.name, draft.name)
-    own = {**tags.ownership(draft.cluster.name, draft.name), tags.MANAGED_BY: tagging.manager(draft)}
+    own = Stored(cluster=draft.cluster.name, pool=draft.name, manager=tagging.manager(draft)).encode()
     summary = f"create launch template {name}, only to keep track of the shared role if this is interrupted"
     draft.call(
         draft.change("create", f"launch template {name}", summary),
@@ -50,7 +51,7 @@ def _keep_a_template(draft: Draft) -> None:
         operations.CREATE_TEMPLATE,
         LaunchTemplateName=name,
         LaunchTemplateData={"MetadataOptions": {"HttpTokens": "required"}},  # EC2 refuses an empty one
-        TagSpecifications=[{"ResourceType": "launch-template", "Tags": tagging.as_list(own)}],
+        TagSpecifications=[{"ResourceType": "launch-template", "Tags": tags.as_list(own)}],
     )
     draft.pause()
     unmade = LaunchTemplate("", name, own, 1, Version("", 1, "", draft.now, {}))
@@ -67,7 +68,7 @@ def detach(draft: Draft, drivers: list[Driver[Any]]) -> None:
     if not drivers and not state.templates:
         return
     everyone = [member for driver in drivers for member in members.of(draft, driver.group)]
-    unfinished = any(key in each.tags for each in state.resources for key in (tags.SURGE, tags.AUTHORISE))
+    unfinished = any(each.stored.surge or each.stored.shared_role for each in state.resources)
     if len(drivers) > 1 or ledger.unsettled(draft) or unfinished:
         draft.refuse(Refused("the pool is in the middle of a change; finish it with `nodeyard apply` first"))
     name = state.groups[0].name if state.groups else tags.resource_name(draft.cluster.name, draft.name)
@@ -90,14 +91,14 @@ def detach(draft: Draft, drivers: list[Driver[Any]]) -> None:
 
 def hand_over(draft: Draft, manager: str) -> None:
     holders = (*tagging.resources(draft.state.groups), *reversed(draft.state.templates))
-    if due := [each for each in holders if each.tags.get(tags.MANAGED_BY, manager) != manager]:
+    if due := [each for each in holders if each.stored.manager not in (None, manager)]:
         change = draft.change("update", "ownership", f"hand the pool to the {manager}")
         for resource in due:
             tagging.write(
                 draft,
                 change,
                 resource,
-                {tags.MANAGED_BY: manager},
+                Stored(manager=manager).encode(),
                 text=f"handed {resource.name} to the {manager}",
             )
         draft.pause()

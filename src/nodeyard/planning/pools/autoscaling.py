@@ -11,13 +11,13 @@ from nodeyard.model.questions import LaunchFailureOf, ScalingGroupNamed
 from nodeyard.model.resources import ScalingGroup
 from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
-from nodeyard.planning.launch_template import holds
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.resolve.desired import Desired, node_tags
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
 from nodeyard.state.records import Surge
+from nodeyard.state.stored import Stored
 
 _TARGET_GROUPS_A_CALL = 10
 _FIRST_LAUNCH_SECONDS = 15
@@ -29,7 +29,7 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def __init__(self, draft: Draft, group: ScalingGroup) -> None:
         super().__init__(draft, group)
-        self._surge = Surge.decode(group.tags.get(tags.SURGE))
+        self._surge = group.stored.surge
 
     @classmethod
     def create(cls, draft: Draft, desired: Desired, sizing: Sizing) -> None:
@@ -142,7 +142,7 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def _record(self, change: Change, surge: Surge) -> None:
         if surge != self._surge:
-            tagging.write(self.draft, change, self.group, {tags.SURGE: surge.encode()})
+            tagging.write(self.draft, change, self.group, Stored(surge=surge).encode())
             self._surge = surge
 
     def _configure_launch(self, desired: Desired) -> None:
@@ -163,7 +163,7 @@ class AutoScaling(Driver[ScalingGroup]):
             self.draft.refuse(
                 Refused(f"{self} has a warm pool, which AWS allows only with one on-demand instance type")
             )
-        backing_out = desired.hold is not None and desired.hold.reason == holds.CANARY
+        backing_out = desired.hold is not None and desired.hold.after_canary
         all_spot_already = desired.market == (0, 0) and all(each.spot for each in group.live)
         new_share = any(each.field in _SHARE for each in found) and not all_spot_already
         undrained = new_share and bool(group.live) and not backing_out
@@ -235,7 +235,9 @@ def _is_mixed(desired: Desired) -> bool:
 
 def _type_order(desired: Desired) -> dict[str, str]:
     types = desired.pool.instance_types
-    return {tags.TYPE_ORDER: digest(types, length=8)} if _is_mixed(desired) and len(types) > 1 else {}
+    return (
+        Stored(type_order=digest(types, length=8)).encode() if _is_mixed(desired) and len(types) > 1 else {}
+    )
 
 
 def _distribution(desired: Desired) -> dict[str, Any]:

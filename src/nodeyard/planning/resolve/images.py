@@ -10,9 +10,8 @@ from nodeyard.model.questions import ImageWithId, Parameter, VersionsOf
 from nodeyard.model.resources import Group, LaunchTemplate, NodeGroup, TemplateRef, Version
 from nodeyard.planning.draft import Draft
 from nodeyard.spec import Pool
-from nodeyard.state import tags
 from nodeyard.state.digest import digest
-from nodeyard.state.records import Baseline, Lineage
+from nodeyard.state.records import Lineage
 from nodeyard.template import ImageSource, Variant
 
 _MAX_SKEW = 3  # how many minor versions a kubelet may lag
@@ -49,7 +48,7 @@ def running(draft: Draft) -> list[Lineage]:
     found: Iterable[Lineage | None] = (
         *map(_chosen_by_eks, groups),
         *(version.stamp for version in versions if version),
-        *(Baseline.decode(group.tags.get(tags.BASELINE)) for group in groups),
+        *(group.stored.baseline for group in groups),
     )
     return [lineage for lineage in found if lineage]
 

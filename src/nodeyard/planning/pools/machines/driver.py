@@ -7,7 +7,7 @@ from dataclasses import replace
 from nodeyard.model import operations
 from nodeyard.model.actions import Fleets, Launch, Walk
 from nodeyard.model.batching import batches
-from nodeyard.model.plan import Change, Difference
+from nodeyard.model.plan import Change
 from nodeyard.model.resources import Instance, MachineSet, TemplateRef
 from nodeyard.model.words import count, some
 from nodeyard.planning import differences, tagging
@@ -19,6 +19,7 @@ from nodeyard.planning.pools.machines import launch_failures, launches, ledger, 
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state import tags
 from nodeyard.state.records import Intent, Ledger, PassedOver
+from nodeyard.state.stored import Stored
 
 _TERMINATIONS_A_CALL = 500
 
@@ -26,11 +27,11 @@ _TERMINATIONS_A_CALL = 500
 def machine_set(draft: Draft, *, wanted: bool) -> MachineSet | None:
     """The pool's single instances as a group. In a pool of another type, they are someone else's doing."""
     book, single = ledger.book(draft), draft.state.single
-    size = book.tags.get(tags.SIZE, "") if book else ""
+    size = book.stored.size if book else None
     live = sum(not instance.dead for instance in single)
-    if not size.isdecimal() and not (wanted and live):
+    if size is None and not (wanted and live):
         return None
-    desired = int(size) if size.isdecimal() else live
+    desired = live if size is None else size
     return MachineSet(
         name=draft.name,
         minimum=desired,
@@ -65,7 +66,7 @@ class Machines(Driver[MachineSet]):
         change = draft.change("create", "group", summary, differences.between({}, shown))
         _advise(draft, desired)
         if book := ledger.book(draft):
-            tagging.write(draft, change, book, {tags.SIZE: str(sizing.target)})
+            tagging.write(draft, change, book, Stored(size=sizing.target).encode())
 
     def configure(self, desired: Desired) -> None:
         _advise(self.draft, desired)
@@ -111,14 +112,14 @@ class Machines(Driver[MachineSet]):
             tagging.write(self.draft, change, self._book, remove=[tags.SIZE])
 
     def _resize(self, target: int) -> None:
-        old = self.group.tags.get(tags.SIZE)
-        if old == str(target):
+        old = self.group.stored.size
+        if old == target:
             return
-        found = [Difference("size.desired", old, str(target))]
+        found = differences.between({"size.desired": old}, {"size.desired": target})
         change = self.draft.change("update", "size", "resize the pool", found)
         # A pool that is taken back after a detach has machines, and no ledger yet.
-        opening = {} if old else {tags.LEDGER: self._tally.rebased().encode()}
-        self._tag(change, {tags.SIZE: str(target), **opening}, f"set the size to {target}")
+        opening = self._tally.rebased() if old is None else None
+        self._tag(change, Stored(size=target, ledger=opening), f"set the size to {target}")
 
     def _settle(self, desired: Desired | None) -> bool:
         """Nothing else is launched or terminated until a launch with an unknown outcome is settled."""
@@ -195,7 +196,7 @@ class Machines(Driver[MachineSet]):
     def _explain(self, desired: Desired) -> None:
         """Say why the machines are not what the spec would like best."""
         spec, live = desired.pool.spec, self.group.live
-        codes = PassedOver.decode(self.group.tags.get(tags.PASSED_OVER, ""))
+        codes = (self.group.stored.passed_over or PassedOver()).errors
         why = [
             f"{each}: {', '.join(codes[each])}"
             for each in map(str, launches.candidates(desired))
@@ -246,11 +247,11 @@ class Machines(Driver[MachineSet]):
 
     def _write_ledger(self, change: Change, now: Ledger) -> None:
         if now != self._tally.ledger:
-            self._tag(change, {tags.LEDGER: now.encode()})
+            self._tag(change, Stored(ledger=now))
 
-    def _tag(self, change: Change, add: tags.Tags, text: str = "") -> None:
+    def _tag(self, change: Change, stored: Stored, text: str = "") -> None:
         if self._book:
-            tagging.write(self.draft, change, self._book, add, text=text)
+            tagging.write(self.draft, change, self._book, stored.encode(), text=text)
 
 
 def _advise(draft: Draft, desired: Desired) -> None:

@@ -4,7 +4,6 @@ The ledger counts machines that were launched and have not been seen to die. Any
 lacks are taken to exist, for a while, so "not listed yet" is never read as "launch another".
 """
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -16,8 +15,6 @@ from nodeyard.state.records import Intent, Ledger
 NEW_MACHINE_GRACE = 900  # how long after a launch machines may be missing from the listing
 KNOWN_MACHINE_GRACE = 60  # how long they may be at any other time
 _REPLAY_WINDOW = 3600  # well within the life of a client token
-_ID_END = 4
-_MOST_IDS = 30  # as many as fit in the tag
 
 
 def book(draft: Draft) -> LaunchTemplate | None:
@@ -27,7 +24,7 @@ def book(draft: Draft) -> LaunchTemplate | None:
 
 def stored(draft: Draft) -> Ledger:
     own = book(draft)
-    known = (Ledger.decode(own.tags.get(tags.LEDGER)), draft.snapshot.ledgers.get(own.id)) if own else ()
+    known = (own.stored.ledger, draft.snapshot.ledgers.get(own.id)) if own else ()
     # Machines with no ledger were launched before a detach, and the tokens of those launches are spent.
     opening = Ledger(seq=_newest(draft.state.single))
     return max(filter(None, known), key=lambda ledger: ledger.seq, default=opening)
@@ -36,7 +33,7 @@ def stored(draft: Draft) -> Ledger:
 def unsettled(draft: Draft) -> Intent | None:
     """A launch that may or may not have happened."""
     own = book(draft)
-    intent = own and Intent.decode(own.tags.get(tags.INTENT))
+    intent = own and own.stored.intent
     return intent if intent and intent.seq > stored(draft).seq else None
 
 
@@ -56,11 +53,10 @@ class Tally:
     def __init__(self, draft: Draft, instances: Sequence[Instance]) -> None:
         self.ledger = ledger = stored(draft)
         self._instances = instances
-        self._known_dead: list[str] = re.findall("." * _ID_END, ledger.ids)
         dead = [each for each in instances if each.dead]
-        exact = ledger.dead <= _MOST_IDS
+        exact = ledger.names_all_terminated
 
-        self.died = [each for each in dead if exact and each.id[-_ID_END:] not in self._known_dead]
+        self.died = [each for each in dead if exact and not ledger.knows_terminated(each.id)]
         """Those that have ended since the ledger was written, if it can tell which."""
 
         # A mere count is too low when older ones have left the listing, which only makes us wait.
@@ -79,16 +75,12 @@ class Tally:
 
     def rebased(self, removed: Collection[str] = ()) -> Ledger:
         """The ledger as it should read now."""
-        dead = sorted(each.id[-_ID_END:] for each in self._instances if each.dead or each.id in removed)
-        # Older ids stay while there is room, since the dead can be missing from a listing too.
-        ids = list(dict.fromkeys([*dead, *self._known_dead]))[:_MOST_IDS]
+        dead = [each.id for each in self._instances if each.dead or each.id in removed]
         return replace(
-            self.ledger,
+            self.ledger.with_terminated(dead),
             expected=len(self._instances) - len(dead) + self.awaited,
-            dead=len(dead),
             new=min(self._unseen, self.awaited),
             newest=max(self.ledger.newest, _newest(self._instances)),
-            ids="".join(ids),
         )
 
 

@@ -7,13 +7,14 @@ from nodeyard.state.digest import digest
 from tests.support.yard import tags_of
 
 KEYS = "cluster pool managed-by keys type-order hold baseline surge oldest authorise size ledger"
-KEYS += " doomed passed-over"
+KEYS += " passed-over migrated-from migrated-group"
 
 
 def test_tag_keys():
     for name in KEYS.split():
         assert getattr(tags, name.upper().replace("-", "_")) == f"nodeyard:{name}"
     assert tags.INTENT == "nodeyard:launch"
+    assert tags.MARKED_FOR_REMOVAL == "nodeyard:doomed"
 
 
 def test_names_and_digests():
