@@ -2,14 +2,22 @@
 
 import base64
 import gzip
+from dataclasses import replace
 
+import botocore.session
 import pytest
 
+from nodeyard.aws.survey import survey
+from nodeyard.engine.environment import Environment
+from nodeyard.errors import Refused
 from nodeyard.importers.common.output import to_yaml
+from nodeyard.importers.live import launch_template
+from nodeyard.importers.live.group_settings import unsupported_policy_fields, unsupported_settings
+from nodeyard.importers.live.pool import LivePool
 from nodeyard.importers.live.user_data import NodeBootstrap, recognise
 from nodeyard.sandbox.joining import boot
 from tests.support import legacy
-from tests.support.yard import tags_of
+from tests.support.yard import _session, tags_of
 
 HINT = "k8s.io/cluster-autoscaler/node-template"
 FROM_AWS = ("import", "--from-aws", "--region", "us-east-1", "--cluster")
@@ -118,7 +126,8 @@ def test_a_group_with_many_settings(yard, aws, clock, imported):
     clock.sleep(60)
     shares = legacy.group(aws, "Rich_Group")["MixedInstancesPolicy"]["InstancesDistribution"]
 
-    assert not said(imported("Rich_Group"), "Rich_Group")
+    [note] = said(imported("Rich_Group"), "Rich_Group").splitlines()
+    assert "max pods of the listed type that holds the fewest" in note
     adopt_then_roll(yard)
 
     assert legacy.group(aws, "Rich_Group")["MixedInstancesPolicy"]["InstancesDistribution"] == shares
@@ -184,6 +193,175 @@ def test_what_is_left_behind_is_listed_and_a_token_is_never_printed(yard, aws):
     )
     assert "FILL_IN" in outcome.out
     assert "odd: MetadataOptions.HttpEndpoint" in outcome.err and "orphan: version 1" in outcome.err
+
+
+def left_behind(yard, group):
+    lines = yard.cli(*FROM_AWS, "demo").err.splitlines()
+    return "\n".join(line for line in lines if line.startswith(f"left behind: {group}: "))
+
+
+def add_hook(aws, group, name):
+    transition = "autoscaling:EC2_INSTANCE_TERMINATING"
+    aws.autoscaling.put_lifecycle_hook(
+        AutoScalingGroupName=group, LifecycleHookName=name, LifecycleTransition=transition
+    )
+
+
+def test_a_groups_warm_pool_hooks_and_other_settings_are_named(yard, aws):
+    source = legacy.add_template(aws, "busy")
+    legacy.add_group(aws, "busy", LaunchTemplate=source)
+    assert not left_behind(yard, "busy")
+    scaling, group = aws.autoscaling, {"AutoScalingGroupName": "busy"}
+    add_hook(aws, "busy", "drain")
+    scaling.put_warm_pool(**group)
+    scaling.put_scaling_policy(
+        **group, PolicyName="cpu", AdjustmentType="ChangeInCapacity", ScalingAdjustment=1
+    )
+    scaling.put_scheduled_update_group_action(
+        **group, ScheduledActionName="night", Recurrence="0 0 * * *", MinSize=0
+    )
+    topic = "arn:aws:sns:us-east-1:123456789012:ops"
+    scaling.put_notification_configuration(
+        **group, TopicARN=topic, NotificationTypes=["autoscaling:EC2_INSTANCE_LAUNCH"]
+    )
+    scaling.update_auto_scaling_group(**group, MaxInstanceLifetime=86400)
+    scaling.suspend_processes(**group, ScalingProcesses=["ReplaceUnhealthy"])
+    scaling.create_or_update_tags(
+        Tags=[
+            {
+                "ResourceId": "busy",
+                "ResourceType": "auto-scaling-group",
+                "Key": "owner",
+                "Value": "a",
+                "PropagateAtLaunch": False,
+            }
+        ]
+    )
+
+    [line] = left_behind(yard, "busy").splitlines()
+
+    for setting in (
+        "warm pool",
+        "lifecycle hooks (drain)",
+        "scaling policies (cpu)",
+        "scheduled actions (night)",
+        f"notifications ({topic})",
+        "MaxInstanceLifetime",
+        "SuspendedProcesses",
+        "tags that nodes do not get (owner)",
+    ):
+        assert setting in line
+
+
+def test_what_a_user_added_to_a_node_group_is_named_and_what_eks_added_is_not(yard, aws):
+    legacy.add_nodegroup(yard, "plain")
+    name = {"clusterName": "demo", "nodegroupName": "plain"}
+    [backing] = aws.eks.describe_nodegroup(**name)["nodegroup"]["resources"]["autoScalingGroups"]
+    add_hook(aws, backing["name"], "Terminate-LC-Hook")
+    assert not left_behind(yard, "plain")
+    add_hook(aws, backing["name"], "backup")
+    aws.eks.update_nodegroup_config(**name, nodeRepairConfig={"enabled": True})
+    yard.clock.sleep(600)
+    assert "plain: nodeRepairConfig, lifecycle hooks (backup): " in left_behind(yard, "plain")
+
+
+def test_denied_reads_of_attachments_cost_one_note_that_names_the_permissions(yard, sandbox):
+    allowed = yard.cli(*FROM_AWS, "demo")
+    for operation in ("DescribeLifecycleHooks", "DescribePolicies"):
+        sandbox.inject("error", operation=operation, code="AccessDenied", status=403)
+    denied = yard.cli(*FROM_AWS, "demo")
+    assert denied.out == allowed.out
+    assert set(denied.err.splitlines()) - set(allowed.err.splitlines()) == {
+        "note: demo: the groups' lifecycle hooks, scaling policies are unknown: "
+        "allow autoscaling:DescribeLifecycleHooks, autoscaling:DescribePolicies"
+    }
+
+
+def test_tags_that_only_volumes_get_are_named(yard, aws):
+    tags = [{"ResourceType": "volume", "Tags": [{"Key": "backup", "Value": "daily"}]}]
+    legacy.add_group(aws, "saved", LaunchTemplate=legacy.add_template(aws, "saved", TagSpecifications=tags))
+    assert "volume tags (backup)" in left_behind(yard, "saved")
+
+
+def test_a_capacity_block_is_not_taken_for_spot(yard):
+    seen = surveyed(yard)
+    group = next(each for each in seen.groups if each.name == "legacy-template")
+    version = seen.versions[group.template]
+    block = replace(version, data={**version.data, "InstanceMarketOptions": {"MarketType": "capacity-block"}})
+    with pytest.raises(Refused, match="its market is capacity-block"):
+        LivePool(replace(seen, versions={group.template: block}), "demo", group).spec()
+
+
+def surveyed(yard):
+    return survey(Environment(clock=yard.clock, session=_session()).aws("us-east-1"), "demo")
+
+
+def fields(service, name):
+    """For each field of an API shape, its path and an item in which only that field is set."""
+
+    def below(shape):
+        if shape.type_name == "structure":
+            for key, member in shape.members.items():
+                yield from (((key, *path), {key: value}) for path, value in below(member))
+        elif shape.type_name == "list":
+            yield from ((path, [value]) for path, value in below(shape.member))
+        else:
+            yield (), {"boolean": True, "integer": 7, "map": {"a": "b"}}.get(shape.type_name, "unusual")
+
+    return below(botocore.session.get_session().get_service_model(service).shape_for(name))
+
+
+@pytest.mark.parametrize(
+    ("service", "shape", "name", "listing", "settings"),
+    [
+        (
+            "autoscaling",
+            "AutoScalingGroup",
+            "legacy-template",
+            "scaling_groups",
+            """AvailabilityZoneDistribution AvailabilityZoneImpairmentPolicy CapacityReservationSpecification
+            Context DefaultCooldown DefaultInstanceWarmup DeletionProtection EnabledMetrics HealthCheckType
+            HealthCheckGracePeriod InstanceLifecyclePolicy InstanceMaintenancePolicy LoadBalancerNames
+            MaxInstanceLifetime MixedInstancesPolicy NewInstancesProtectedFromScaleIn PlacementGroup
+            ServiceLinkedRoleARN SuspendedProcesses TerminationPolicies TrafficSources WarmPoolConfiguration
+            NotInventedYet""",
+        ),
+        (
+            "eks",
+            "Nodegroup",
+            "legacy-managed",
+            "nodegroups",
+            "nodeRepairConfig updateConfig warmPoolConfig NotInventedYet",
+        ),
+    ],
+    ids=["group", "node group"],
+)
+def test_each_setting_in_the_api_that_a_spec_lacks_is_named(yard, service, shape, name, listing, settings):
+    seen, named = surveyed(yard), set()
+    group = next(each for each in seen.groups if each.name == name)
+    for path, item in (*fields(service, shape), (("NotInventedYet",), {"NotInventedYet": 1})):
+        changed = replace(seen, **{listing: {name: item}})
+        if unsupported_settings(changed, group) or unsupported_policy_fields(changed, group):
+            named.add(path[0])
+    assert named >= set(settings.split())
+
+
+def test_each_field_of_launch_template_data_is_carried_over_or_named():
+    def converted(data):
+        left = []
+        for mapping in data.get("BlockDeviceMappings", ()):
+            mapping.setdefault("DeviceName", "/dev/xvda")
+        return launch_template.node(data, {}, "/dev/xvda", lambda *note: left.append(note), ipv6=False), left
+
+    silent = {
+        path for path, data in fields("ec2", "ResponseLaunchTemplateData") if converted(data) == converted({})
+    }
+    # True is nodeyard's own value for the nested fields, and the pool reads the others.
+    assert {path[-1] if "DeleteOnTermination" in path else path[0] for path in silent} == {
+        "DeleteOnTermination",
+        *("ImageId", "UserData", "IamInstanceProfile", "TagSpecifications"),
+        *("InstanceType", "InstanceRequirements", "InstanceMarketOptions"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from nodeyard.aws import estate, listings, parsing
 from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
+from nodeyard.errors import AccessDenied
 from nodeyard.model import foreign, operations
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, SecurityGroup
@@ -14,6 +15,18 @@ from nodeyard.model.migration import Configuration
 from nodeyard.model.operations import Operation
 from nodeyard.model.resources import Group, NodeGroup, ScalingGroup, TemplateRef, Version
 from nodeyard.state import tags
+
+# For each kind of thing that is attached to a group: its listing, the key of its items, and their name.
+_ATTACHMENTS = {
+    "lifecycle hooks": (operations.DESCRIBE_LIFECYCLE_HOOKS, "LifecycleHooks", "LifecycleHookName"),
+    "scaling policies": (operations.DESCRIBE_SCALING_POLICIES, "ScalingPolicies", "PolicyName"),
+    "scheduled actions": (
+        operations.DESCRIBE_SCHEDULED_ACTIONS,
+        "ScheduledUpdateGroupActions",
+        "ScheduledActionName",
+    ),
+    "notifications": (operations.DESCRIBE_NOTIFICATIONS, "NotificationConfigurations", "TopicARN"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +36,9 @@ class Survey:
     control_plane: ControlPlane | None  # None unless EKS runs the cluster
     groups: tuple[Group, ...]  # without EKS's backing groups
     nodegroups: Mapping[str, Json]  # as EKS describes them, by name
+    scaling_groups: Mapping[str, Json]  # as Auto Scaling describes them, by name
+    attachments: Mapping[str, Mapping[str, list[str]]]  # the names of hooks and the like, by kind and group
+    denied: Mapping[str, str]  # the missing permission of each kind of attachment that could not be read
     configurations: Mapping[str, Configuration] = field(repr=False)
     versions: Mapping[TemplateRef, Version]
     security_groups: Mapping[str, tuple[SecurityGroup, ...]]  # of each subnet's VPC
@@ -35,7 +51,8 @@ def survey(aws: Aws, cluster: str) -> Survey:
     account = aws.call(operations.GET_CALLER_IDENTITY)["Account"]
     may_be_eks = re.fullmatch(r"[0-9A-Za-z][\w-]{0,99}", cluster, re.ASCII)
     eks = aws.call(operations.DESCRIBE_CLUSTER, name=cluster) if may_be_eks else {}
-    scaling = estate.groups(aws)
+    described = {item["AutoScalingGroupName"]: item for item in listings.groups(aws)}
+    scaling = {name: parsing.scaling_group(item, {}, 0) for name, item in described.items()}
     reader = NodeGroups(aws, cluster)
     items = reader.describe(reader.names()) if eks else []
     managed = [parsing.nodegroup(item, scaling.get(parsing.backing_name(item) or ""), None) for item in items]
@@ -45,7 +62,11 @@ def survey(aws: Aws, cluster: str) -> Survey:
         if cluster in foreign.clusters(group.tags) and tags.NODEGROUP not in group.tags
     ]
     groups: tuple[NodeGroup | ScalingGroup, ...] = (*managed, *own)
-    launching = (*groups, *(group.backing for group in managed if group.backing))
+    backing = [group.backing for group in managed if group.backing]
+    launching = (*groups, *backing)
+    attachments, denied = _attachments(
+        aws, [each.name for each in (*own, *backing) if each.state == "active"]
+    )
     versions = estate.versions(aws, {group.template for group in launching if group.template})
     names = {group.launch_configuration for group in own if group.launch_configuration}
     configurations = estate.configurations(aws, names)
@@ -65,6 +86,9 @@ def survey(aws: Aws, cluster: str) -> Survey:
         control_plane=parsing.control_plane(eks["cluster"]) if eks else None,
         groups=groups,
         nodegroups={item["nodegroupName"]: item for item in items},
+        scaling_groups=described,
+        attachments=attachments,
+        denied=denied,
         configurations=configurations,
         versions=versions,
         security_groups=estate.security_groups(aws, subnets) if configurations else {},
@@ -72,6 +96,27 @@ def survey(aws: Aws, cluster: str) -> Survey:
         samples=samples,
         images={item["ImageId"]: item for item in images},
     )
+
+
+def _attachments(aws: Aws, groups: list[str]) -> tuple[dict[str, dict[str, list[str]]], dict[str, str]]:
+    """Older policies lack these reads, so a denied one is reported and does not fail the survey."""
+    found: dict[str, dict[str, list[str]]] = {}
+    denied = {}
+    for kind, (operation, key, name) in _ATTACHMENTS.items():
+        try:
+            for item in _attached(aws, operation, key, groups):
+                found.setdefault(kind, {}).setdefault(item["AutoScalingGroupName"], []).append(item[name])
+        except AccessDenied:
+            denied[kind] = operation.action
+    return found, denied
+
+
+def _attached(aws: Aws, operation: Operation, key: str, groups: list[str]) -> list[Json]:
+    if operation is not operations.DESCRIBE_LIFECYCLE_HOOKS:
+        return list(aws.items(operation, key, MaxRecords=100)) if groups else []
+    # AWS lists hooks only for one group at a time.
+    replies = aws.threads.in_parallel(lambda group: aws.call(operation, AutoScalingGroupName=group), groups)
+    return [item for reply in replies for item in reply[key]]
 
 
 def _by_id(aws: Aws, operation: Operation, key: str, by: str, ids: Iterable[str], **more: bool) -> list[Json]:

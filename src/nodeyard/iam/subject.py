@@ -78,7 +78,8 @@ class Subject:
 
     @property
     def uses(self) -> Use:
-        uses = Use.PLAN if self.pools else Use.PLAN | Use.PLAN_GROUPS  # it has yet to import its pools
+        # A spec with no pools is the one that `import --from-aws` runs under.
+        uses = Use.PLAN if self.pools else Use.PLAN | Use.PLAN_GROUPS | Use.IMPORT
         for pool in self.pools:
             to_plan, to_apply = _TYPE_USES[pool.type]
             if pool.spec.target_group_arns:

@@ -147,6 +147,10 @@ DESCRIBE_REFRESHES = _listing("autoscaling:DescribeInstanceRefreshes")
 DESCRIBE_LAUNCH_CONFIGURATIONS = _listing(
     "autoscaling:DescribeLaunchConfigurations", Use.PLAN_GROUPS | Use.MIGRATE
 )
+DESCRIBE_LIFECYCLE_HOOKS = _listing("autoscaling:DescribeLifecycleHooks", Use.IMPORT)
+DESCRIBE_SCALING_POLICIES = _listing("autoscaling:DescribePolicies", Use.IMPORT)
+DESCRIBE_SCHEDULED_ACTIONS = _listing("autoscaling:DescribeScheduledActions", Use.IMPORT)
+DESCRIBE_NOTIFICATIONS = _listing("autoscaling:DescribeNotificationConfigurations", Use.IMPORT)
 DESCRIBE_GROUP_LIMITS = _listing("autoscaling:DescribeAccountLimits", Use.DOCTOR)
 CREATE_GROUP = _write(
     "autoscaling:CreateAutoScalingGroup",

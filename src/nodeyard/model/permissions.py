@@ -22,6 +22,7 @@ class Use(Flag):
     MIGRATE = auto()
     OPERATOR = auto()
     DOCTOR = auto()
+    IMPORT = auto()
 
     GROUPS = MANAGED | AUTO_SCALING
     APPLY = MANAGED | AUTO_SCALING | MACHINES

@@ -1,13 +1,13 @@
 """What hangs off an Auto Scaling group: target groups, refreshes, and settings that are only stored.
 
-Lifecycle hooks hold no instance, warm pools launch none, and scaling policies never fire.
+Lifecycle hooks hold no instance, warm pools launch none, and nothing else here ever fires.
 """
 
 from . import group_settings, scaling, targets
 from .base import Json, omit, operation, pick, refuse_if
 from .group_settings import invalid_if
 from .groups import find, put_hook
-from .listing import records
+from .listing import records, refuse_unsupported
 from .state import Group, Region
 
 REFRESH_SECONDS = 60
@@ -151,6 +151,38 @@ def delete_policy(region: Region, params: Json) -> Json:
     name = params["PolicyName"]
     invalid_if(not find(region, params).policies.pop(name, None), f"Policy {name} not found")
     return {}
+
+
+@operation("autoscaling")
+def put_scheduled_update_group_action(region: Region, params: Json) -> Json:
+    group, name = find(region, params), params["ScheduledActionName"]
+    others = (each for each in group.scheduled_actions if each["ScheduledActionName"] != name)
+    group.scheduled_actions = (*others, params)
+    return {}
+
+
+@operation("autoscaling")
+def describe_scheduled_actions(region: Region, params: Json) -> Json:
+    refuse_unsupported(params, "AutoScalingGroupName", "ScheduledActionNames", "StartTime", "EndTime")
+    found = [each for group in region.groups.values() for each in group.scheduled_actions]
+    key = "{AutoScalingGroupName}/{ScheduledActionName}".format_map
+    return records(region, params, "ScheduledUpdateGroupActions", found, key)
+
+
+@operation("autoscaling")
+def put_notification_configuration(region: Region, params: Json) -> Json:
+    group, topic = find(region, params), pick(params, "AutoScalingGroupName", "TopicARN")
+    others = (each for each in group.notifications if each["TopicARN"] != topic["TopicARN"])
+    group.notifications = (*others, *(topic | {"NotificationType": t} for t in params["NotificationTypes"]))
+    return {}
+
+
+@operation("autoscaling")
+def describe_notification_configurations(region: Region, params: Json) -> Json:
+    refuse_unsupported(params, "AutoScalingGroupNames")
+    found = [each for group in region.groups.values() for each in group.notifications]
+    key = "{AutoScalingGroupName}/{TopicARN}/{NotificationType}".format_map
+    return records(region, params, "NotificationConfigurations", found, key)
 
 
 @operation("autoscaling")

@@ -145,6 +145,8 @@ class Group:
     metrics: list[str] = field(default_factory=list)
     refreshes: list[Json] = field(default_factory=list)
     warm_pool: Json | None = None
+    scheduled_actions: tuple[Json, ...] = ()
+    notifications: tuple[Json, ...] = ()
     deleting: bool = False
     wakes: float | None = None
     failure: tuple[str, str] | None = None

@@ -38,6 +38,9 @@ def from_aws(aws: Aws, cluster: str, *, allow_cloudformation: bool = False) -> I
         names = (f"{stem[:59]}-{number}" if number > 1 else stem for number in count(1))
         pools[next(name for name in names if name not in pools and name not in taken)] = spec
         notes += live.notes
+    if seen.denied:
+        message = f"the groups' {', '.join(seen.denied)} are unknown: allow {', '.join(seen.denied.values())}"
+        notes.append(Note(cluster, message, "note"))
     if pools:
         notes.append(Note(cluster, _FORMER_TOOL, "note"))
     templates = _shared_templates(pools)
@@ -91,7 +94,7 @@ def _shared_templates(pools: Mapping[str, Json]) -> dict[str, Json]:
     shared = {}
     for name, node in nodes.items():
         alike = [other for other in nodes if nodes[other] == node]
-        # Each gap for user data stands for a different file.
+        # Pools with a gap for user data look alike, but each needs a file of its own.
         if len(alike) > 1 and "userDataFrom" not in node.get("bootstrap", {}):
             shared[alike[0]] = pools[name].pop("template")
             pools[name]["templateRef"] = alike[0]
@@ -99,7 +102,7 @@ def _shared_templates(pools: Mapping[str, Json]) -> dict[str, Json]:
 
 
 def _pruned(value: Any) -> Any:
-    """Without what is unset. Fields that are passed through stay as they are."""
+    """Remove unset fields, except inside those that are passed through to EC2 or kubelet."""
     if isinstance(value, list):
         return list(map(_pruned, value))
     if not isinstance(value, dict):

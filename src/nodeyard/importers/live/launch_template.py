@@ -1,4 +1,4 @@
-"""Launch template data as a node template that launches a like node. Image and user data are not here."""
+"""Converts launch template data to a node template, apart from the image and the user data."""
 
 import copy
 from collections.abc import Callable, Mapping
@@ -21,7 +21,7 @@ _FIELDS = {
     "MetadataOptions.HttpPutResponseHopLimit": "metadataService.hopLimit",
     _RESERVATION: "capacityReservation.id",
 }
-_GOES_WITHOUT_SAYING = {
+_DEFAULTS = {
     "Monitoring.Enabled": False,
     "EnclaveOptions.Enabled": False,
     "Placement.Tenancy": "default",
@@ -31,6 +31,7 @@ _GOES_WITHOUT_SAYING = {
     "MetadataOptions.HttpProtocolIpv6": "disabled",
     "MetadataOptions.InstanceMetadataTags": "disabled",
     "MetadataOptions.State": "applied",
+    "Operator": {"Managed": False},
     "EbsOptimized": False,
     "DisableApiStop": False,
     "DisableApiTermination": False,
@@ -40,9 +41,10 @@ _LEFT_BEHIND = {
     "MetadataOptions.InstanceMetadataTags": "EC2 would then refuse the cluster's own tag, which has a slash",
     "Placement.AvailabilityZone": "the subnets decide the zone",
     "Placement.AvailabilityZoneId": "the subnets decide the zone",
+    "Operator": "it marks a template that another AWS service manages",
     "SecurityGroups": "a group in a VPC takes security groups by id",
 }
-_THE_POOLS = (
+_READ_BY_THE_POOL = (
     "ImageId",
     "UserData",
     "InstanceType",
@@ -63,13 +65,13 @@ _EBS = {
 
 def node(data: Mapping[str, Any], image: Json, pod_device: str, leave: Leave, *, ipv6: bool) -> Json:
     """`image` is as EC2 describes it. What has no field of its own goes into `launchTemplateData`."""
-    rest = copy.deepcopy({key: value for key, value in data.items() if key not in _THE_POOLS})
+    rest = copy.deepcopy({key: value for key, value in data.items() if key not in _READ_BY_THE_POOL})
     found: Json = {}
     if ipv6:
         _take(rest, "MetadataOptions.HttpProtocolIpv6")
-    for path in {**_FIELDS, **_LEFT_BEHIND, **_GOES_WITHOUT_SAYING}:
+    for path in {**_FIELDS, **_LEFT_BEHIND, **_DEFAULTS}:
         value = _take(rest, path)
-        if value in (None, "", [], _GOES_WITHOUT_SAYING.get(path)):
+        if value in (None, "", [], {}, _DEFAULTS.get(path)):
             continue
         if path in _LEFT_BEHIND:
             leave(path, _LEFT_BEHIND[path])
@@ -132,7 +134,7 @@ def _disks(rest: Json, image: Json, pod_device: str, leave: Leave) -> Json:
 
 
 def _disk(snapshot: Json, given: Json) -> Json:
-    """With EC2's defaults spelled out where they are not nodeyard's."""
+    """The volume as it launches, with EC2's defaults written out where they differ from nodeyard's."""
     inherited = {key: snapshot[key] for key in ("VolumeSize", "VolumeType", "Encrypted") if key in snapshot}
     ebs: Json = {"VolumeType": "gp2", "Encrypted": False} | inherited | given
     ebs["Encrypted"] |= bool(snapshot.get("Encrypted") or ebs.get("KmsKeyId"))

@@ -9,8 +9,9 @@ from nodeyard import template
 from nodeyard.aws import parsing
 from nodeyard.aws.survey import Survey
 from nodeyard.errors import Refused
+from nodeyard.importers.common.differences import ONE_MAX_PODS
 from nodeyard.importers.common.result import Note, gap
-from nodeyard.importers.live import launch_template, user_data
+from nodeyard.importers.live import group_settings, launch_template, user_data
 from nodeyard.importers.live.user_data import NodeBootstrap
 from nodeyard.model.resources import Group, NodeGroup, ScalingGroup
 from nodeyard.planning.migration import conversion
@@ -19,9 +20,9 @@ from nodeyard.template.catalog import LINES, Line, identify
 
 Json = dict[str, Any]
 
-_HINT = "k8s.io/cluster-autoscaler/node-template/"
-_NEVER_OURS = ("aws:", tags.PREFIX, "eks:", _HINT)
-_OTHER_TOOLS = (
+_NODE_TEMPLATE_TAG = "k8s.io/cluster-autoscaler/node-template/"
+_RESERVED_TAGS = ("aws:", tags.PREFIX, "eks:", _NODE_TEMPLATE_TAG)
+_TAGS_OF_TOOLS = (
     "kubernetes.io/",
     "k8s.io/",
     "kops.k8s.io/",
@@ -41,26 +42,34 @@ class LivePool:
     def __init__(self, survey: Survey, cluster: str, group: Group) -> None:
         self._survey, self._cluster, self._group = survey, cluster, group
         self.notes: list[Note] = []
-        self._sample = survey.samples.get(group.name, {})
+        self._instance = survey.samples.get(group.name, {})
         self._data = self._own_data()
         self._derived = self._data_of(group.backing) if isinstance(group, NodeGroup) and group.backing else {}
         named = (each.get("ImageId") for each in (self._data, self._derived))
         image_id = next((each for each in named if each and each.startswith("ami-")), None)
-        self._image = survey.images.get(image_id or self._sample.get("ImageId", ""), {})
-        self._by_eks = isinstance(group, NodeGroup) and group.ami_type != "CUSTOM"
+        self._image = survey.images.get(image_id or self._instance.get("ImageId", ""), {})
+        self._eks_supplies_image = isinstance(group, NodeGroup) and group.ami_type != "CUSTOM"
 
     def spec(self) -> Json:
         group = self._group
         line, content = self._line(), template.user_data(self._data)
         parsed = user_data.recognise(content, self._cluster) if self._survey.control_plane else None
         family = self._family(line, parsed)
-        if parsed and (family == "Custom" or not _reads(family, parsed)):
+        if parsed and (family == "Custom" or not _can_render(family, parsed)):
             parsed = None
         node = self._node(line.family if line else family) | {"ami": self._ami(line, family)}
         if parsed:
             node["bootstrap"] = parsed.bootstrap
         elif content:
             node["bootstrap"] = self._user_data_gap()
+        self._report_unsupported()
+        if (
+            parsed
+            and not self._eks_supplies_image
+            and len(group.instance_types) > 1
+            and not parsed.sets_max_pods
+        ):
+            self._note("max pods", f"after a roll, {ONE_MAX_PODS}")
         return {
             "type": group.type,
             # With no `desired`, the size stays as it is, and belongs to whatever scales the group.
@@ -81,6 +90,18 @@ class LivePool:
     def _note(self, field: str, message: str) -> None:
         self.notes.append(Note(f"{self._group.name}: {field}", message, "note"))
 
+    def _report_unsupported(self) -> None:
+        survey, group = self._survey, self._group
+        settings = group_settings.unsupported_settings(survey, group)
+        if isinstance(group, ScalingGroup):
+            local = [key for key in sorted(group.tags) if key not in group.propagated]
+            if local := [key for key in local if not key.startswith((*_RESERVED_TAGS, *_TAGS_OF_TOOLS))]:
+                settings.append(f"tags that nodes do not get ({', '.join(local)})")
+        if settings:
+            self._leave(", ".join(settings), "the adopted group keeps this, but a new group would lack it")
+        for field in group_settings.unsupported_policy_fields(survey, group):
+            self._leave(field, "a pool has no such setting, so the group loses it at its first rollout")
+
     def _own_data(self) -> Mapping[str, Any]:
         group, survey = self._group, self._survey
         if not isinstance(group, ScalingGroup) or not (name := group.launch_configuration):
@@ -91,7 +112,8 @@ class LivePool:
             self._leave("launch configuration", remark)
         in_vpc = survey.security_groups.get(next(iter(group.subnet_ids), ""), ())
         data = conversion.convert(survey.configurations[name], in_vpc)
-        if self._sample:  # where the configuration is silent, a running node beats the documented defaults
+        if self._instance:
+            # Leave out the documented defaults, since a running node shows the real values.
             data["MetadataOptions"] = survey.configurations[name].get("MetadataOptions", {})
         return data
 
@@ -101,7 +123,7 @@ class LivePool:
         return self._survey.versions[group.template].data if group.template else {}
 
     def _line(self) -> Line | None:
-        if self._by_eks and isinstance(self._group, NodeGroup):
+        if self._eks_supplies_image and isinstance(self._group, NodeGroup):
             if self._group.ami_type not in LINES:
                 raise Refused(f"nodeyard does not know its amiType, {self._group.ami_type}")
             return LINES[self._group.ami_type]
@@ -109,20 +131,22 @@ class LivePool:
         return known[0] if known else None
 
     def _family(self, line: Line | None, parsed: NodeBootstrap | None) -> str:
-        """Custom passes the user data through, unless it is known that nodeyard would write its like."""
-        if line and self._by_eks:
+        """The family is Custom unless nodeyard can write user data that does what the group's does."""
+        if line and self._eks_supplies_image:
             return line.family
         if not parsed or not parsed.family:
             return "Custom"
         family = line.family if line else parsed.family
-        return family if _reads(family, parsed) else "Custom"
+        return family if _can_render(family, parsed) else "Custom"
 
     def _ami(self, line: Line | None, family: str) -> Json:
         named = self._data.get("ImageId", "")
         if named.startswith("resolve:ssm:"):
             return {"family": family, "ssmParameter": named.removeprefix("resolve:ssm:")}
-        # A published line with no release keeps the image that runs, and can be upgraded later.
-        follows_line = self._by_eks or (family != "Custom" and isinstance(self._group, ScalingGroup))
+        # An amiType with no release keeps the running image, and unlike an id it allows a later upgrade.
+        follows_line = self._eks_supplies_image or (
+            family != "Custom" and isinstance(self._group, ScalingGroup)
+        )
         if line and line.ami_type and follows_line:
             return {"type": line.ami_type}
         if self._image.get("ImageId") == named:
@@ -131,7 +155,7 @@ class LivePool:
 
     def _node(self, system: str) -> Json:
         group, plane = self._group, self._survey.control_plane
-        # EKS's derived template shows what diskSize, remoteAccess and EKS's own defaults come to.
+        # The template that EKS derives holds the effect of diskSize, remoteAccess and EKS's defaults.
         data = {
             **self._data,
             **{key: value for key, value in self._derived.items() if key not in _ADDED_BY_EKS},
@@ -149,7 +173,7 @@ class LivePool:
                     "remoteAccess", f"{ssh} goes with the node group; allow SSH in a group of your own"
                 )
                 node["securityGroups"] = [each for each in node["securityGroups"] if each["id"] != ssh]
-            # Named, as no selector at all would also take the groups with the discovery tag.
+            # With no selector, the pool would also get the security groups that have the discovery tag.
             usual = {"id": plane and plane.security_group_id}
         else:
             profile = data.get("IamInstanceProfile", {})
@@ -161,10 +185,12 @@ class LivePool:
         return node
 
     def _metadata_defaults(self) -> Json:
-        """Where a template is silent the account and the image decide, and a running node shows how."""
+        """Options that a template omits come from the account or the image, as a running node shows."""
         strict = self._image.get("ImdsSupport") == "v2.0"
         usual = {"HttpTokens": "required" if strict else "optional", "HttpPutResponseHopLimit": 1 + strict}
-        return {key: self._sample.get("MetadataOptions", {}).get(key, value) for key, value in usual.items()}
+        return {
+            key: self._instance.get("MetadataOptions", {}).get(key, value) for key, value in usual.items()
+        }
 
     def _user_data_gap(self) -> Json:
         group = self._group
@@ -195,15 +221,6 @@ class LivePool:
         return [held] if held else gap("the instance types")
 
     def _managed(self, group: NodeGroup) -> Json:
-        item = self._survey.nodegroups[group.name]
-        for field, value in (
-            ("nodeRepairConfig", item.get("nodeRepairConfig", {}).get("enabled")),
-            ("warmPoolConfig", item.get("warmPoolConfig", {}).get("enabled")),
-            ("updateConfig.updateStrategy", group.update_config.get("updateStrategy") == "MINIMAL"),
-            ("target groups", group.target_group_arns),
-        ):
-            if value:
-                self._leave(field, "stays on this node group, but would not pass to one that replaces it")
         percent, most = (group.update_config.get(f"maxUnavailable{unit}") for unit in ("Percentage", ""))
         return {
             "capacityType": "Spot" if group.capacity_type == "SPOT" else None,
@@ -212,6 +229,8 @@ class LivePool:
 
     def _scaling(self, group: ScalingGroup) -> Json:
         shares, market = group.distribution or {}, self._data.get("InstanceMarketOptions")
+        if market and market.get("MarketType", "spot") != "spot":
+            raise Refused(f"its market is {market['MarketType']}, and a pool is on-demand or spot")
         options = (market or {}).get("SpotOptions", {})
         for key, value in options.items():
             if key != "MaxPrice" and value not in ("one-time", "terminate"):
@@ -250,15 +269,15 @@ class LivePool:
                 del labels[key]
             labels, taints = labels | dict(group.labels), [*taints, *group.taints]
         elif parsed:
-            for key, value in _hints(group, "label").items():
+            for key, value in _autoscaler_tags(group, "label").items():
                 if key not in labels and not _SET_BY_THE_NODE.fullmatch(key):
                     labels[key] = value
                     self._note(f"label {key}", "comes from Cluster Autoscaler's tag, not from the user data")
-            for key, value in _hints(group, "taint").items():
+            for key, value in _autoscaler_tags(group, "taint").items():
                 if all(key != each[0] for each in taints):
                     taints.append(user_data.taint(f"{key}={value}"))
                     self._note(f"taint {key}", "comes from Cluster Autoscaler's tag, not from the user data")
-        elif _hints(group, "label") or _hints(group, "taint"):
+        elif _autoscaler_tags(group, "label") or _autoscaler_tags(group, "taint"):
             self._note("labels and taints", "stay in the user data, and in Cluster Autoscaler's tags")
         return {
             "labels": dict(sorted(labels.items())),
@@ -269,7 +288,7 @@ class LivePool:
         }
 
     def _tags(self) -> dict[str, str]:
-        """An Auto Scaling group keeps its own tags, so those of other tools need no mention."""
+        """Other tools' tags are not copied into the spec, because an adopted group keeps them anyway."""
         group = self._group
         stay = group.propagated if isinstance(group, ScalingGroup) else frozenset()
         found = {
@@ -284,19 +303,29 @@ class LivePool:
             for key, value in group.tags.items()
             if (key in stay or isinstance(group, NodeGroup))
             and key != "Name"
-            and not key.startswith(_OTHER_TOOLS)
+            and not key.startswith(_TAGS_OF_TOOLS)
         }
-        kept = {key: value for key, value in sorted(found.items()) if not key.startswith(_NEVER_OURS)}
+        kept = {key: value for key, value in sorted(found.items()) if not key.startswith(_RESERVED_TAGS)}
         for key in [key for key, value in kept.items() if not _TAG_TEXT.fullmatch(key + value)]:
             self._leave(f"tag {key}", "has a character that some AWS services refuse")
             del kept[key]
+        for each in self._data.get("TagSpecifications", ()):
+            lost = [key for key, value in parsing.tags(each).items() if kept.get(key) != value]
+            lost = [
+                key
+                for key in lost
+                if key != "Name" and not key.startswith((*_RESERVED_TAGS, *_TAGS_OF_TOOLS))
+            ]
+            if lost and each["ResourceType"] != "instance":
+                reason = "a pool gives its instances, volumes and interfaces the same tags"
+                self._leave(f"{each['ResourceType']} tags ({', '.join(lost)})", reason)
         return kept
 
 
-def _reads(family: str, parsed: NodeBootstrap) -> bool:
+def _can_render(family: str, parsed: NodeBootstrap) -> bool:
     return parsed.family in (None, "AL2" if family == "Ubuntu" else family)
 
 
-def _hints(group: Group, kind: str) -> dict[str, str]:
-    prefix = f"{_HINT}{kind}/"
+def _autoscaler_tags(group: Group, kind: str) -> dict[str, str]:
+    prefix = f"{_NODE_TEMPLATE_TAG}{kind}/"
     return {key.removeprefix(prefix): value for key, value in group.tags.items() if key.startswith(prefix)}

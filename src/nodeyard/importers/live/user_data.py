@@ -1,6 +1,6 @@
-"""Reads a live group's user data, if all that it does is join a node in a way that a spec can say.
+"""Reads a live group's user data, if it only joins the node to the cluster.
 
-Anything more may hold a secret, and is never copied: then the user data is not recognised at all.
+User data that does more may hold a secret, so none of it is copied.
 """
 
 import email
@@ -39,6 +39,10 @@ class NodeBootstrap:
     labels: dict[str, str] = field(default_factory=dict)
     taints: list[tuple[str, str, str]] = field(default_factory=list)
     bootstrap: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def sets_max_pods(self) -> bool:
+        return "maxPods" in self.bootstrap or "maxPods" in self.bootstrap.get("kubeletConfig", {})
 
 
 def recognise(user_data: bytes, cluster: str) -> NodeBootstrap | None:
