@@ -2,9 +2,8 @@
 
 import base64
 import re
-from collections import defaultdict
+import time
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from http import HTTPStatus
 
 import lightkube
@@ -12,18 +11,16 @@ import yaml
 from lightkube.config.models import Cluster, User
 
 from nodeyard.errors import KubernetesError
-from nodeyard.kube import marks
+from nodeyard.kube import marks, workloads
 from nodeyard.kube.api import Api, Rejected
-from nodeyard.kube.budgets import blocking
 from nodeyard.kube.connection import TIMEOUT, Connection
-from nodeyard.kube.objects import READY, Budget, Data, NodeObject, Page, PodObject
+from nodeyard.kube.objects import Budget, Data, NodeObject, Page, PodObject
 from nodeyard.model.workloads import Node, Pod
 
 FEW_NODES = 10
 """Up to this many nodes, a request for each is cheaper than reading every pod in the cluster."""
 
 _MARK_ATTEMPTS = 8
-_PROVIDER_ID = re.compile(r"aws://.*/(i-[0-9a-f]+)")
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
@@ -47,32 +44,23 @@ class Kubernetes:
 
     def nodes(self) -> dict[str, Node]:
         """The nodes that may run on EC2 instances: by instance id, or by host name if they give none."""
-        found = [
-            _node(node, provider_id[1] if provider_id else "")
-            for node in self._api.each("list nodes", "/api/v1/nodes", Page[NodeObject])
-            if (provider_id := _PROVIDER_ID.fullmatch(node.spec.provider_id)) or not node.spec.provider_id
-        ]
-        # An instance that rejoined under another name leaves a dead Node behind. The Ready one wins.
-        found.sort(key=lambda node: (bool(node.instance_id), node.ready))
-        return {node.instance_id or node.name.partition(".")[0]: node for node in found}
+        return workloads.nodes(self._api.each("list nodes", "/api/v1/nodes", Page[NodeObject]))
 
     def pods(self, node_names: Iterable[str]) -> dict[str, tuple[Pod, ...]]:
         """The pods that a drain has to move, for each of these nodes."""
-        found: dict[str, list[Pod]] = {name: [] for name in node_names}
-        if not found:
+        if not (names := list(dict.fromkeys(node_names))):
             return {}
-        budgets = self._budgets()
-        for pod in self._unfinished_pods(list(found)):
-            if pod.spec.node_name in found and not _belongs_to_node(pod):
-                found[pod.spec.node_name].append(_pod(pod, budgets[pod.metadata.namespace]))
-        return {name: tuple(pods) for name, pods in found.items()}
+        path = "/apis/policy/v1/poddisruptionbudgets"
+        budgets = self._api.each("list disruption budgets", path, Page[Budget])
+        return workloads.pods_to_move(names, self._unfinished_pods(names), budgets)
 
     def mark(self, node_name: str, *, draining: bool, shielded: bool) -> None:
         """Sets or lifts both marks in one write. Somebody else's cordon or shield outlasts ours."""
         action, path = f"mark node {node_name}", f"/api/v1/nodes/{_name(node_name)}"
         for _ in range(_MARK_ATTEMPTS):
             node = self._api.find(action, path, NodeObject)
-            patch = marks.patch(node, draining=draining, shielded=shielded) if node else None
+            now = time.time()  # real time, since it is compared with the API server's own stamps on pods
+            patch = marks.patch(node, now, draining=draining, shielded=shielded) if node else None
             try:
                 if patch:
                     self._api.write(action, "PATCH", path, patch)
@@ -139,13 +127,6 @@ class Kubernetes:
                 "mapRoles in kube-system/aws-auth is not a list of role mappings"
             ) from error
 
-    def _budgets(self) -> defaultdict[str, list[Budget]]:
-        by_namespace = defaultdict(list)
-        path = "/apis/policy/v1/poddisruptionbudgets"
-        for budget in self._api.each("list disruption budgets", path, Page[Budget]):
-            by_namespace[budget.metadata.namespace].append(budget)
-        return by_namespace
-
     def _unfinished_pods(self, node_names: list[str]) -> Iterator[PodObject]:
         places = [f"={_name(name)}" for name in node_names] if len(node_names) <= FEW_NODES else ["!="]
         for place in places:
@@ -155,43 +136,6 @@ class Kubernetes:
     def _gone(self, pod: Pod) -> bool:
         current = self._api.find(f"read pod {pod}", _path(pod), PodObject)
         return current is None or current.metadata.uid != pod.uid
-
-
-def _node(node: NodeObject, instance_id: str) -> Node:
-    return Node(
-        name=node.metadata.name,
-        instance_id=instance_id,
-        ready=READY in node.status.conditions,
-        cordoned=node.spec.unschedulable,
-        draining=marks.DRAINING in node.metadata.annotations,
-        shielded=marks.SHIELDED in node.metadata.annotations,
-        kubelet_version=node.status.node_info.kubelet_version,
-        draining_since=marks.draining_since(node),
-    )
-
-
-def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
-    metadata = pod.metadata
-    return Pod(
-        namespace=metadata.namespace,
-        name=metadata.name,
-        uid=metadata.uid,
-        node=pod.spec.node_name,
-        controlled=any(owner.controller for owner in metadata.owner_references),
-        deleted_at=metadata.deletion_timestamp.timestamp() if metadata.deletion_timestamp else None,
-        blocked_by=blocking(pod, budgets),
-        created_at=datetime.fromisoformat(metadata.creation_timestamp).timestamp(),
-        tolerates_cordon=any(
-            each.key in ("", "node.kubernetes.io/unschedulable") and each.effect in ("", "NoSchedule")
-            for each in pod.spec.tolerations
-        ),
-    )
-
-
-def _belongs_to_node(pod: PodObject) -> bool:
-    return "kubernetes.io/config.mirror" in pod.metadata.annotations or any(
-        owner.controller and owner.kind == "DaemonSet" for owner in pod.metadata.owner_references
-    )
 
 
 def _not_now(error: Rejected) -> bool:

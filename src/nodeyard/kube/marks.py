@@ -1,6 +1,5 @@
 """nodeyard's marks on a node. Each records what it found there, so that lifting it undoes only our change."""
 
-import time
 from typing import Any
 
 from nodeyard.kube.objects import NodeObject
@@ -14,12 +13,11 @@ SHIELDED = "nodeyard.dev/shielded"
 SCALE_DOWN_DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 
-def patch(node: NodeObject, *, draining: bool, shielded: bool) -> dict[str, Any] | None:
+def patch(node: NodeObject, now: float, *, draining: bool, shielded: bool) -> dict[str, Any] | None:
     """The merge patch that leaves these marks, for this version of the node only. None if it has them."""
     present = node.metadata.annotations
     cordoned, drain_mark = _drain(node, draining)
-    # Real time, since it is compared with the API server's own stamps on pods.
-    since = present.get(_SINCE, str(int(time.time()))) if draining else None
+    since = present.get(_SINCE, str(int(now))) if draining else None
     wanted = {DRAINING: drain_mark, _SINCE: since, **_shield(present, shielded)}
     annotations = {key: value for key, value in wanted.items() if present.get(key) != value}
     if not annotations and cordoned == node.spec.unschedulable:
