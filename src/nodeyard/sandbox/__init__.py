@@ -1,8 +1,9 @@
 """A strict local AWS, written from AWS's rules and sharing no code with the rest of nodeyard."""
 
 from .api import Sandbox
+from .joining import CannotJoin, admit
 from .machines import Machine, NodeGroup
 from .state import Call
 from .store import StateError
 
-__all__ = ["Call", "Machine", "NodeGroup", "Sandbox", "StateError"]
+__all__ = ["Call", "CannotJoin", "Machine", "NodeGroup", "Sandbox", "StateError", "admit"]

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from .machines import Machine
+
 NEVER_JOIN = "sandbox:never-join"
 """User data that has this text anywhere breaks its instance."""
 
@@ -43,6 +45,35 @@ class Settings:
     labels: dict[str, str] = field(default_factory=dict)
     taints: list[Taint] = field(default_factory=list)
     os: str = "linux"
+
+
+def admit(machine: Machine, cluster: str, usable_groups: set[str]) -> tuple[dict[str, str], list[Taint]]:
+    """The labels and taints of a running instance's node. Raises CannotJoin if it would not become one."""
+    group = machine.nodegroup
+    settings = boot(machine.user_data, merged_cluster=group.cluster if group and group.merged else "")
+    if settings.cluster != cluster:
+        raise CannotJoin(f"its user data names the cluster {settings.cluster}")
+    if cluster not in machine.authorised_clusters:
+        raise CannotJoin("its role is not authorised")
+    if usable_groups.isdisjoint(machine.security_groups):
+        raise CannotJoin("the control plane lets none of its security groups in")
+    labels = {
+        "kubernetes.io/hostname": machine.private_dns,
+        "kubernetes.io/arch": "arm64" if machine.architecture == "arm64" else "amd64",
+        "kubernetes.io/os": settings.os,
+        "node.kubernetes.io/instance-type": machine.instance_type,
+        "topology.kubernetes.io/zone": machine.zone,
+        **settings.labels,
+    }
+    taints = settings.taints
+    if group:
+        labels |= {
+            **group.labels,
+            "eks.amazonaws.com/nodegroup": group.name,
+            "eks.amazonaws.com/capacityType": "SPOT" if machine.spot else "ON_DEMAND",
+        }
+        taints += [Taint(**taint) for taint in group.taints]
+    return labels, list({(taint.key, taint.effect): taint for taint in taints}.values())
 
 
 def boot(user_data: bytes, *, merged_cluster: str = "") -> Settings:

@@ -17,7 +17,7 @@ from lightkube import KubeConfig
 from lightkube.config import client_adapter
 
 from .api import Sandbox
-from .joining import CannotJoin, Taint, boot
+from .joining import CannotJoin, Taint, admit
 from .machines import Machine
 
 log = logging.getLogger(__name__)
@@ -137,31 +137,7 @@ class Kubelet:
             raise CannotJoin(f"it is {machine.state}")
         if self.never_join(machine):
             raise CannotJoin("it was told never to join")
-        group = machine.nodegroup
-        settings = boot(machine.user_data, merged_cluster=group.cluster if group and group.merged else "")
-        if settings.cluster != self._cluster:
-            raise CannotJoin(f"its user data names the cluster {settings.cluster}")
-        if self._cluster not in machine.authorised_clusters:
-            raise CannotJoin("its role is not authorised")
-        if self._usable_groups.isdisjoint(machine.security_groups):
-            raise CannotJoin("the control plane lets none of its security groups in")
-        labels = {
-            "kubernetes.io/hostname": machine.private_dns,
-            "kubernetes.io/arch": "arm64" if machine.architecture == "arm64" else "amd64",
-            "kubernetes.io/os": settings.os,
-            "node.kubernetes.io/instance-type": machine.instance_type,
-            "topology.kubernetes.io/zone": machine.zone,
-            **settings.labels,
-        }
-        taints = settings.taints
-        if group:
-            labels |= {
-                **group.labels,
-                "eks.amazonaws.com/nodegroup": group.name,
-                "eks.amazonaws.com/capacityType": "SPOT" if machine.spot else "ON_DEMAND",
-            }
-            taints += [Taint(**taint) for taint in group.taints]
-        return labels, list({(taint.key, taint.effect): taint for taint in taints}.values())
+        return admit(machine, self._cluster, self._usable_groups)
 
     def _register(self, machine: Machine, labels: dict[str, str], taints: list[Taint]) -> Json:
         node = {

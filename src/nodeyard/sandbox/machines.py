@@ -33,6 +33,7 @@ class Machine:
     security_groups: tuple[str, ...]
     spot: bool
     nodegroup: NodeGroup | None
+    tags: dict[str, str]
 
 
 def _nodegroup(nodegroup: Nodegroup) -> NodeGroup:
@@ -67,6 +68,7 @@ def machine(region: Region, instance: Instance) -> Machine:
         security_groups=tuple(group["GroupId"] for group in instance.security_groups),
         spot=instance.spot,
         nodegroup=_nodegroup(managed) if managed else None,
+        tags=dict(instance.tags),
     )
 
 
