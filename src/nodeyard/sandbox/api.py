@@ -9,10 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from . import account, controls, dispatch, faults, forward, server, wire
+from botocore.exceptions import ConnectionClosedError
+
+from . import account, controls, direct, dispatch, faults, forward, server, wire
 from .base import Json, Refusal
 from .machines import Machine, groups_let_in, machine
-from .state import Call, Request, World
+from .state import HOME, Call, Request, World
 from .store import FolderStore, StateError, Store
 
 CONTROL_PATH = "/_sandbox/"
@@ -93,6 +95,24 @@ class Sandbox:
                 for region in world.regions.values()
                 for each in region.instances.values()
             ]
+
+    def call(
+        self, service: str, operation: str, params: Json, *, region: str = HOME, aside: bool = False
+    ) -> Json:
+        """Answer and raise as a boto3 client would, at a fraction of the cost, since nothing is serialised.
+
+        A call made `aside` meets no fault and is not logged. No call waits, and the watchers are not run.
+        """
+        request = Request(service, operation, direct.received(service, operation, params), region)
+        execute = dispatch.execute_aside if aside else dispatch.execute
+        with self._locked() as world:
+            answer = self._store.apply(world, self.now(), execute, request).answer
+            result = direct.returned(service, operation, answer) if isinstance(answer, dict) else {}
+        if answer is None:
+            raise ConnectionClosedError(endpoint_url="the sandbox")
+        if isinstance(answer, Refusal):
+            raise direct.client_error(operation, answer)
+        return result
 
     def groups_let_in(self, cluster: str) -> set[str]:
         """The security groups that reach a cluster's API server."""

@@ -20,7 +20,7 @@ from . import (
     nodegroup_updates,
 )
 from .base import HANDLERS, Json, Refusal, lacking, omit, stop_if_dry_run
-from .faults import Fault
+from .faults import Fault, Faults
 from .state import Call, Region, Request, World, is_read
 
 # Importing these, and through them the other services, fills the table of handlers.
@@ -103,6 +103,15 @@ def execute(world: World, request: Request) -> Outcome:
         Call(request.service, request.operation, request.params, error, region.name, region.account)
     )
     return Outcome(answer, sum(fault["seconds"] for fault in faults.covering("latency", operation=name)))
+
+
+def execute_aside(world: World, request: Request) -> Outcome:
+    faults, calls = world.faults, world.calls
+    world.faults, world.calls = Faults(), []
+    try:
+        return execute(world, request)
+    finally:
+        world.faults, world.calls = faults, calls
 
 
 def _without_waiting(request: Request) -> Request:

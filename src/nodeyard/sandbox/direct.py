@@ -1,0 +1,54 @@
+"""Parameters and results as they would be after a trip over the wire, for calls made in this process."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from botocore.exceptions import ClientError
+
+from . import wire
+from .base import Json, Refusal
+
+_SCALARS = {"string": str, "integer": int, "long": int, "float": float, "double": float, "boolean": bool}
+_LOST: dict[str, tuple[object, ...]] = {"ec2": ([], {}), "query": ({},)}
+
+
+def received(service: str, operation: str, params: Json) -> Json:
+    """A copy of a request's parameters. The query protocols cannot carry every empty value."""
+    shape = wire.operation_model(service, operation).input_shape
+    lost = _LOST.get(wire.model(service).protocol, ())
+    return dict(_copy(shape, params, lost)) if shape else {}
+
+
+def returned(service: str, operation: str, result: Json) -> Json:
+    """A copy of a result, which may refer to live state."""
+    shape = wire.operation_model(service, operation).output_shape
+    return dict(_copy(shape, result, ())) if shape else {}
+
+
+def client_error(operation: str, refusal: Refusal) -> ClientError:
+    reply: Any = {
+        "Error": {"Code": refusal.code, "Message": refusal.message},
+        "ResponseMetadata": {"HTTPStatusCode": refusal.status},
+    }
+    return ClientError(reply, operation)
+
+
+def _copy(shape: Any, value: Any, lost: tuple[object, ...]) -> Any:
+    kind = shape.type_name
+    if scalar := _SCALARS.get(kind):
+        return scalar(value)
+    if kind == "structure":
+        members = shape.members
+        return {
+            name: copy
+            for name, item in value.items()
+            if item is not None and name in members and (copy := _copy(members[name], item, lost)) not in lost
+        }
+    if kind == "list":
+        return [_copy(shape.member, item, lost) for item in value]
+    if kind == "map":
+        return {key: _copy(shape.value, item, lost) for key, item in value.items()}
+    if kind == "timestamp" and not isinstance(value, datetime):
+        moment = datetime.fromtimestamp(value, UTC)
+        return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
+    return value
