@@ -35,6 +35,11 @@ class Imported:
         shared = self.documents("NodeTemplate").get(spec.pop("templateRef", None), {})
         return merged({"template": shared}, spec)
 
+    def noted(self, text):
+        """Whom each note with this text is about."""
+        lines = (line for line in self.err.splitlines() if line.startswith("note") and text in line)
+        return [line.split(": ")[1] for line in lines]
+
     @property
     def left(self):
         return [line.split(": ")[2] for line in self.err.splitlines() if line.startswith("left behind")]

@@ -1,5 +1,7 @@
 """Cluster API's manifests keep their meaning, defaults included."""
 
+import pytest
+
 PRIVATE = [{"tags": {"kubernetes.io/role/internal-elb": "1"}}]
 REGION = ("--region", "us-east-1")
 OLDER = "  amiType: AL2023_x86_64_STANDARD\n  instanceType: m5.large\n  diskSize: 40\n"
@@ -161,3 +163,23 @@ def test_a_pool_that_adopts_its_group_is_not_shrunk_to_the_manifests_size(run_im
 
     assert any("desired" in each for each in sizes())
     assert not any("desired" in each for each in sizes("--adopt"))
+
+
+def test_what_cluster_api_does_by_default_and_nodeyard_does_not_is_noted(run_import):
+    imported = run_import("capa")
+    assert imported.noted("node-eks-additional") == ["pools scaled, single"]
+    assert imported.noted("instance refresh") == ["pool scaled"]
+    assert "managed" in imported.noted("often gp2")[0]
+
+
+@pytest.mark.parametrize(("size", "pools"), [("2xlarge", []), ("4xlarge", ["pool managed"])])
+def test_the_cap_of_eks_on_max_pods_is_noted_for_large_types(run_import, size, pools):
+    template = f"  awsLaunchTemplate: {{instanceType: m5.{size}, ami: {{eksLookupType: AmazonLinux2023}}}}\n"
+    assert run_import("capa", edits={OLDER: template}).noted("EKS caps max pods") == pools
+
+
+def test_a_managed_al2_pool_with_a_template_gets_the_two_hops_of_eks(run_import):
+    node = run_import("capa", edits={OLDER: "  awsLaunchTemplate: {}\n", "1.33": "1.32"}).pool("managed")[
+        "template"
+    ]
+    assert node["metadataService"] == {"httpTokens": "optional", "hopLimit": 2}

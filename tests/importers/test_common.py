@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from nodeyard.errors import SpecError
 from nodeyard.importers.common.flags import Flags
+from nodeyard.importers.common.instance_types import known
 from nodeyard.importers.common.output import to_yaml
 from nodeyard.importers.common.result import document
 from nodeyard.importers.files import from_documents
@@ -186,3 +187,70 @@ def test_any_text_reads_back_as_it_was_written(text):
     spec = {"bootstrap": {"userData": text, "preCommands": [text]}}
     [read] = read_documents(to_yaml([document("NodeTemplate", "a", spec)]), "out")
     assert read.data["spec"] == spec
+
+
+@pytest.mark.parametrize("wrong", ["m5.small", "m5x.large", "m99.large", "m10q.enormous", "large"])
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("eksctl", "[m5.large, m6a.large]", "[m5.large, {}]"),
+        ("eksctl", "[m5.large]", "[{}]"),
+        ("karpenter", "m6a.large", "{}"),
+        ("kops", "m5.large", "{}"),
+        ("capa", "instanceType: m5.large", "instanceType: {}"),
+        ("capa", "m6a.large, spotMarketOptions", "{}, spotMarketOptions"),
+        ("pulumi", "nodeRole", "instanceTypes: [{}]\n      nodeRole"),
+    ],
+)
+def test_a_type_that_does_not_exist_is_named_and_never_written(name, old, new, wrong):
+    text = (MANIFESTS / f"{name}.yaml").read_text()
+    assert old in text
+    documents = read_documents(text.replace(old, new.format(wrong), 1), name)
+    imported = from_documents(documents, Flags(), {})
+    assert wrong not in [value for _, value in places(imported.documents)]
+    assert any(each.kind == "left behind" and each.where.endswith(f"type {wrong}") for each in imported.notes)
+
+
+def test_the_flag_replaces_a_type_that_does_not_exist_and_is_checked_too(run_import):
+    imported = run_import("kops", "--instance-type", "c5.nano,c5.large", edits={"m5.large": "m5.small"})
+    assert imported.pool("nodes")["instanceTypes"] == ["c5.large"]
+    assert imported.left == ["instance type m5.small", "instance type c5.nano"]
+
+
+def test_a_type_that_may_be_newer_than_botocore_is_kept_with_a_note(run_import):
+    newest = max(int(found[1]) for name in known() if (found := re.match(r"m(\d+)", name)))
+    imported = run_import("kops", edits={"m5.large": f"m{newest + 1}i.large"})
+    assert imported.pool("nodes")["instanceTypes"] == [f"m{newest + 1}i.large"]
+    assert imported.noted("not in the installed botocore") == ["pool nodes"]
+
+
+def test_an_examples_ids_are_gaps(run_import):
+    ids = "ami: ami-custom\n    securityGroups: {attachIDs: [sg-example, sg-0a]}\n    targetGroupARNs: [arn]"
+    edits = {"minSize": f"{ids}\n    minSize"}
+    assert run_import("eksctl", edits=edits).err.count("fill in: ") == 3
+    node = run_import("eksctl", "--ami", "ami-0b", edits=edits).pool("batch")["template"]
+    assert node["ami"]["id"] == "ami-0b"
+    assert node["securityGroups"] == [
+        {"id": {"FILL_IN": "a real id in place of sg-example"}},
+        {"id": "sg-0a"},
+    ]
+
+
+def test_a_note_that_pools_share_is_printed_once(run_import):
+    imported = run_import("eksctl")
+    assert imported.noted("alpha.eksctl.io/*") == ["all pools"]
+    assert imported.noted("zone rebalancing") == ["pool batch"]
+
+
+def test_one_max_pods_for_several_types_is_noted_unless_it_was_so_before(run_import):
+    edits = {"instanceTypes: [m5.large]": "instanceTypes: [m5.large, m5.4xlarge]"}
+    # EKS gives the managed group `web` one value for its two types as well.
+    assert run_import("eksctl", edits=edits).noted("holds the fewest") == ["pool batch"]
+    edits["minSize"] = "maxPodsPerNode: 20\n    minSize"
+    assert not run_import("eksctl", edits=edits).noted("holds the fewest")
+
+
+@pytest.mark.parametrize(("commands", "pools"), [("[a]", []), ("[a, b]", ["pool web"])])
+def test_commands_that_now_stop_at_a_failure_are_noted(run_import, commands, pools):
+    edits = {"spot": f"preBootstrapCommands: {commands}\n    spot"}
+    assert run_import("eksctl", edits=edits).noted("first command that fails") == pools

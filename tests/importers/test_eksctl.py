@@ -1,5 +1,7 @@
 """eksctl's manifests keep their meaning, defaults included."""
 
+import pytest
+
 PRIVATE = [{"tags": {"kubernetes.io/role/internal-elb": "1"}}]
 
 
@@ -39,3 +41,34 @@ def test_own_bootstrap_command_replaces_the_bootstrap(run_import):
     node = run_import("eksctl", edits={"spot": own}).pool("web")["template"]
     assert node["ami"] == {"family": "Custom", "id": "ami-0abc"}
     assert "#!/bin/bash\njoin now" in node["bootstrap"]["userData"]
+
+
+def test_defaults_that_eksctl_changed_are_noted_unless_the_version_rules_the_old_ones_out(run_import):
+    assert not run_import("eksctl").noted("; before")
+    for edits in ({'"1.33"': '"1.32"'}, {'  version: "1.33"\n': ""}):
+        imported = run_import("eksctl", edits=edits)
+        assert imported.noted("could be AL2") == imported.noted("allowed IMDSv1") == ["pool web"]
+
+
+def test_a_call_of_bootstrap_sh_is_not_taken_for_al2023(run_import):
+    own = "ami: ami-0abc\n    overrideBootstrapCommand: /etc/eks/bootstrap.sh demo\n    spot"
+    assert run_import("eksctl", edits={"spot": own}).pool("web")["template"]["ami"]["family"] == "Custom"
+
+
+@pytest.mark.parametrize(
+    ("groups", "attached"),
+    [
+        ("{}", True),
+        ("{withShared: false}", True),
+        ("{withLocal: false}", True),
+        ("{withShared: false, withLocal: false, attachIDs: [sg-0a]}", False),
+    ],
+)
+def test_the_clusters_security_group_stands_in_for_either_of_eksctls(run_import, groups, attached):
+    imported = run_import("eksctl", edits={"minSize": f"securityGroups: {groups}\n    minSize"})
+    assert imported.pool("batch")["template"].get("clusterSecurityGroup", True) == attached
+    assert bool(imported.noted("replaces those that eksctl made")) == attached
+
+
+def test_instances_keep_their_name(run_import):
+    assert run_import("eksctl").pool("web")["tags"] == {"Name": "demo-web-Node"}

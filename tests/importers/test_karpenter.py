@@ -77,3 +77,83 @@ def test_mime_that_is_never_closed_gets_its_closing_boundary(run_import):
     node = run_import("karpenter", *REGION, edits=edits).pool("general")["template"]
     assert node["bootstrap"]["userData"] == f"{opened}--\n"
     assert node["ami"] == {"family": "AL2023", "release": "20260101"}
+
+
+TYPES = """node.kubernetes.io/instance-type
+          operator: In
+          values: [m5.large, m6g.large, m6a.large]"""
+ON_DEMAND = "\n        - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}"
+
+
+def families_and_sizes(families, sizes):
+    return (
+        f"karpenter.k8s.aws/instance-family\n          operator: In\n          values: {families}\n"
+        f"        - {{key: karpenter.k8s.aws/instance-size, operator: In, values: {sizes}}}{ON_DEMAND}"
+    )
+
+
+def test_families_and_sizes_give_only_the_types_that_exist_and_the_cheapest_is_launched(run_import, yard):
+    edits = {TYPES: families_and_sizes("[t3, m5]", "[medium, large]")}
+    imported = run_import("karpenter", *REGION, "--strict", "--min=1", edits=edits)
+    pool = imported.pool("general")
+    assert pool["instanceTypes"] == ["t3.medium", "t3.large", "m5.large"]
+    assert pool["mix"] == {"onDemandStrategy": "lowest-price"}
+    yard.cli("apply", imported.file, "--yes", "--no-kubernetes")
+    yard.cli("plan", imported.file, "--check", "--no-kubernetes")
+
+
+def test_the_sizes_of_an_unknown_family_are_not_guessed(run_import):
+    imported = run_import("karpenter", edits={TYPES: families_and_sizes("[m5, m10z]", "[large]")})
+    assert imported.pool("general")["instanceTypes"] == ["m5.large"]
+    assert imported.left == ["instance family m10z"]
+
+
+def test_types_with_and_without_a_gpu_each_get_their_image(run_import, yard):
+    edits = {"[m5.large, m6g.large, m6a.large]": f"[m5.large, g4dn.xlarge]{ON_DEMAND}"}
+    imported = run_import("karpenter", *REGION, edits=edits)
+    yard.cli("plan", imported.file, "--no-kubernetes")
+    assert imported.noted("tried in its order")
+
+
+@pytest.mark.parametrize(("version", "options"), [("v1", None), ("v1beta1", {"hopLimit": 2})])
+def test_the_hop_limit_follows_the_version_of_the_class(run_import, version, options):
+    imported = run_import("karpenter", edits={"karpenter.k8s.aws/v1": f"karpenter.k8s.aws/{version}"})
+    assert imported.pool("general")["template"].get("metadataService") == options
+
+
+def test_a_provisioners_partial_metadata_options_leave_the_rest_to_ec2(run_import):
+    edits = {"  subnetSelector": "  metadataOptions: {httpPutResponseHopLimit: 3}\n  subnetSelector"}
+    node = run_import("provisioner", edits=edits).pool("old")["template"]
+    assert node["metadataService"] == {"httpTokens": "optional", "hopLimit": 3}
+
+
+def test_a_new_image_does_not_replace_a_provisioners_nodes(run_import):
+    imported = run_import("provisioner")
+    assert imported.pool("old")["template"]["ami"] == {"family": "AL2"}
+    assert imported.noted("--upgrade-images") and not imported.noted("720h")
+
+
+def test_default_expiry_and_an_unlimited_drain_are_noted(run_import):
+    imported = run_import("karpenter")
+    assert imported.noted("720h") and imported.noted("no time limit")
+    stated = "      expireAfter: Never\n      terminationGracePeriod: 1h\n      requirements"
+    imported = run_import("karpenter", edits={"      requirements": stated})
+    assert not imported.noted("720h") and not imported.noted("no time limit")
+
+
+def test_windows_nodes_hold_110_pods(run_import):
+    edits = {"bottlerocket@": "windows2022@", "  kubelet:\n    maxPods: 25\n": ""}
+    assert run_import("karpenter", edits=edits).pool("general")["template"]["bootstrap"] == {"maxPods": 110}
+
+
+def test_an_expression_never_reaches_kubelet(run_import):
+    kubelet = 'maxPods: "min(110, max_pods)"\n    kubeReserved: {cpu: 100m, memory: "max_pods * 11"}'
+    imported = run_import("karpenter", edits={"maxPods: 25": kubelet})
+    options = imported.pool("general")["template"]["bootstrap"]
+    assert options == {"kubeletConfig": {"kubeReserved": {"cpu": "100m"}}}
+    assert imported.left == ["spec.kubelet.maxPods", "spec.kubelet.kubeReserved.memory"]
+
+
+def test_user_data_that_karpenter_overwrote_is_noted(run_import):
+    edits = {"kubelet:\n    maxPods: 25": 'userData: "[settings.kubernetes]\\nmax-pods = 9"'}
+    assert run_import("karpenter", edits=edits).noted("its max-pods now takes effect")

@@ -1,5 +1,7 @@
 """kOps' manifests keep their meaning, defaults included."""
 
+import pytest
+
 
 def test_group_keeps_the_defaults_names_and_tags_of_kops(run_import, tmp_path):
     (tmp_path / "join.sh").write_text("#!/bin/bash\njoin\n")
@@ -57,3 +59,29 @@ def test_key_counts_only_when_encryption_is_written(run_import):
 def test_group_of_another_cluster_than_the_given_one_is_refused(run_import):
     imported = run_import("kops", edits={"cluster: shop.example.com": "cluster: Shop.example.com"}, status=2)
     assert "did you mean shop.example.com?" in imported.err
+
+
+@pytest.mark.parametrize(("version", "options"), [("1.26.9", {"httpTokens": "optional"}), ("1.27.0", None)])
+def test_imdsv1_is_allowed_before_kubernetes_1_27(run_import, version, options):
+    node = run_import("kops", edits={"1.32.4": version}).pool("nodes")["template"]
+    assert node.get("metadataService") == options
+
+
+@pytest.mark.parametrize(
+    ("setting", "tags"),
+    [
+        ("cloudProvider: aws", {"aws-node-termination-handler/managed"}),
+        ("nodeTerminationHandler: {enabled: false}", set()),
+        ("cloudProvider: {aws: {nodeTerminationHandler: {managedASGTag: own/managed}}}", {"own/managed"}),
+    ],
+)
+def test_the_termination_handler_still_knows_the_nodes(run_import, setting, tags):
+    imported = run_import("kops", edits={"cloudProvider: aws": setting})
+    assert {key for key in imported.pool("nodes")["tags"] if key.endswith("/managed")} == tags
+    assert bool(imported.noted("no lifecycle hook")) == bool(tags)
+
+
+@pytest.mark.parametrize(("machine", "count"), [("g4dn.xlarge", 2), ("m5.large", 0)])
+def test_nvidia_nodes_get_the_label_and_taint_of_kops(run_import, machine, count):
+    edits = {"sshKeyName": "containerd: {nvidiaGPU: {enabled: true}}\n  sshKeyName", "m5.large": machine}
+    assert sum(key.endswith("/gpu") for key in run_import("kops", edits=edits).pool("nodes")["tags"]) == count

@@ -34,3 +34,29 @@ def test_operating_system_known_only_at_deployment_is_a_gap(run_import):
         "workers"
     )
     assert "${base.os}" in pool["template"]["ami"]["family"]["FILL_IN"]
+
+
+def with_cluster(run_import, arguments, *flags):
+    return run_import("pulumi", *flags, edits={"{name: demo}": f"{{name: demo, {arguments}}}"}).pool(
+        "workers"
+    )
+
+
+def test_nodes_stay_in_the_clusters_private_subnets(run_import):
+    listed = with_cluster(run_import, "publicSubnetIds: [subnet-0a], privateSubnetIds: [subnet-0b]")
+    assert listed["subnets"] == [{"id": "subnet-0b"}]
+    computed = "privateSubnetIds: '${vpc.privateSubnetIds}'"
+    assert "private subnets" in with_cluster(run_import, computed)["subnets"]["FILL_IN"]
+    assert with_cluster(run_import, computed, "--subnet=subnet-0c")["subnets"] == [{"id": "subnet-0c"}]
+
+
+def test_the_subnets_of_a_cluster_outside_the_program_are_noted(run_import):
+    assert run_import("pulumi", edits={"${cluster}": "${other}"}).noted("preferred private ones")
+
+
+def test_the_default_family_is_al2_where_the_arguments_show_it_and_is_noted_otherwise(run_import):
+    assert run_import("pulumi").noted("may run AL2")
+    edits = {"nodeRole": "bootstrapExtraArgs: --dns-cluster-ip 10.0.0.10\n      nodeRole"}
+    node = run_import("pulumi", "--strict", edits=edits).pool("workers")["template"]
+    assert node["ami"] == {"family": "AL2"}
+    assert node["bootstrap"]["bootstrapExtraArgs"] == ["--dns-cluster-ip", "10.0.0.10"]

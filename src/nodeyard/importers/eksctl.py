@@ -105,8 +105,6 @@ _UNMANAGED: tuple[Rule, ...] = (
     ("instancesDistribution.spotInstancePools", "spot.instancePools", number),
     ("instancesDistribution.capacityRebalance", "spot.capacityRebalance", flag),
     ("iam.instanceProfileARN", "template.instanceProfile", text),
-    ("securityGroups.withShared", "template.clusterSecurityGroup", flag),
-    ("securityGroups.withLocal", "", only("false", "EKS's cluster security group takes its place")),
     ("targetGroupARNs", "targetGroupARNs", texts),
     ("cpuCredits", f"{_RAW}.CreditSpecification.CpuCredits", text),
     ("enclaveEnabled", "template.nitroEnclaves", flag),
@@ -125,13 +123,14 @@ def convert(documents: Sequence[Source], flags: Flags) -> Iterator[Draft]:
                 _group(draft, group, config["vpc.subnets"])
                 group.leave_rest(reasons=REASONS)
                 yield draft
-        config.note(readers.LABELS_OF_TOOL.format("alpha.eksctl.io/cluster-name and nodegroup-name"))
         config.leave_cluster_settings()
 
 
 def _group(draft: Draft, group: Source, subnets: Source) -> None:
     managed = draft.spec["type"] == "Managed"
     draft.copy(group, (*_GROUP, *(_MANAGED if managed else _UNMANAGED)))
+    if not group["launchTemplate"]:
+        _report_older_defaults(draft, group)
     draft.put("taints", _taints(group["taints"]))
     _size(draft, group)
     _subnets(draft, group, subnets)
@@ -139,7 +138,11 @@ def _group(draft: Draft, group: Source, subnets: Source) -> None:
     group.use("propagateASGTags")  # nodeyard always gives the autoscaler these tags.
     if managed:
         draft.live_name = draft.source_name
+        draft.bootstrapped_by_eks = not draft.get("template.ami.id") and draft.family != "Ubuntu"
     else:
+        _security_groups(draft, group["securityGroups"])
+        if not group["subnets|availabilityZones|localZones"]:
+            draft.remark("every subnet is used; eksctl left out zones that lack one of the instance types")
         shares = group["instancesDistribution"]
         readers.share_markets(
             draft, shares["onDemandBaseCapacity"], shares["onDemandPercentageAboveBaseCapacity"]
@@ -147,8 +150,13 @@ def _group(draft: Draft, group: Source, subnets: Source) -> None:
         bootstrap.kubelet_config(draft, group["kubeletExtraConfig"])
         if address := group["clusterDNS"].text():
             _cluster_dns(draft, address)
+    # eksctl drains the nodes that have its labels when it deletes a group, so new nodes must not get them.
+    by_script = draft.family in ("AL2", "Ubuntu") and not draft.bootstrapped_by_eks
+    draft.remark(
+        readers.LABELS_OF_TOOL.format("alpha.eksctl.io/*" + (" and node-lifecycle" if by_script else ""))
+    )
     if draft.flags.adopt and not draft.flags.allow_cloudformation:
-        group.note("a CloudFormation stack owns the group: make it let go, or pass --allow-cloudformation")
+        draft.remark("a CloudFormation stack owns the group: make it let go, or pass --allow-cloudformation")
     if group["launchTemplate"]:
         draft.need("--instance-type", "the instance types of the launch template")
         return
@@ -156,6 +164,31 @@ def _group(draft: Draft, group: Source, subnets: Source) -> None:
     draft.need("--instance-type", "the types that instanceSelector picks", None if selected else ["m5.large"])
     _machine(draft, group)
     _user_data(draft, group)
+
+
+def _report_older_defaults(draft: Draft, group: Source) -> None:
+    """A manifest does not say which release of eksctl made its groups."""
+    if not group["amiFamily"] and "/etc/eks/bootstrap.sh" in group["overrideBootstrapCommand"].text():
+        draft.put("template.ami.family", "AL2")  # AL2023 has no such script.
+    version = draft.cluster.spec.get("kubernetesVersion")
+    if version and not readers.older_than(version, 33):
+        return
+    if not draft.get("template.ami.family"):
+        draft.remark(
+            "the family is AL2023; before November 2025, eksctl's default could be AL2: set amiFamily"
+        )
+    if not group["disableIMDSv1"] and not group["disablePodIMDS"].flag():
+        draft.remark("IMDSv2 is required; before May 2023, eksctl allowed IMDSv1 by default")
+
+
+def _security_groups(draft: Draft, groups: Source) -> None:
+    """Either of the groups that eksctl makes lets a node reach the cluster."""
+    if any([groups["withShared"].flag(True), groups["withLocal"].flag(True)]):
+        draft.remark(
+            "EKS's cluster security group replaces those that eksctl made: copy any rules added to them"
+        )
+    else:
+        draft.put("template.clusterSecurityGroup", False)
 
 
 def _size(draft: Draft, group: Source) -> None:
@@ -213,15 +246,14 @@ def _machine(draft: Draft, group: Source) -> None:
         {"deviceName": each["volumeName"].text(), **_volume(each)} for each in group["additionalVolumes"]
     ]
     draft.put("template.volumes", volumes)
-    if group["volumeName"].text() not in ("", "/dev/xvdb" if draft.family == "Bottlerocket" else "/dev/xvda"):
+    if group["volumeName"].text() not in ("", readers.pod_device(draft)):
         group["volumeName"].leave("the disk's device name comes from the image")
     hosts_only = group["disablePodIMDS"].flag(False)
     tokens = "required" if group["disableIMDSv1"].flag(True) or hosts_only else "optional"
     draft.put("template.metadataService", {"httpTokens": tokens, "hopLimit": 1 if hosts_only else 2})
-    if group["instanceName"] or group["instancePrefix"]:
-        usual = f"{draft.cluster.name}-{draft.source_name}-Node"
-        name = "-".join(filter(None, (group["instancePrefix"].text(), group["instanceName"].text(usual))))
-        draft.put("tags", {"Name": name})
+    usual = f"{draft.cluster.name}-{draft.source_name}-Node"
+    name = "-".join(filter(None, (group["instancePrefix"].text(), group["instanceName"].text(usual))))
+    draft.default("tags.Name", name)
 
 
 def _cluster_dns(draft: Draft, address: str) -> None:

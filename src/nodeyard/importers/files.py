@@ -37,7 +37,7 @@ def from_documents(documents: Iterable[Document], flags: Flags, environment: Map
     SpecError.raise_any(_mistyped_kinds(sources))
     known = expand([each for each in sources if any(kind_of(each) in t.kinds for t in _TOOLS)], environment)
     inputs = [(tool, [each for each in known if kind_of(each) in tool.kinds]) for tool in _TOOLS]
-    # A program's ${...} are references of its own.
+    # In a Pulumi program, ${...} is a reference and not an environment variable.
     inputs.append(
         (_PULUMI, [pulumi.resolved(each, environment) for each in sources if pulumi.is_program(each)])
     )

@@ -10,6 +10,7 @@ from nodeyard.importers.common.flags import Flags
 from nodeyard.importers.common.readers import count_or_percent, flag, number, only, text, text_map, texts
 from nodeyard.importers.common.source import Source, kind_of, name_of
 from nodeyard.spec.places import did_you_mean
+from nodeyard.template.trees import at
 
 KINDS = frozenset(
     f"{group}/{kind}" for group in ("kops.k8s.io", "kops") for kind in ("Cluster", "InstanceGroup")
@@ -39,6 +40,7 @@ REASONS = {
 _RAW = "template.launchTemplateData"
 _HINT = "k8s.io/cluster-autoscaler/node-template"
 _ZONE = re.compile(r"([a-z]{2}(?:-[a-z]+)+-\d+)(?:[a-z]|-.+)")
+_NVIDIA = re.compile(r"(?!g4ad)(g|gr|p)\d")
 _LEAST_IOPS = {"gp3": 3000, "io1": 100, "io2": 100}
 _CLUSTER: tuple[Rule, ...] = (
     ("networkID|networking.networkID", "selfManaged.vpcId", text),
@@ -149,6 +151,8 @@ def _pool(group: Source, cluster_name: str, cluster: Source, flags: Flags) -> Dr
     _network(draft, spec, subnets)
     _disks(draft, group)
     _identity(draft, spec, cluster)
+    _metadata(draft)
+    _add_ons(draft, spec, cluster)
     image = spec["image"].text()
     draft.put("template.ami.id", image if image.startswith("ami-") else None)
     draft.put("template.ami.ssmParameter", image.removeprefix("ssm:") if image.startswith("ssm:") else None)
@@ -158,6 +162,34 @@ def _pool(group: Source, cluster_name: str, cluster: Source, flags: Flags) -> Dr
     )
     spec.use("zones", "rootVolumeDeleteOnTermination")  # Neither has an effect on AWS.
     return draft
+
+
+def _metadata(draft: Draft) -> None:
+    """kOps requires IMDSv2 by default only from Kubernetes 1.27 on."""
+    version = draft.cluster.spec.get("kubernetesVersion")
+    if readers.older_than(version, 27):
+        draft.default("template.metadataService.httpTokens", "optional")
+    elif not version and not draft.get("template.metadataService.httpTokens"):
+        draft.remark("IMDSv2 is required; before Kubernetes 1.27, kOps allowed IMDSv1 by default")
+
+
+def _add_ons(draft: Draft, spec: Source, cluster: Source) -> None:
+    """kOps tags its groups for the termination handler, which is on by default, and for NVIDIA's plugin."""
+    provider = cluster["cloudProvider"]
+    handler = (provider["aws"] if isinstance(provider.raw, dict) else cluster)["nodeTerminationHandler"]
+    extras = "no group metrics"
+    by_default = at(cluster.raw, "karpenter", "enabled") is not True
+    if handler["enabled"].flag(by_default) and handler["enableSQSTerminationDraining"].flag(True):
+        draft.put("tags", {handler["managedASGTag"].text("aws-node-termination-handler/managed"): ""})
+        extras += " and no lifecycle hook for the node termination handler"
+    if not draft.flags.adopt:
+        draft.remark(f"unlike one that kOps made, a new group has {extras}")
+    # These are read without marking them as used, since the rest of `containerd` is left behind.
+    nvidia = [at(each.raw, "containerd", "nvidiaGPU", "enabled") for each in (spec, cluster)]
+    if any(nvidia) and any(_NVIDIA.match(each) for each in draft.instance_types[:1]):
+        draft.put("tags", {f"{_HINT}/label/kops.k8s.io/gpu": "1"})
+        if (taint := f"{_HINT}/taint/nvidia.com/gpu") not in draft.get("tags"):
+            draft.put("tags", {taint: ":NoSchedule"})
 
 
 def _market(draft: Draft, spec: Source) -> None:
@@ -219,7 +251,7 @@ def _disks(draft: Draft, group: Source) -> None:
 
 
 def _as_kops_sends(volume: dict[str, Any]) -> dict[str, Any]:
-    """kOps raises IOPS and throughput to a type's least, and omits them for types that have none."""
+    """kOps raises IOPS and throughput to the type's minimum, and omits them for types that have none."""
     kind = volume.get("type", "gp3")
     iops, throughput = volume.pop("iops", 0), volume.pop("throughput", 0)
     if kind in _LEAST_IOPS and (iops or kind != "gp3"):
@@ -238,7 +270,7 @@ def _identity(draft: Draft, spec: Source, cluster: Source) -> None:
         draft.default("template.instanceProfile", f"nodes.{name}"[:64])
     draft.put("template.keyName", cluster["sshKeyName"].text())
     if not cluster["sshKeyName"]:
-        spec.note(f"for SSH, set keyName to the key pair kubernetes.{name}-<fingerprint>")
+        draft.remark(f"for SSH, set keyName to the key pair kubernetes.{name}-<fingerprint>")
     tags = {
         "Name": draft.live_name,
         "KubernetesCluster": name,

@@ -24,6 +24,7 @@ REASONS = {
 }
 
 _TYPES = ("eks:index:ManagedNodeGroup", "eks:ManagedNodeGroup", "eks:index/managedNodeGroup:ManagedNodeGroup")
+_CLUSTER_TYPES = ("eks:index:Cluster", "eks:Cluster", "eks:index/cluster:Cluster")
 _REFERENCE = re.compile(r"(?<!\$)\$\{([^{}]+)\}")
 _SYSTEMS = {"AL2023": "AL2023", "RECOMMENDED": "AL2023", "AL2": "AL2", "Bottlerocket": "Bottlerocket"}
 _FIELD_BY_FIELD = ("properties", "scalingConfig", "labels", "tags", "remoteAccess")
@@ -32,7 +33,7 @@ _MAKE_A_TEMPLATE = (*_WRITE_USER_DATA, "userData", "amiId", "enableIMDSv2", "ena
 
 
 def _user_data(source: Source) -> str:
-    """EC2 takes it in base64, which is how a program usually has it."""
+    """A program often holds user data in base64, as EC2 takes it."""
     try:
         return base64.b64decode(source.text().strip(), validate=True).decode()
     except ValueError:
@@ -84,7 +85,7 @@ _GAP_AT = {name: target for name, target, _ in _GROUP if target} | {
     "enableIMDSv2": "template.metadataService.httpTokens",
     "kubeletExtraArgs": f"{BOOTSTRAP}.kubeletExtraArgs",
 }
-"""Where an argument goes, for when only Pulumi can compute it."""
+"""The field that gets a gap when only Pulumi can compute an argument."""
 
 
 def is_program(document: Source) -> bool:
@@ -93,7 +94,7 @@ def is_program(document: Source) -> bool:
 
 
 def resolved(program: Source, environment: Mapping[str, str]) -> Source:
-    """The program with each reference filled in whose value it states."""
+    """Fill in each reference whose value the program itself states."""
 
     def look_up(reference: str) -> Any:
         name, _, attribute = reference.partition(".")
@@ -120,10 +121,12 @@ def convert(programs: Sequence[Source], flags: Flags) -> Iterator[Draft]:
     for program in programs:
         region = program["config"].key("aws:region")
         region = region["value|default"] if isinstance(region.raw, dict) else region
+        clusters = _cluster_resources(program)
         for name, resource in program["resources"].entries():
             if at(resource.raw, "type") in _TYPES:
                 resource.use("type", "options.dependsOn", "options.parent")
                 draft = _pool(name, resource["properties"], flags)
+                _default_subnets(draft, program, clusters.get(name))
                 for ignored in resource["options.ignoreChanges"]:
                     if ignored.raw in ("scalingConfig", "scalingConfig.desiredSize"):
                         ignored.use()
@@ -133,6 +136,39 @@ def convert(programs: Sequence[Source], flags: Flags) -> Iterator[Draft]:
                 yield draft
         program.use("name", "runtime", "description", "config", "configuration", "variables", "outputs")
         program.leave_cluster_settings()
+
+
+def _cluster_resources(program: Source) -> dict[str, str]:
+    """The name of the eks:Cluster resource that each resource refers to, as the program was written."""
+    resources = at(program.reading.document.typed, "resources")
+    references = {
+        name: _REFERENCE.match(str(at(each, "properties", "cluster"))) for name, each in resources.items()
+    }
+    targets = {name: found[1].partition(".")[0] for name, found in references.items() if found}
+    return {
+        name: target for name, target in targets.items() if at(resources, target, "type") in _CLUSTER_TYPES
+    }
+
+
+def _default_subnets(draft: Draft, program: Source, cluster: str | None) -> None:
+    """pulumi-eks prefers the cluster's private subnets, where nodeyard would take its public ones too."""
+    if draft.get("subnets"):
+        return
+    arguments = (at(program.raw, "resources", cluster, "properties") if cluster else None) or {}
+    given = [at(arguments, name) for name in ("subnetIds", "privateSubnetIds", "publicSubnetIds")]
+    chosen = next(filter(None, given), None)
+    if isinstance(chosen, list) and not _is_computed(chosen):
+        draft.need("--subnet", "", [{"id": str(each)} for each in chosen])
+    elif chosen and not given[0]:
+        draft.need(
+            "--subnet", f"the cluster's {'private' if given[1] else 'public'} subnets, as a list of id items"
+        )
+    else:
+        draft.put("subnets", draft.flags.take("--subnet", draft.name))
+        if not cluster and not draft.get("subnets"):
+            draft.remark(
+                "all the cluster's subnets are used; pulumi-eks preferred private ones: pass --subnet"
+            )
 
 
 def _is_call(value: Any) -> bool:
@@ -169,7 +205,7 @@ def _pool(resource: str, written: Source, flags: Flags) -> Draft:
         draft, arguments["kubeletExtraArgs"], bootstrap.words(arguments["kubeletExtraArgs"])
     )
     for each in computed:
-        _mark(draft, each)
+        _mark_computed(draft, each)
     draft.need("--min", "", 1)
     draft.need("--max", "", 2)
     draft.default("size.desired", 2)
@@ -184,7 +220,7 @@ def _pool(resource: str, written: Source, flags: Flags) -> Draft:
     return draft
 
 
-def _mark(draft: Draft, source: Source) -> None:
+def _mark_computed(draft: Draft, source: Source) -> None:
     name, *rest = map(str, source.path[3:] or ["properties"])
     target = _GAP_AT.get(".".join([name, *rest]))
     is_plain_reference = isinstance(source.raw, str) and _REFERENCE.fullmatch(source.raw)
@@ -200,9 +236,22 @@ def _mark(draft: Draft, source: Source) -> None:
         source.leave("only Pulumi knows its value")
 
 
+def _default_family(draft: Draft, written: Source) -> None:
+    """EKS's default is AL2 before Kubernetes 1.30, and that of pulumi-eks was AL2 before its version 3."""
+    by_eks = draft.bootstrapped_by_eks and readers.older_than(draft.get("kubernetesVersion"), 30)
+    if by_eks or written["bootstrapExtraArgs"]:  # AL2023 has no bootstrap.sh.
+        draft.put("template.ami.family", "AL2")
+    else:
+        draft.remark("the family is AL2023; a group made before pulumi-eks 3 or Kubernetes 1.30 may run AL2")
+
+
 def _machine(draft: Draft, arguments: Source, written: Source) -> None:
-    draft.default("template.disk.encrypted", False)
-    readers.metadata_left_to_aws(draft, has_template=any(written[name] for name in _MAKE_A_TEMPLATE))
+    has_template = any(written[name] for name in _MAKE_A_TEMPLATE)
+    draft.bootstrapped_by_eks = not any(written[name] for name in (*_WRITE_USER_DATA, "userData", "amiId"))
+    if not any(written[name] for name in ("operatingSystem", "amiType", "userData")):
+        _default_family(draft, written)
+    readers.disk_left_to_aws(draft, has_template=has_template)
+    readers.metadata_left_to_aws(draft, has_template=has_template)
     picks_image = any(written[name] for name in ("operatingSystem", *_WRITE_USER_DATA))
     if arguments["gpu"].flag():
         if picks_image and not written["amiType"]:

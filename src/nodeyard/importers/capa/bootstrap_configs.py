@@ -35,6 +35,9 @@ def read_bootstrap_config(draft: Draft, style: str, spec: Source) -> None:
         draft.need_custom_user_data(
             "the user data that the bootstrap provider wrote, with a lasting join token"
         )
+        draft.remark(
+            "remove the taint node.cluster.x-k8s.io/uninitialized from the user data: nothing lifts it"
+        )
     elif spec["boostrapCommandOverride"]:  # The misspelling is Cluster API's.
         spec.leave_rest("the bootstrap command is replaced, so this belongs in the user data that you supply")
         draft.need_custom_user_data("the nodes' whole user data")

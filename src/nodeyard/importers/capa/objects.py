@@ -93,7 +93,7 @@ def _namespace(document: Source) -> str:
 
 
 def _generated_name(document: Source, limit: int) -> str:
-    """The name in EKS. One that is too long becomes a hash, which the manifest does not tell."""
+    """The name that CAPA gives in EKS, or empty if it is so long that CAPA uses a hash instead."""
     name = f"{_namespace(document)}_{name_of(document)}".replace(".", "_")
     return name if len(name) < limit else ""
 

@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 from nodeyard.importers.common import readers
+from nodeyard.importers.common.differences import DRAIN_LIMIT
 from nodeyard.importers.common.draft import Draft, Rule, mapped
 from nodeyard.importers.common.readers import flag, listed, number, one_of, only, text, text_map
 from nodeyard.importers.common.result import gap
@@ -112,7 +113,8 @@ def managed(draft: Draft, pool: Source, cluster: Source, zones: list[str]) -> No
     else:
         draft.put("template.ami", {"family": "AL2", "type": "AL2_x86_64"})
         draft.copy(spec, _WITHOUT_TEMPLATE)
-        draft.put("template.disk.encrypted", False)
+        draft.bootstrapped_by_eks = True
+        readers.disk_left_to_aws(draft, has_template=False)
         readers.metadata_left_to_aws(draft, has_template=False)
         if spec["amiType"].text() == "CUSTOM":
             spec["amiType"].refuse("CUSTOM needs an awsLaunchTemplate")
@@ -129,6 +131,10 @@ def auto_scaling(draft: Draft, spec: Source, cluster: Source, zones: list[str]) 
     draft.put("size", {"min": 1, "max": 1})
     _machine(draft, spec["awsLaunchTemplate"], cluster)
     draft.copy(spec, _AUTO_SCALING)
+    if not spec["refreshPreferences"]:
+        draft.remark(
+            "a rollout adds one node at a time and drains; an instance refresh took 10% away at once"
+        )
     shares = spec[_DISTRIBUTION]
     readers.share_markets(
         draft, shares["onDemandBaseCapacity"], shares["onDemandPercentageAboveBaseCapacity"]
@@ -146,7 +152,6 @@ def auto_scaling(draft: Draft, spec: Source, cluster: Source, zones: list[str]) 
 
 
 def machines(draft: Draft, spec: Source, cluster: Source, zones: list[str]) -> None:
-    draft.put("template.metadataService.httpTokens", "optional")
     _machine(draft, spec, cluster)
     if not spec["sshKeyName"]:
         draft.put("template.keyName", cluster["sshKeyName"].text("default"))
@@ -159,9 +164,13 @@ def machines(draft: Draft, spec: Source, cluster: Source, zones: list[str]) -> N
         draft.need("--instance-type", "a list of instance types")
     readers.keep_plain_image(draft)
     draft.default("scaleInOrder", "Random")
-    spec.use("cloudInit", "uncompressedUserData")  # How CAPA delivers user data, not what it says.
+    if not draft.get("rollout.drainTimeout"):
+        draft.remark(DRAIN_LIMIT)
+    spec.use("cloudInit", "uncompressedUserData")  # These only decide how CAPA delivers user data.
     _chosen_subnets(draft, [spec["subnet.id"].text()], list(spec["subnet.filters"]))
     zones = listed(spec["failureDomain"]) or zones
+    if not zones and not spec["subnet.id"]:
+        draft.remark("nodes spread over all the subnets; Cluster API put them in a single one")
     if zones and spec["subnet.filters"]:
         draft.pop("subnets")
         draft.need("--subnet", f"the subnets in {zones[0]} that the filters find, as a list of id items")
@@ -194,6 +203,7 @@ def _machine(draft: Draft, spec: Source, cluster: Source) -> None:
     if search:
         draft.need("--ami", f"the id of the image that the lookup finds ({', '.join(search)})")
     draft.put("template.disk", _volume(spec["rootVolume"]))
+    readers.disk_left_to_aws(draft, has_template=True)
     spec["rootVolume"].use("deviceName")  # CAPA too takes the root's name from the image.
     volumes = [
         {"deviceName": each["deviceName"].text(), "type": "gp2"} | _volume(each)
@@ -216,6 +226,10 @@ def _security_groups(draft: Draft, spec: Source) -> None:
         for role in ("node", "lb"):
             own = spec["securityGroupOverrides"][role].text()
             groups.append({"id": own} if own else {"name": f"{draft.cluster.name}-{role}"})
+    else:
+        draft.remark(
+            "nodes do not get CAPA's security group node-eks-additional: add it if you need its rules"
+        )
     for each in spec["additionalSecurityGroups"]:
         found = [{"id": each["id"].text()}] if each["id"] else _selectors(list(each["filters"]), "group-name")
         if not found:
@@ -226,7 +240,7 @@ def _security_groups(draft: Draft, spec: Source) -> None:
 
 
 def _selectors(filters: list[Source], name_filter: str = "") -> list[dict[str, Any]]:
-    """EC2 filters, which are ANDed and whose values are ORed. Nothing if a selector cannot say the same."""
+    """Selectors that match what these EC2 filters do, or none if selectors cannot express them."""
     choices: list[list[tuple[str, str]]] = []
     for each in filters:
         name, values = each["name"].text(), each["values"].texts()
@@ -253,7 +267,7 @@ def _chosen_subnets(draft: Draft, ids: list[str], filters: list[Source]) -> None
 
 
 def _subnets(draft: Draft, spec: Source, cluster: Source, owner_zones: list[str]) -> None:
-    """With none chosen: those in the pool's zones, else in its owner's, else all the private ones."""
+    """Default to the subnets in the pool's zones, else in its owner's, else all the private ones."""
     zones = spec["availabilityZones"].texts() or owner_zones
     kind = spec["availabilityZoneSubnetType"].choice({"public": True, "private": False, "all": None})
     public = kind if zones else False

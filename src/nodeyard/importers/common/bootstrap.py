@@ -1,6 +1,7 @@
 """Other tools' kubelet settings and pieces of user data, as fields of `bootstrap`."""
 
 import hashlib
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -35,6 +36,7 @@ _FLAG_OF = {
 }
 _THRESHOLDS = ("evictionHard", "evictionSoft")
 _QUANTITIES = frozenset({*_THRESHOLDS, "kubeReserved", "systemReserved"})
+_QUANTITY = re.compile(r"[\d.]+([eE]\d+|[a-zA-Z]{0,2})")
 
 
 def words(source: Source) -> list[str]:
@@ -69,11 +71,13 @@ def kubelet_flags(draft: Draft, source: Source, arguments: Iterable[str]) -> Non
 
 
 def kubelet_config(draft: Draft, source: Source) -> None:
-    """Fields of KubeletConfiguration, as flags for a family that reads no such fragment."""
+    """Copy fields of KubeletConfiguration, or turn them into flags for a family that takes only flags."""
     as_flags = "kubeletConfig" in FORMATS[draft.family].refuses
     for name, setting in source.entries():
-        value = free_form({name: setting.raw}, _QUANTITIES).get(name)
+        value = free_form({name: _without_expressions(name, setting)}, _QUANTITIES).get(name)
         setting.use()
+        if setting and value in (None, {}):
+            continue
         if name == "maxPods":
             draft.put(f"{BOOTSTRAP}.maxPods", setting.number())
         elif name == "containerRuntime":
@@ -85,6 +89,19 @@ def kubelet_config(draft: Draft, source: Source) -> None:
             draft.extend(f"{BOOTSTRAP}.kubeletExtraArgs", [f"--{_FLAG_OF[name]}={spelled}"])
         else:
             setting.leave(f"family {draft.family} takes only kubelet flags: add it to kubeletExtraArgs")
+
+
+def _without_expressions(name: str, setting: Source) -> Any:
+    """Karpenter can compute these fields for each instance type, and kubelet would refuse the formula."""
+    if name not in ("maxPods", "kubeReserved", "systemReserved"):
+        return setting.raw
+    if isinstance(setting.raw, dict):
+        fixed = {key: _without_expressions(name, each) for key, each in setting.entries()}
+        return {key: each for key, each in fixed.items() if each is not None}
+    if isinstance(setting.raw, str) and not _QUANTITY.fullmatch(setting.raw):
+        setting.leave("nodeyard takes a fixed quantity, and not an expression")
+        return None
+    return setting.raw
 
 
 def _flag_value(value: Any, sign: str) -> str:

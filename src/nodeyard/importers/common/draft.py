@@ -29,7 +29,7 @@ def _with(fields: dict[str, Any], target: str, value: Any) -> dict[str, Any]:
         return fields
     for key in reversed(target.split(".")):
         value = {key: value}
-    return overlay(fields, copy.deepcopy(value))  # The value may be a table's own.
+    return overlay(fields, copy.deepcopy(value))  # A table's constants must not be shared.
 
 
 @dataclass
@@ -49,7 +49,10 @@ class Draft:
     flags: Flags
     spec: dict[str, Any] = field(default_factory=dict)
     live_name: str = ""
-    """The name of the group that the other tool made, where its manifest tells."""
+    """The name of the group that the other tool made, or empty if its manifest does not say."""
+    bootstrapped_by_eks: bool = False
+    """Whether the other tool leaves the image and the bootstrap of its node group to EKS."""
+    remarks: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -59,6 +62,14 @@ class Draft:
     def family(self) -> Family:
         family: Family | None = self.get("template.ami.family")
         return family if family and not is_gap(family) else "AL2023"
+
+    @property
+    def instance_types(self) -> list[str]:
+        """Those of `instanceTypes` or `fallback`, or none while the field is a gap."""
+        listed, fallback = self.get("instanceTypes"), self.get("fallback")
+        if isinstance(fallback, list):
+            listed = [each["instanceType"] for each in fallback]
+        return list(dict.fromkeys(listed)) if isinstance(listed, list) else []
 
     def get(self, target: str) -> Any:
         return at(self.spec, *target.split("."))
@@ -84,10 +95,17 @@ class Draft:
     def drop(self, target: str, reason: str) -> None:
         """Take out what was converted but cannot stay, and say so."""
         if self.pop(target) not in (None, False):
-            self.source.reading.notes.append(Note(f"pool {self.name}: {target}", reason))
+            self.leave(target, reason)
+
+    def leave(self, what: str, reason: str) -> None:
+        self.source.reading.notes.append(Note(f"pool {self.name}: {what}", reason))
+
+    def remark(self, message: str) -> None:
+        """Add a note that is printed once for all the pools that have it."""
+        self.remarks.append(message)
 
     def need(self, flag: str, what: str, default: Any = None) -> None:
-        """If the manifest did not set the flag's field: the flag, else the tool's default, else a gap."""
+        """Fill the flag's field, if it is unset, from the flag, the tool's default or else a gap."""
         target = POOL_FLAGS[flag][0]
         if self.get(target) is None:
             self.put(target, self.flags.take(flag, self.name))
@@ -95,7 +113,7 @@ class Draft:
             self.default(target, gap(f"{what}; or import with {flag}"))
 
     def need_custom_user_data(self, user_data: str, image: str = "the id of the nodes' image") -> None:
-        """For nodes whose user data nodeyard cannot write."""
+        """Switch to family Custom, for nodes whose user data nodeyard cannot write."""
         self.put("template.ami.family", "Custom")
         for name in ("gpu", "type", "variant", "osVersion"):
             self.pop(f"template.ami.{name}")

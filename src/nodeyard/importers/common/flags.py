@@ -63,6 +63,6 @@ class Flags:
 
 
 def _split(given: str) -> tuple[str, str]:
-    """An ARN or a path may hold `=` too, but only after a character that no pool's name has."""
+    """Split POOL=VALUE. An `=` after a colon or a slash is part of an ARN or a path."""
     name, equals, value = given.partition("=")
     return (name, value) if equals and not set(name) & set(":/") else ("", given)

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, get_args
 
 from nodeyard.importers.common.draft import Draft, Rule
+from nodeyard.importers.common.instance_types import is_accelerated
 from nodeyard.importers.common.source import Source
 from nodeyard.spec import AmiType, family_of
+from nodeyard.template.families import FORMATS
 from nodeyard.template.trees import present
 
 text, number, flag = Source.text, Source.number, Source.flag
@@ -16,10 +18,9 @@ OWN_TEMPLATE = "a launch template cannot be read offline: copy its settings, or 
 STAYS_ON_GROUP = "nodeyard does not manage this; a group that it adopts keeps it"
 NO_IAM = "nodeyard creates no IAM role: give the nodes one that has this"
 NO_RULES = "nodeyard creates no security group: attach one that allows SSH"
-LABELS_OF_TOOL = "nodes no longer get the labels {}: add them if a workload selects on them"
+LABELS_OF_TOOL = "nodes no longer get the labels {}: check that no workload selects on them"
 
 _EFFECTS = {effect.lower(): effect for effect in ("NoSchedule", "PreferNoSchedule", "NoExecute")}
-_ACCELERATED = re.compile(r"(g|gr|p|inf|trn)\d")
 
 
 def one_of(choices: Mapping[str, Any]) -> Callable[[Source], Any]:
@@ -49,7 +50,7 @@ def count_or_percent(source: Source) -> int | str | None:
 
 def minor_version(source: Source) -> str | None:
     """Both v1.31.0 and 1.31 are 1.31."""
-    found = re.match(r"v?(1\.\d+)", source.text().rpartition("/")[2])
+    found = re.match(r"v?(1\.\d{1,4})", source.text().rpartition("/")[2])
     if source.text() and not found:
         source.leave("is not a version number, so nodes follow the control plane")
     return found[1] if found else None
@@ -79,7 +80,7 @@ def taint_of_text(source: Source, written: str) -> dict[str, str]:
 
 
 def market(base: int | None, percentage: int | None) -> dict[str, Any]:
-    """An Auto Scaling group's shares, in the shortest form."""
+    """The fields for an Auto Scaling group's on-demand base and percentage."""
     if percentage in (None, 100):
         return {}
     if not base and not percentage:
@@ -97,7 +98,7 @@ def share_markets(draft: Draft, base: Source, percentage: Source) -> None:
 def subnets_of_kind(
     draft: Draft, known: Iterable[tuple[str, str]], zones: list[str], *, public: bool | None
 ) -> None:
-    """Choose among a cluster's subnets of one kind, each an id and a zone. With none, its tool made them."""
+    """Choose among the listed subnets, each an id and a zone. Unlisted ones are found by their role tag."""
     kind = {True: "public ", False: "private ", None: ""}[public]
     chosen = [{"id": subnet} for subnet, zone in known if subnet and (not zones or zone in zones)]
     role = "kubernetes.io/role/elb" if public else "kubernetes.io/role/internal-elb"
@@ -107,18 +108,45 @@ def subnets_of_kind(
 
 
 def keep_plain_image(draft: Draft) -> None:
-    """nodeyard takes an image with drivers for a type that can use them, where some tools do not."""
-    types = draft.get("instanceTypes") or [each["instanceType"] for each in draft.get("fallback") or ()]
+    """For a tool that, unlike nodeyard, does not pick an image with drivers for an accelerated type."""
     ami = draft.get("template.ami") or {}
-    if any(map(_ACCELERATED.match, types)) and not ami.keys() & {"id", "type"} and draft.family != "Custom":
+    names_image = ami.keys() & {"id", "type"} or draft.family == "Custom"
+    if any(map(is_accelerated, draft.instance_types)) and not names_image:
         draft.default("template.ami.gpu", False)
 
 
 def metadata_left_to_aws(draft: Draft, *, has_template: bool) -> None:
     """With no metadata options the image decides, or EKS where there is no launch template."""
-    only_v2 = draft.family == "AL2023"
-    draft.default("template.metadataService.httpTokens", "required" if only_v2 else "optional")
-    draft.default("template.metadataService.hopLimit", 2 if only_v2 == has_template else 1)
+    if draft.get("template.metadataService"):
+        return
+    only_v2 = draft.family in ("AL2023", "Bottlerocket")
+    if draft.family == "AL2023" and not has_template:
+        hops = 1
+    else:
+        hops = 2 if only_v2 or draft.spec["type"] == "Managed" else 1
+    tokens = "required" if only_v2 else "optional"
+    draft.put("template.metadataService", {"httpTokens": tokens, "hopLimit": hops})
+    draft.remark("metadataService is what AWS usually gives; the image or the account may have set another")
+
+
+def disk_left_to_aws(draft: Draft, *, has_template: bool) -> None:
+    """What a manifest does not say of the disk comes from the image, or from EKS."""
+    draft.default("template.disk.encrypted", False)
+    ami = draft.get("template.ami") or {}
+    known_gp3 = has_template and draft.family == "AL2023" and not ami.keys() & {"id", "ssmParameter"}
+    if not known_gp3 and not draft.get("template.disk.type"):
+        draft.remark("the disk is gp3; before, the image or EKS chose its type, which is often gp2")
+
+
+def pod_device(draft: Draft) -> str:
+    """The device of the volume where pods live, in the family's published images."""
+    family = FORMATS[draft.family]
+    return family.data_device or family.root_device or "/dev/xvda"
+
+
+def older_than(version: object, minor: int) -> bool:
+    """Whether a Kubernetes version such as 1.26 is known and is before 1.`minor`."""
+    return isinstance(version, str) and int(version.partition(".")[2]) < minor
 
 
 def metadata_rules(block: str) -> tuple[Rule, ...]:

@@ -1,4 +1,4 @@
-"""A place in another tool's document. Reading a value uses it up, and whatever is never read is reported."""
+"""A place in another tool's document. Reading a value marks it as used, and unused ones are reported."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -28,10 +28,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class Source:
-    """A value that may be absent. A reader then gives its default, as it does after recording a mistake."""
+    """A value that may be absent. Reading an absent or malformed value gives the default."""
 
     raw: Any = None
-    """To look at without using it up."""
+    """Reading this does not mark the value as used."""
     path: Path = ()
     reading: Reading = field(default_factory=Reading)
 
@@ -94,7 +94,7 @@ class Source:
         return dict(plain(self._expect(dict, "a mapping") or {}))
 
     def use(self, *names: str) -> None:
-        """Count this, or these fields of it, as carried over or as meaning nothing for nodes."""
+        """Mark this value, or the named fields of it, as needing no report."""
         self.reading.used.update([self[name].path for name in names] or [self.path])
 
     def leave(self, reason: str) -> None:
@@ -131,7 +131,7 @@ class Source:
             each.leave((reasons or {}).get(str(each.path[-1]) if each.path else "", reason))
 
     def leave_cluster_settings(self) -> None:
-        """In a cluster's own document, what is unread concerns the cluster, which stays with its tool."""
+        """List a cluster document's unread fields in one note, since they do not describe nodes."""
         if names := [dotted(each.path[len(self.path) :]) for each in self.unread() if each != self]:
             self.note(f"not imported, as nodeyard manages only the nodes: {', '.join(names)}")
         self.use()

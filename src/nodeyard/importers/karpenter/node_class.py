@@ -28,6 +28,7 @@ _FAMILIES = {
 _BYTES = {"Gi": 2**30, "G": 10**9, "Ti": 2**40, "T": 10**12}
 _ID_KEYS = ("aws-ids", "aws::ids")
 _DISCOVERY = re.compile(r"karpenter\.sh/discovery(/.*)?|kubernetes\.io/cluster/(?P<name>.+)")
+_SET_BY_KARPENTER = re.compile(r"(?<!-)\b(max-pods|maxPods|node-taints|registerWithTaints)\b")
 _LOCAL_RAID = {"instance": {"localStorage": {"strategy": "RAID0"}}}
 
 
@@ -39,7 +40,7 @@ def _gib(source: Source) -> int | None:
 
 
 def _user_data(source: Source) -> str:
-    """Karpenter takes MIME that is never closed, as in its own examples, and nodeyard does not."""
+    """Add a missing closing MIME boundary, which Karpenter does without and nodeyard requires."""
     content = source.text()
     found = re.search(
         r'^content-type: *multipart/.*boundary="?([^";\s]+)', content, re.IGNORECASE | re.MULTILINE
@@ -75,20 +76,39 @@ _VOLUME: tuple[Rule, ...] = (
 )
 
 
-def node_class(draft: Draft, spec: Source, *, legacy: bool) -> None:
-    if legacy:
-        draft.put("template", {"ami": {"family": "AL2"}, "metadataService": {"hopLimit": 2}})
+def node_class(draft: Draft, spec: Source, version: str) -> None:
+    """`version` is the class's API version, or v1alpha5 for the settings of a Provisioner."""
+    if version == "v1alpha5":
+        draft.put("template.ami.family", "AL2")
+    if version == "v1alpha5" and spec["metadataOptions"]:
+        # A given block took the place of all of Karpenter's defaults, so EC2's apply to the rest.
+        draft.put("template.metadataService.httpTokens", "optional")
+    elif version in ("v1alpha5", "v1beta1"):
+        draft.put("template.metadataService.hopLimit", 2)
     draft.copy(spec, _CLASS)
     for name, target in (("subnet", "subnets"), ("securityGroup", "template.securityGroups")):
         draft.put(target, _selectors(spec, name) or gap(f"a list of {name} selectors"))
     draft.put("template.clusterSecurityGroup", False)  # Karpenter attaches only what is selected.
     _image(draft, spec)
+    if version == "v1alpha5" and draft.get("template.ami.release") == "latest":
+        # Drift was off by default, so a new image replaced no node. With `latest` it would replace all.
+        draft.pop("template.ami.release")
+        draft.remark("new nodes keep the pool's image until --upgrade-images; before, each took the newest")
+    if draft.family == "Ubuntu":
+        draft.put("template.ami.osVersion", "22.04")  # It is the last that Karpenter chose.
     _disks(draft, spec["blockDeviceMappings"])
+    _report_overridden_user_data(draft, spec["userData"], version)
     if draft.family == "Custom":
         draft.need_custom_user_data("the nodes' whole user data")
     can_merge = draft.family == "AL2023" and not draft.get("template.bootstrap.userData")
     if can_merge and spec["instanceStorePolicy"].choice({"RAID0": True}):
         draft.put("template.bootstrap.userData", bootstrap.node_config(_LOCAL_RAID))
+
+
+def _report_overridden_user_data(draft: Draft, user_data: Source, version: str) -> None:
+    karpenter_wins = draft.family == "Bottlerocket" or (draft.family == "AL2023" and version == "v1")
+    if karpenter_wins and (found := _SET_BY_KARPENTER.search(user_data.text())):
+        user_data.note(f"its {found[0]} now takes effect; Karpenter overwrote it with its own")
 
 
 def cluster_name(spec: Source) -> str:
@@ -147,10 +167,8 @@ def _image(draft: Draft, spec: Source) -> None:
 
 def _disks(draft: Draft, mappings: Source) -> None:
     """Karpenter's default disks are nodeyard's. A given list replaces them, encryption included."""
-    on_sda = draft.family.startswith(("Windows", "Ubuntu"))
-    usual = "/dev/xvdb" if draft.family == "Bottlerocket" else "/dev/sda1" if on_sda else "/dev/xvda"
+    usual = readers.pod_device(draft)
     for mapping in mappings:
-        draft.default("template.disk.encrypted", False)
         volume = mapped(mapping, _VOLUME)
         volume.setdefault("encrypted", "kmsKeyId" in volume)
         is_marked = mapping["rootVolume"].flag()
@@ -160,3 +178,5 @@ def _disks(draft: Draft, mappings: Source) -> None:
             draft.extend("template.volumes", [volume | {"type": volume.get("type", "gp2")}])
             if is_marked:
                 mapping["rootVolume"].leave(f"pods live on {usual}, unless your user data moves them")
+    if mappings.raw or draft.family == "Custom":  # Family Custom has no default disks.
+        readers.disk_left_to_aws(draft, has_template=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from nodeyard.importers.common import bootstrap, readers
+from nodeyard.importers.common.differences import DRAIN_LIMIT
 from nodeyard.importers.common.draft import ClusterDraft, Draft, Rule
 from nodeyard.importers.common.flags import Flags
 from nodeyard.importers.common.readers import number, only, text, text_map
@@ -54,13 +55,14 @@ def convert(documents: Sequence[Source], flags: Flags) -> Iterator[Draft]:
             pool.leave(f"EKS Auto Mode runs the nodes of {name_of(pool)}")
             continue
         kind, name = _CLASSES[legacy], reference["name"].text()
-        settings = (
-            spec["provider"] if legacy and not reference else classes.get((kind, name), Source())["spec"]
-        )
+        document = classes.get((kind, name), Source())
+        settings = spec["provider"] if legacy and not reference else document["spec"]
         if not settings:
             reference.refuse(f"the input has no {kind.partition('/')[2]} {name!r}", "give its file too")
             continue
         draft = Draft(name_of(pool), pool, ClusterDraft(""), flags, {"type": "Machines"})
+        version = "v1alpha5" if legacy else document["apiVersion"].text().rpartition("/")[2]
+        node_class(draft, settings, version)
         _pool(draft, spec, settings, legacy=legacy)
         drafts.append(draft)
         names.add(cluster_name(settings))
@@ -75,18 +77,23 @@ def convert(documents: Sequence[Source], flags: Flags) -> Iterator[Draft]:
 def _pool(draft: Draft, spec: Source, settings: Source, *, legacy: bool) -> None:
     node = spec if legacy else spec["template.spec"]
     draft.copy(spec, _PROVISIONER if legacy else _NODE_POOL)
-    node_class(draft, settings, legacy=legacy)
     bootstrap.kubelet_config(draft, settings["kubelet"])
     bootstrap.kubelet_config(draft, node["kubelet|kubeletConfiguration"])
+    if draft.family.startswith("Windows"):
+        draft.default("template.bootstrap.maxPods", 110)  # Karpenter does not count addresses on Windows.
     choose_capacity(draft, node["requirements"], legacy=legacy)
     draft.need("--min", "", 0)
     draft.need("--max", "the most nodes that the pool may have")
     if not legacy:
         _budgets(draft, spec["disruption.budgets"])
-    lost = "sizing by pending pods, consolidation, expiry, and the karpenter.sh labels"
-    spec.note(
-        f"{draft.name} has a fixed size unless an autoscaler drives it; Karpenter's own work ends: {lost}"
+    draft.remark(
+        "the size is fixed unless an autoscaler drives it: nothing launches or consolidates for pods"
     )
+    draft.remark(readers.LABELS_OF_TOOL.format("karpenter.sh/* and karpenter.k8s.aws/*"))
+    if not legacy and not spec["template.spec.expireAfter|disruption.expireAfter"]:
+        draft.remark("nodes do not expire; by default Karpenter replaced them after 720h")
+    if not draft.get("rollout.drainTimeout"):
+        draft.remark(DRAIN_LIMIT)
 
 
 def _budgets(draft: Draft, budgets: Source) -> None:

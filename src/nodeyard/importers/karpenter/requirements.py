@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from nodeyard.importers.common import instance_types
 from nodeyard.importers.common.draft import Draft
 from nodeyard.importers.common.result import gap
 from nodeyard.importers.common.source import Source
@@ -19,7 +20,6 @@ _ZONES = ("topology.kubernetes.io/zone", "topology.k8s.aws/zone-id")
 _MARKETS = {"spot": "Spot", "on-demand": "OnDemand"}
 """In Karpenter's order of preference."""
 _WELL_KNOWN = re.compile(r"(.*\.)?(kubernetes\.io|k8s\.io|k8s\.aws|karpenter\.sh)/.*")
-_TYPE_NAME = re.compile(r"(?P<family>(?P<category>[a-z-]+)(?P<generation>\d+)(?P<rest>[^.]*))\.(?P<size>.+)")
 _BOUNDS: dict[str, Callable[[int, int], bool]] = {
     "Gt": operator.gt,
     "Lt": operator.lt,
@@ -63,7 +63,11 @@ def choose_capacity(draft: Draft, source: Source, *, legacy: bool) -> None:
         source.refuse("allows neither spot nor on-demand", "allow on-demand, then set capacityReservation")
     on_types = [each for each in requirements if _concerns_types(draft, each)]
     types = _types(draft, source, on_types)
-    if types and (len(markets) > 1 or len({_traits(each).get(_ARCH) for each in types}) > 1):
+    # Only a fallback list can hold two markets in order, or types that need different images.
+    images = {(instance_types.is_arm(each), instance_types.is_accelerated(each)) for each in types}
+    if types and (len(markets) > 1 or len(images) > 1):
+        if len(types) > 1:
+            draft.remark("fallback is tried in its order, where Karpenter chose by price: put the best first")
         draft.put(
             "fallback", [{"instanceType": name, "capacityType": each} for each in markets for name in types]
         )
@@ -74,11 +78,14 @@ def choose_capacity(draft: Draft, source: Source, *, legacy: bool) -> None:
         draft.put("fallback", gap(f"{what}; or import with --instance-type"))
     else:
         draft.put("instanceTypes", types or gap(f"a list of types {wanted}; or import with --instance-type"))
-        draft.put("capacityType", next(iter(markets), None))
+        if markets == ["OnDemand"] and len(types) > 1:
+            draft.put("mix.onDemandStrategy", "lowest-price")  # Karpenter launches the cheapest type.
+        else:
+            draft.put("capacityType", next(iter(markets), None))
 
 
 def _implied(keys: set[str]) -> list[Requirement]:
-    """What a Provisioner requires without saying."""
+    """The requirements that Karpenter adds to a Provisioner by default."""
     implied = [(_MARKET, "In", ["on-demand"]), (_ARCH, "In", ["amd64"])]
     if not keys & {_TYPE, *(_INSTANCE + name for name in ("family", "category", "generation"))}:
         implied += [(f"{_INSTANCE}category", "In", ["c", "m", "r"]), (f"{_INSTANCE}generation", "Gt", ["2"])]
@@ -86,7 +93,7 @@ def _implied(keys: set[str]) -> list[Requirement]:
 
 
 def _concerns_types(draft: Draft, requirement: Requirement) -> bool:
-    """Deals with each requirement that does not."""
+    """Whether the requirement narrows instance types. Any other is applied to the draft, or reported."""
     key, source = requirement.key, requirement.source
     if key == _MARKET:
         if requirement.operator == "In" and "reserved" in requirement.values:
@@ -108,18 +115,31 @@ def _concerns_types(draft: Draft, requirement: Requirement) -> bool:
 
 
 def _traits(name: str) -> dict[str, str]:
-    """What an instance type's name tells."""
-    if not (parts := _TYPE_NAME.fullmatch(name)):
+    """The values of Karpenter's labels that follow from an instance type's name."""
+    if not (parts := instance_types.NAME.fullmatch(name)):
         return {_TYPE: name}
-    is_arm = parts["family"] == "a1" or parts["rest"].startswith("g")
     named = {_INSTANCE + part: parts[part] for part in ("family", "category", "generation", "size")}
-    return {_TYPE: name, _ARCH: "arm64" if is_arm else "amd64", **named}
+    return {_TYPE: name, _ARCH: "arm64" if instance_types.is_arm(name) else "amd64", **named}
+
+
+def _combinations(draft: Draft, families: list[str], sizes: list[str]) -> list[str]:
+    """The types that exist in these families and sizes. Not every family has every size."""
+    known = instance_types.known()
+    for family in families if sizes else ():
+        if not any(name.startswith(f"{family}.") for name in known):
+            reason = "the installed botocore does not know its sizes: list all types with --instance-type"
+            draft.leave(f"instance family {family}", reason)
+    return [name for name in map(".".join, itertools.product(families, sizes)) if name in known]
 
 
 def _types(draft: Draft, source: Source, requirements: list[Requirement]) -> list[str]:
     listed = {each.key: each.values for each in requirements if each.operator == "In"}
-    pairs = itertools.product(listed.get(f"{_INSTANCE}family", ()), listed.get(f"{_INSTANCE}size", ()))
-    candidates = listed.get(_TYPE) or draft.flags.take("--instance-type", draft.name) or map(".".join, pairs)
+    families, sizes = (listed.get(_INSTANCE + part, []) for part in ("family", "size"))
+    candidates = (
+        instance_types.existing(draft, listed.get(_TYPE, ()))
+        or instance_types.existing(draft, draft.flags.take("--instance-type", draft.name) or ())
+        or ([] if _TYPE in listed else _combinations(draft, families, sizes))
+    )
     types = []
     for name in dict.fromkeys(candidates):
         traits = _traits(name)
