@@ -1,0 +1,3 @@
+from tests.release.world import proxy, world
+
+__all__ = ["proxy", "world"]

@@ -1,0 +1,5 @@
+apiVersion: nodeyard.dev/v1alpha1
+kind: TargetCluster
+metadata: {name: prod}
+spec:
+  region: nowhere

@@ -1,0 +1,9 @@
+# Recorded from the release. Never edit or regenerate it.
+i-00a8c46c709215f4f: {metadata: {annotations: {nodeyard.dev/draining: cordoned, nodeyard.dev/draining-since: '1798193602'}}, spec: {unschedulable: true}}
+i-00fa7ee0538974df5: {metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: 'true', nodeyard.dev/shielded: ''}}, spec: {unschedulable: false}}
+i-036a98d7400de59f5: {metadata: {annotations: {nodeyard.dev/draining: cordoned, nodeyard.dev/draining-since: '1798193593'}}, spec: {unschedulable: true}}
+i-0ade6c5e9b6e355f6: {metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: 'true', nodeyard.dev/shielded: ''}}, spec: {unschedulable: false}}
+i-0ae55cdff34ab18fd: {metadata: {annotations: {nodeyard.dev/draining: cordoned, nodeyard.dev/draining-since: '1798193597'}}, spec: {unschedulable: true}}
+i-0b3b68b57da54f267: {metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: 'true', nodeyard.dev/shielded: ''}}, spec: {unschedulable: false}}
+i-0f2ad985fff3e0ba1: {metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: 'true', nodeyard.dev/shielded: ''}}, spec: {unschedulable: false}}
+i-0fba52e5998a33736: {metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: 'true', nodeyard.dev/shielded: ''}}, spec: {unschedulable: false}}
