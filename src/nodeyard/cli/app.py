@@ -18,6 +18,7 @@ from nodeyard.cli import (
     operator,
     reporting,
     sandbox,
+    seeding,
     terminal,
 )
 from nodeyard.cli.target import with_shared_flags
@@ -30,6 +31,14 @@ class _Commands(TyperGroup):
         return super().make_context(*args, **settings)
 
     def invoke(self, ctx: Any) -> Any:
+        try:
+            return self._invoke_and_report(ctx)
+        except typer.Exit as stop:
+            if sandboxed := (ctx.obj or {}).get("sandboxed"):
+                seeding.suggest_seed(sandboxed[0], sandboxed[1], stop.exit_code)
+            raise
+
+    def _invoke_and_report(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
@@ -112,4 +121,6 @@ for _panel, _commands in {
     for _command in _commands:
         _name = _command.__name__.strip("_").replace("_", "-")
         app.command(_name, rich_help_panel=_panel)(with_shared_flags(_command))
+sandbox.app.command()(with_shared_flags(seeding.seed))
+sandbox.app.command()(with_shared_flags(seeding.upgrade))
 app.add_typer(sandbox.app, name="sandbox", rich_help_panel="Try it out")

@@ -58,6 +58,17 @@ def local_sandbox() -> Iterator[str]:
         yield url
 
 
+@contextmanager
+def served_copy() -> Iterator[int]:
+    """Serve a copy of the persistent sandbox, which has no faults and its own log, and give its port."""
+    with _persistent() as sandbox, sandbox.copy().serve() as url:
+        yield port_of(url)
+
+
+def port_of(url: str) -> int:
+    return int(url.rpartition(":")[2])
+
+
 def _endpoint_port() -> int | None:
     try:
         url = urlsplit(os.environ.get("AWS_ENDPOINT_URL", ""))
@@ -83,14 +94,27 @@ def _remote(port: int, control: str, arguments: dict[str, Any]) -> Any:
     raise SpecError(Problem(message)) if code == "InvalidControl" else NodeyardError(message)
 
 
-def _control(port: int | None, control: str, **arguments: Any) -> Any:
-    """Act on the sandbox at `--port`, or at a loopback AWS_ENDPOINT_URL, or else the persistent one."""
+def served_port(port: int | None) -> int | None:
+    """`--port`, or that of a loopback AWS_ENDPOINT_URL, once a sandbox has answered there.
+
+    None stands for the persistent sandbox.
+    """
     if served := port or _endpoint_port():
+        try:
+            _remote(served, "list_faults", {})
+        except (OSError, HTTPException) as error:
+            if not port and isinstance(error, ConnectionRefusedError):
+                return None
+            raise NodeyardError(f"no sandbox answers on port {served}: {error}") from error
+    return served
+
+
+def _control(port: int | None, control: str, **arguments: Any) -> Any:
+    if served := served_port(port):
         try:
             return _remote(served, control, arguments)
         except (OSError, HTTPException) as error:
-            if port or not isinstance(error, ConnectionRefusedError):
-                raise NodeyardError(f"no sandbox answers on port {served}: {error}") from error
+            raise NodeyardError(f"the sandbox on port {served} stopped answering: {error}") from error
     with _persistent() as sandbox:
         try:
             return getattr(sandbox, control)(**arguments)

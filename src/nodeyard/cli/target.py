@@ -48,9 +48,17 @@ class Basics:
 
         with ExitStack() as stack:
             if self.use_sandbox:
-                stack.enter_context(_without_aws_settings())  # first, since moto reads them too
+                stack.enter_context(without_aws_settings())  # first, since moto reads them too
                 os.environ["AWS_ENDPOINT_URL"] = stack.enter_context(sandbox.local_sandbox())
+                if account := self._sandbox_account():
+                    os.environ["AWS_ACCESS_KEY_ID"] = account  # the sandbox takes it for the account's id
             yield Environment(**settings | self.context.obj.get("environment", {}))
+
+    def _sandbox_account(self) -> str | None:
+        from nodeyard.seeding import account_for_credentials
+
+        _, spec = self.context.obj.get("sandboxed", (None, None))
+        return account_for_credentials(spec) if spec else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +77,10 @@ class Source(Basics):
         loaded = spec.load(*self.specs, checks=[template.check])
         for warning in loaded.warnings:
             terminal.warning(str(warning))
-        return loaded.select(self.cluster, self.pool)
+        selected = loaded.select(self.cluster, self.pool)
+        if self.use_sandbox:
+            self.context.obj["sandboxed"] = (self, selected)
+        return selected
 
     def load_one_pool(self) -> tuple["Spec", "Pool"]:
         spec = self.load()
@@ -152,7 +163,7 @@ def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _without_aws_settings() -> Iterator[None]:
+def without_aws_settings() -> Iterator[None]:
     """Hide every real credential, profile, endpoint and proxy from this process and its children."""
     saved = dict(os.environ)
     for name in [name for name in saved if name.startswith(("AWS_", "BOTO_", "MOTO_"))]:

@@ -1,5 +1,7 @@
 """Who is calling, which roles and instance profiles exist, and the account's quotas."""
 
+import re
+
 from .base import Json, Refusal, operation, refuse_if
 from .forward import ask
 from .state import ACCOUNT, Region, Request, World, partition_of
@@ -19,9 +21,14 @@ QUOTAS = {
 
 
 def caller(world: World, request: Request) -> Json:
-    """A key that AssumeRole issued belongs to that role's account, and any other to the seeded one."""
-    arn = f"arn:{partition_of(request.region)}:iam::{ACCOUNT}:user/sandbox"
-    return world.sessions.get(request.access_key) or {"Account": ACCOUNT, "Arn": arn, "UserId": "AIDASANDBOX"}
+    """The identity behind a request's access key.
+
+    A key that AssumeRole issued is that role's. A key of 12 digits is a user's in the account with that id,
+    and any other key is a user's in the default account.
+    """
+    account = request.access_key if re.fullmatch("[0-9]{12}", request.access_key) else ACCOUNT
+    arn = f"arn:{partition_of(request.region)}:iam::{account}:user/sandbox"
+    return world.sessions.get(request.access_key) or {"Account": account, "Arn": arn, "UserId": "AIDASANDBOX"}
 
 
 @operation("sts")

@@ -1,6 +1,7 @@
 """The sandbox as its users hold it: serve it, break it, and see what was asked of it."""
 
 import json
+import pickle
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -46,6 +47,15 @@ class Sandbox:
     def reset(self) -> None:
         """Return to the seeded account, with no faults and an empty call log."""
         self._store.reset()
+
+    def copy(self) -> "Sandbox":
+        """A sandbox in memory with the same resources and no faults. Using it leaves this one as it is."""
+        with self._store.locked() as world:
+            twin = pickle.loads(pickle.dumps(world))
+        copied = Sandbox(self.now)
+        copied._store = Store(twin)
+        copied.clear_faults()
+        return copied
 
     def inject(self, kind: str, **options: Any) -> None:
         self._change(controls.inject, kind, faults.checked_options(kind, options))

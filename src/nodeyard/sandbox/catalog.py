@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
 from itertools import product
 
 from .base import Json
+from .state import Region
 
 VERSIONS = ("1.31", "1.32", "1.33", "1.34", "1.35")
 _AMAZON_LINUX = {
@@ -20,12 +22,29 @@ _AMAZON_LINUX = {
     "AL2_ARM_64": ("amazon-linux-2-arm64", "amazon-eks-arm64-node"),
     "AL2_x86_64_GPU": ("amazon-linux-2-gpu", "amazon-eks-gpu-node"),
 }
-# Release, code name, volume type, first Kubernetes version.
+# Release, code name, volume type, Kubernetes minor versions.
 _UBUNTU = (
-    ("22.04", "jammy", "gp2", "1.29"),
-    ("24.04", "noble", "gp3", "1.31"),
-    ("26.04", "resolute", "gp3", "1.35"),
+    ("20.04", "focal", "gp2", range(30)),
+    ("22.04", "jammy", "gp2", range(29, 100)),
+    ("24.04", "noble", "gp3", range(31, 100)),
+    ("26.04", "resolute", "gp3", range(35, 100)),
 )
+_FIRST_MONTH = 2025 * 12 + 11
+_FIRST_BOTTLEROCKET = 51
+_STAMP = r"\d{8}(?:\.\d+)?"  # A release named by its date. Ubuntu numbers any further ones of that day.
+
+
+def minor(version: str) -> int:
+    return int(version.split(".")[1])
+
+
+def _month(number: int) -> date:
+    year, month = divmod(_FIRST_MONTH + number, 12)
+    return date(year, month + 1, 1)
+
+
+def _day(stamp: str) -> date:
+    return date.fromisoformat(stamp[:8])
 
 
 def _digest(text: str) -> str:
@@ -72,11 +91,12 @@ class Catalog:
         }
         return image_id
 
-    def amazon_linux(self, version: str, number: int, day: date) -> None:
+    def amazon_linux(self, version: str, day: date) -> None:
+        patch = max(0, 5 + day.year * 12 + day.month - 1 - _FIRST_MONTH)
         for ami_type, (path, stem) in _AMAZON_LINUX.items():
             if ami_type.startswith("AL2_") and version > "1.32":
                 continue
-            name, release = f"{stem}-{version}-v{day:%Y%m%d}", f"{version}.{5 + number}-{day:%Y%m%d}"
+            name, release = f"{stem}-{version}-v{day:%Y%m%d}", f"{version}.{patch}-{day:%Y%m%d}"
             more = {"ImdsSupport": "v2.0"} if ami_type.startswith("AL2023") else {}
             image = self.add(name, day, "ARM" in ami_type, "602401143452", {"/dev/xvda": 20}, **more)
             self.releases.setdefault((ami_type, version), {})[release] = image
@@ -86,9 +106,10 @@ class Catalog:
                 self.parameters[base] = json.dumps(facts)
                 self.parameters |= {f"{base}/{key}": value for key, value in facts.items()}
 
-    def bottlerocket(self, version: str, number: int, day: date) -> None:
-        short = f"1.{51 + number}.0"
-        release = f"{short}-{_digest(short)[:8]}"
+    def bottlerocket(self, version: str, number: str) -> None:
+        short, _, commit = number.partition("-")
+        release = f"{short}-{commit or _digest(short)[:8]}"
+        day = _month(minor(short) - _FIRST_BOTTLEROCKET)
         for flavour, arm in product(("", "-nvidia", "-fips", "-nvidia-fips"), (False, True)):
             variant = f"aws-k8s-{version}{flavour}"
             name = f"bottlerocket-{variant}-{'aarch64' if arm else 'x86_64'}-v{release}"
@@ -118,30 +139,53 @@ class Catalog:
             self.releases.setdefault((ami_type, version), {})[f"{version}-{stamp}"] = image
             self.parameters[f"/aws/service/ami-windows-latest/{stem}/image_id"] = image
 
-    def ubuntu(self, version: str, day: date) -> None:
-        for (release, code, volume, first), kind, arch in product(
+    def ubuntu(self, version: str, stamp: str) -> None:
+        for (release, code, volume, minors), kind, arch in product(
             _UBUNTU, ("eks", "eks-pro"), ("amd64", "arm64")
         ):
-            if version < first:
+            if minor(version) not in minors:
                 continue
             store = "hvm-ssd" if volume == "gp2" else "hvm-ssd-gp3"
             folder = f"ubuntu-{kind}/k8s_{version}/images/{store}"
-            name = f"{folder}/ubuntu-{code}-{release}-{arch}-server-{day:%Y%m%d}"
-            image = self.add(name, day, arch == "arm64", "099720109477", {"/dev/sda1": 20})
-            for alias in (f"{day:%Y%m%d}", "current"):
+            name = f"{folder}/ubuntu-{code}-{release}-{arch}-server-{stamp}"
+            image = self.add(name, _day(stamp), arch == "arm64", "099720109477", {"/dev/sda1": 20})
+            for alias in (stamp, "current"):
                 base = f"/aws/service/canonical/ubuntu/{kind}/{release}/{version}/stable/{alias}"
                 self.parameters[f"{base}/{arch}/hvm/ebs-{volume}/ami-id"] = image
 
 
 @cache
-def catalog(region: str, releases: int) -> Catalog:
-    """Releases come monthly from December 2025."""
+def catalog(region: str, releases: int, more: frozenset[tuple[str, str]] = frozenset()) -> Catalog:
+    """Releases come monthly from December 2025. `more` adds others, by Kubernetes version and release."""
     found = Catalog(region)
-    for number, version in product(range(releases), VERSIONS):
-        year, month = divmod(2025 * 12 + 11 + number, 12)
-        day = date(year, month + 1, 1)
-        found.amazon_linux(version, number, day)
-        found.bottlerocket(version, number, day)
-        found.windows(version, day)
-        found.ubuntu(version, day)
+    for version in sorted({*VERSIONS, *(version for version, _ in more)}):
+        added = {release for each, release in more if each == version and release}
+        stamps = {f"{_month(number):%Y%m%d}" for number in range(releases)}
+        stamps |= {release for release in added if re.fullmatch(_STAMP, release)}
+        # The newest goes last, so that it takes the aliases such as `recommended`.
+        for stamp in sorted(stamps):
+            if stamp.isdigit():
+                found.amazon_linux(version, _day(stamp))
+                found.windows(version, _day(stamp))
+            found.ubuntu(version, stamp)
+        numbers = {f"1.{_FIRST_BOTTLEROCKET + number}.0" for number in range(releases)} | (added - stamps)
+        for release in sorted(numbers, key=lambda each: ([*map(int, each.split("-")[0].split("."))], each)):
+            found.bottlerocket(version, release)
     return found
+
+
+def public(region: Region) -> Catalog:
+    return catalog(region.name, region.world.releases, frozenset(region.more_releases))
+
+
+def release_named_by(parameter: str) -> tuple[str, str] | None:
+    """The Kubernetes version in a public parameter's name, and the release if it pins one."""
+    version = re.search(r"[/-](1\.\d\d)[/-]", parameter)
+    pinned = re.search(rf"(?:-v|/)({_STAMP}|\d\.\d\d?\.\d+(-[0-9a-f]+)?)/", parameter)
+    release = pinned[1] if pinned else ""
+    try:
+        if re.fullmatch(_STAMP, release):
+            _day(release)
+    except ValueError:
+        return None
+    return (version[1], release) if version else None

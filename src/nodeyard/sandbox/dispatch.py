@@ -10,6 +10,7 @@ from botocore import xform_name
 
 from . import (
     account,
+    cluster_updates,
     constraints,
     ec2_tags,
     fleets,
@@ -18,13 +19,23 @@ from . import (
     group_tags,
     instances,
     nodegroup_updates,
+    reservations,
 )
 from .base import HANDLERS, Json, Refusal, lacking, omit, stop_if_dry_run
 from .faults import Fault, Faults
 from .state import Call, Region, Request, World, is_read
 
 # Importing these, and through them the other services, fills the table of handlers.
-_SERVICES = (ec2_tags, fleets, group_extras, group_tags, instances, nodegroup_updates)
+_SERVICES = (
+    cluster_updates,
+    ec2_tags,
+    fleets,
+    group_extras,
+    group_tags,
+    instances,
+    nodegroup_updates,
+    reservations,
+)
 
 _THROTTLED = {
     "ec2": ("RequestLimitExceeded", 503),

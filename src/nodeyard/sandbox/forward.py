@@ -17,6 +17,7 @@ from urllib.parse import quote
 from botocore.parsers import create_parser
 from botocore.serialize import create_serializer
 
+from . import chosen_ids
 from .base import Json, Refusal, lacking
 from .state import MotoWrite, Region, Request, World, is_read, partition_of
 from .wire import operation_model
@@ -115,9 +116,22 @@ def _backend(service: Any, account: str, region: str) -> Any:
 
     key = (service, account, partition_of(region) if service == "iam" else region)
     if key not in _BACKENDS:
-        _BACKENDS[key] = get_backend(service)[account][key[2]]
+        by_region = get_backend(service)[account]
+        if key[2] not in by_region.regions:
+            by_region.regions.append(key[2])
+        if service == "ec2":
+            _add_zones(region)
+        _BACKENDS[key] = by_region[key[2]]
         _renew(key)
     return _BACKENDS[key]
+
+
+def _add_zones(region: str) -> None:
+    """Give three zones to a Region that moto does not know, such as a new one or one from an example."""
+    from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend, Zone
+
+    zones = [Zone(region + letter, region, f"{region}-az{number}") for number, letter in enumerate("abc", 1)]
+    RegionsAndZonesBackend.zones.setdefault(region, zones)
 
 
 @cache
@@ -151,10 +165,19 @@ def _url_encoded(shape: Any, value: Any) -> Any:
     return quote(value, safe="") if is_plain else value
 
 
+def _in_use(resource_id: str, account: str, request: Request) -> bool:
+    backend = _backend(request.service, account, request.region)
+    if request.service == "ec2":
+        groups = (group for in_vpc in backend.groups.values() for group in in_vpc)
+        subnets = (subnet for in_zone in backend.subnets.values() for subnet in in_zone)
+        return resource_id in (*backend.vpcs, *groups, *subnets)
+    return resource_id in (backend.keys if request.service == "kms" else backend.target_groups)
+
+
 def _call(seed: str, account: str, request: Request) -> Json | Refusal:
     model: Any = operation_model(request.service, request.operation)
     service = model.service_model
-    sent: Any = create_serializer(service.protocol, False).serialize_to_request(request.params, model)
+    serializer: Any = create_serializer(service.protocol, False)
     scope = f"sandbox/20260101/{request.region}/{service.signing_name}/aws4_request"
     headers = {
         "Authorization": f"AWS4-HMAC-SHA256 Credential={scope}, Signature=0",
@@ -163,7 +186,11 @@ def _call(seed: str, account: str, request: Request) -> Json | Refusal:
     try:
         client = _client(request.service)
         _prepare(seed, account, request)
-        reply = client.post("/", data=sent["body"], headers=sent["headers"] | headers)
+        if (chosen := chosen_ids.requested(request)) and _in_use(chosen, account, request):
+            return Refusal("InvalidID", f"The ID '{chosen}' is in use")
+        with chosen_ids.imposed_on_moto(request) as plain:
+            sent = serializer.serialize_to_request(plain.params, model)
+            reply = client.post("/", data=sent["body"], headers=sent["headers"] | headers)
         lowered = {name.lower(): value for name, value in reply.headers}
         received = {"status_code": reply.status_code, "headers": lowered, "body": reply.data}
         parsed: Json = dict(create_parser(service.protocol).parse(received, model.output_shape))

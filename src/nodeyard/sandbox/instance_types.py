@@ -10,6 +10,7 @@ from typing import Any
 from .base import Json, Refusal, operation, refuse_if
 from .listing import Fields, filtered, keys, page
 from .state import Region
+from .unlisted_types import UNLISTED
 
 _FILTERS: Fields[Json] = {
     **keys(
@@ -34,8 +35,14 @@ def _resource(name: str) -> Any:
     return json.loads(gzip.decompress(path.read_bytes())) if path.exists() else []
 
 
+@cache
+def _known() -> dict[str, Json]:
+    listed: dict[str, Json] = _resource("instance_types")
+    return {name: each.describe(name, listed[each.like]) for name, each in UNLISTED.items()} | listed
+
+
 def find(name: str) -> Json:
-    info: Json | None = _resource("instance_types").get(name)
+    info: Json | None = _known().get(name)
     if info is None:
         raise Refusal("InvalidParameterValue", f"Invalid value '{name}' for InstanceType.")
     return info
@@ -43,14 +50,18 @@ def find(name: str) -> Json:
 
 def relative_price(name: str) -> float:
     """Stands in for a price where a strategy wants the cheapest: larger types cost more."""
-    info = _resource("instance_types").get(name)
+    info = _known().get(name)
     return info["VCpuInfo"]["DefaultVCpus"] + info["MemoryInfo"]["SizeInMiB"] / 8192 if info else 0
 
 
 @cache
 def _offerings(region: str, kind: str = "availability-zone") -> frozenset[tuple[str, str]]:
     rows = _resource(f"instance_type_offerings/{kind}/{region}")
-    return frozenset((row["InstanceType"], row["Location"]) for row in rows)
+    listed = frozenset((row["InstanceType"], row["Location"]) for row in rows)
+    places = {place for _, place in listed}
+    return listed | {
+        (name, place) for name, each in UNLISTED.items() for place in places if (each.like, place) in listed
+    }
 
 
 def offered(region: Region, name: str, zone: str) -> bool:
@@ -60,7 +71,7 @@ def offered(region: Region, name: str, zone: str) -> bool:
 
 @operation("ec2")
 def describe_instance_types(region: Region, params: Json) -> Json:
-    known = _resource("instance_types")
+    known = _known()
     names = params.get("InstanceTypes") or known
     missing = [name for name in names if name not in known]
     refuse_if(

@@ -2,7 +2,7 @@
 
 import re
 
-from . import images, instance_types, templates
+from . import catalog, images, instance_types, templates
 from .base import Json, Refusal
 from .clusters import invalid_if
 from .state import Region
@@ -50,7 +50,7 @@ def custom_image(region: Region, params: Json, data: Json) -> Json:
 
 
 def releases(region: Region, ami_type: str, version: str) -> dict[str, str]:
-    known = images.public(region).releases.get((ami_type, version), {})
+    known = catalog.public(region).releases.get((ami_type, version), {})
     invalid_if(not known, f"AMI Type {ami_type} is not supported for Kubernetes version {version}")
     return known
 

@@ -257,13 +257,10 @@ def update_nodegroup_version(region: Region, params: Json) -> Json:
 
 
 def _updates(region: Region, params: Json) -> dict[str, Json]:
-    """Without a node group's name these are the cluster's own updates, of which the sandbox has none."""
-    clusters.find(region, params["name"])
-    return (
-        nodegroups.find(region, params["name"], params["nodegroupName"]).updates
-        if "nodegroupName" in params
-        else {}
-    )
+    """Without a node group's name these are the cluster's own updates."""
+    if "nodegroupName" in params:
+        return nodegroups.find(region, params["name"], params["nodegroupName"]).updates
+    return clusters.find(region, params["name"]).updates
 
 
 @operation("eks")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
-from . import account, clusters, groups, images, network, tags
+from . import account, catalog, clusters, groups, images, network, tags
 from .base import Json
 from .dispatch import perform
 from .state import Region, Request, Tags, World
@@ -93,7 +93,7 @@ class _Seed:
         self.node_groups: dict[str, str] = {}
         self.arns: dict[str, str] = {}
         self.release, self.image = next(
-            iter(images.public(region).releases["AL2023_x86_64_STANDARD", VERSION].items())
+            iter(catalog.public(region).releases["AL2023_x86_64_STANDARD", VERSION].items())
         )
 
     def call(self, service: str, operation: str, /, **params: Any) -> Json:

@@ -6,7 +6,7 @@ import heapq
 import uuid
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from random import Random
 from typing import Any, TypeVar
 
@@ -173,12 +173,23 @@ class Nodegroup:
     updates: dict[str, Json] = field(default_factory=dict)
 
 
+def _restore(self: Any, saved: Json) -> None:
+    """Unpickle a dataclass, giving an empty value to each field that was added since it was saved."""
+    added = {
+        each.name: each.default_factory() for each in fields(self) if each.default_factory is not MISSING
+    }
+    vars(self).update(added | saved)
+
+
 @dataclass(eq=False)
 class Cluster:
     view: Json
     tags: Tags
     nodegroups: dict[str, Nodegroup] = field(default_factory=dict)
     entries: dict[str, Json] = field(default_factory=dict)
+    updates: dict[str, Json] = field(default_factory=dict)
+
+    __setstate__ = _restore
 
 
 @dataclass(eq=False)
@@ -196,6 +207,11 @@ class Region:
     fleets: dict[str, Json] = field(default_factory=dict)
     images: dict[str, Json] = field(default_factory=dict)
     parameters: dict[str, Json] = field(default_factory=dict)
+    parameter_versions: dict[str, Json] = field(default_factory=dict)
+    """By `name:version` and by `name:label`."""
+    more_releases: set[tuple[str, str]] = field(default_factory=set)
+    """The public images that were published on request, as Kubernetes version and release."""
+    reservations: dict[str, Json] = field(default_factory=dict)
     placement_groups: dict[str, Json] = field(default_factory=dict)
     groups: dict[str, Group] = field(default_factory=dict)
     configurations: dict[str, Json] = field(default_factory=dict)
@@ -205,6 +221,8 @@ class Region:
     addresses_used: Counter[str] = field(default_factory=Counter)
     addresses_issued: Counter[str] = field(default_factory=Counter)
     tokens: dict[tuple[str, str], tuple[Json, Any]] = field(default_factory=dict)
+
+    __setstate__ = _restore
 
     @property
     def now(self) -> float:

@@ -33,9 +33,9 @@ class StateError(Exception):
 class Store:
     """A world in memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, world: World | None = None) -> None:
         self._lock = threading.RLock()
-        self._world: World | None = None
+        self._world = world
 
     @contextmanager
     def locked(self) -> Iterator[World]:

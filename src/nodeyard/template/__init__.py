@@ -1,5 +1,6 @@
 """From a pool and facts about AWS to launch template data. Nothing here does I/O."""
 
+from nodeyard.model.facts import InstanceType
 from nodeyard.template.catalog import image_kubernetes_version, release_is_older, source_key
 from nodeyard.template.checks import check
 from nodeyard.template.hardware import variants
@@ -10,6 +11,7 @@ from nodeyard.template.rendering import Rendered, render, user_data
 
 __all__ = [
     "ImageSource",
+    "InstanceType",
     "Rendered",
     "Variant",
     "check",
