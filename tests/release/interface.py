@@ -1,10 +1,15 @@
 """What scripts rely on. The recording and the tests both read it this way, each from its own nodeyard."""
 
+import runpy
+import time
 from enum import EnumType
 
 import typer
+from prometheus_client.metrics import MetricWrapperBase
 
 from nodeyard.cli.app import app
+from nodeyard.operator import telemetry
+from tests.release.world import RECORDED
 
 _AT_ONCE = ("--no-kubernetes", "--yes")
 
@@ -84,3 +89,15 @@ def _shape(parameter):
         **{each.value: True for each in choices},
     }
     return [word for word, is_allowed in allowed.items() if is_allowed]
+
+
+def metrics():
+    """From their definitions, since a metric shows no labels until it has a sample."""
+    found = (each for each in vars(telemetry).values() if isinstance(each, MetricWrapperBase))
+    return {each._name: {"type": each._type, "labels": list(each._labelnames)} for each in found}
+
+
+def run_program(world):
+    world.restore()
+    world.sandbox.now = time.time  # the Python interface has no clock to inject
+    return runpy.run_path(str(RECORDED / "program.py"))

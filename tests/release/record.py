@@ -297,14 +297,8 @@ def test_operator(world, kubernetes, control_plane, tmp_path):
     take.finish(objects=objects, chart=chart, policy=take.policy("--account", ACCOUNT, "--operator"))
 
 
-def test_interface():
-    from prometheus_client import REGISTRY
-
-    import nodeyard.operator.telemetry  # noqa: F401
-
-    collectors = (
-        each for each in REGISTRY._collector_to_names if getattr(each, "_name", "").startswith("node")
-    )
-    metrics = {each._name: {"type": each._type, "labels": list(each._labelnames)} for each in collectors}
+def test_interface(world):
     write("commands.yaml", interface.commands())
-    write("metrics.yaml", metrics)
+    write("metrics.yaml", interface.metrics())
+    program = interface.run_program(world)
+    assert all(program[name] is getattr(nodeyard, name) for name in nodeyard.__all__)

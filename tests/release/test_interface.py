@@ -1,0 +1,32 @@
+"""Scripts, dashboards and programs that were written for the release."""
+
+from tests.release import interface
+from tests.release.superset import lacking
+from tests.release.world import read
+
+# These fields keep their place and type, and any value will do.
+FOR_PEOPLE = {"message", "hint", "fix", "summary", "details", "description"}
+CHOSEN_BY_AWS = {"zone", "createdAt"}
+GROWING = {"passed", "userData", "UserData"}  # with each new check of `doctor`, and each new label
+
+
+def test_exit_statuses_and_json_keep_their_fields_and_values(world):
+    world.restore("edited")
+    released = world.renamed(read("edited/outputs.yaml"))
+    assert not lacking(interface.outputs(world), released, FOR_PEOPLE | CHOSEN_BY_AWS | GROWING)
+
+
+def test_commands_and_flags_take_what_they_took():
+    today, released = interface.commands(), read("commands.yaml")
+    assert not lacking(today, released)
+    added = [(name, flag) for name in released for flag in today[name].keys() - released[name].keys()]
+    assert all("optional" in today[name][flag] for name, flag in added)
+
+
+def test_metrics_keep_their_names_types_and_labels():
+    assert not lacking(interface.metrics(), read("metrics.yaml"))
+
+
+def test_a_program_that_uses_every_public_name_still_runs(world):
+    interface.run_program(world)
+    assert world.yard.writes("RunInstances") and world.yard.writes("TerminateInstances")
