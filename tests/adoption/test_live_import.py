@@ -15,7 +15,7 @@ from nodeyard.importers.live import launch_template
 from nodeyard.importers.live.group_settings import unsupported_policy_fields, unsupported_settings
 from nodeyard.importers.live.pool import LivePool
 from nodeyard.importers.live.user_data import NodeBootstrap, recognise
-from nodeyard.sandbox.joining import boot
+from nodeyard.sandbox.nodes.joining import boot
 from tests.support import legacy
 from tests.support.yard import _session, tags_of
 

@@ -3,7 +3,7 @@
 import base64
 import json
 
-from nodeyard.sandbox.seed import CUSTOM_IMAGE
+from nodeyard.sandbox.default_account import CUSTOM_IMAGE
 
 _UNIQUE = (
     "InstanceId",

@@ -3,7 +3,8 @@
 This follows AWS's service authorization reference, and shares nothing with nodeyard's own declarations.
 """
 
-from nodeyard.sandbox import account, network, templates
+from nodeyard.sandbox import account
+from nodeyard.sandbox.ec2 import network, templates
 from tests.support.policies import Access
 from tests.support.yard import tags_of
 

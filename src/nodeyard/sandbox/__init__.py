@@ -1,8 +1,8 @@
 """A strict local AWS, written from AWS's rules and sharing no code with the rest of nodeyard."""
 
 from .api import Sandbox
-from .joining import CannotJoin, admit
-from .machines import Machine, NodeGroup
+from .nodes.joining import CannotJoin, admit
+from .nodes.machines import Machine, NodeGroup
 from .state import Call
 from .store import StateError
 

@@ -3,7 +3,7 @@
 import re
 
 from .base import Json, Refusal, operation, refuse_if
-from .forward import ask
+from .moto_backend import ask
 from .state import ACCOUNT, Region, Request, World, partition_of
 
 QUOTAS = {

@@ -12,11 +12,12 @@ from typing import Any
 
 from botocore.exceptions import ConnectionClosedError
 
-from . import account, controls, direct, dispatch, faults, forward, server, wire
+from . import account, controls, direct, dispatch, faults, moto_backend
 from .base import Json, Refusal
-from .machines import Machine, groups_let_in, machine
+from .nodes.machines import Machine, groups_let_in, machine
 from .state import HOME, Call, Request, World
 from .store import FolderStore, StateError, Store
+from .wire import protocols, server
 
 CONTROL_PATH = "/_sandbox/"
 _CONTROLS = ("inject", "clear_faults", "list_faults", "list_calls", "clear_calls", "publish_images", "reset")
@@ -142,30 +143,33 @@ class Sandbox:
         with self._locked() as world:
             self._store.apply(world, self.now(), change, *args)
 
-    def _respond(self, method: str, target: str, headers: dict[str, str], body: bytes) -> wire.Reply | None:
+    def _respond(
+        self, method: str, target: str, headers: dict[str, str], body: bytes
+    ) -> protocols.Reply | None:
         service = ""
         try:
             if target.startswith(CONTROL_PATH):
                 return self._control(target.removeprefix(CONTROL_PATH), headers, body)
-            _, _, service = wire.addressee(headers)
-            return self._answer(wire.decode(method, target, headers, body))
+            _, _, service = protocols.addressee(headers)
+            return self._answer(protocols.decode(method, target, headers, body))
         except Refusal as refusal:
-            return wire.encode_refusal(service, refusal)
+            return protocols.encode_refusal(service, refusal)
         except StateError as error:
-            return wire.encode_refusal(service, Refusal("SandboxError", str(error)))
+            return protocols.encode_refusal(service, Refusal("SandboxError", str(error)))
         except Exception:  # a watcher's failure, or our own: the client should see it, and not retry
-            return wire.encode_refusal(service, Refusal("SandboxError", traceback.format_exc(limit=-3)))
+            return protocols.encode_refusal(service, Refusal("SandboxError", traceback.format_exc(limit=-3)))
 
-    def _answer(self, request: Request) -> wire.Reply | None:
+    def _answer(self, request: Request) -> protocols.Reply | None:
         if request.operation == "ReceiveMessage":
             self._await_message(request)
         reply = None
         with self._locked() as world:
             outcome = self._store.apply(world, self.now(), dispatch.execute, request)
             if isinstance(outcome.answer, Refusal):
-                reply = wire.encode_refusal(request.service, outcome.answer)
+                reply = protocols.encode_refusal(request.service, outcome.answer)
             elif outcome.answer is not None:
-                reply = wire.encode(request, outcome.answer)  # under the lock, as it refers to live state
+                # The answer refers to live state, so it is encoded under the lock.
+                reply = protocols.encode(request, outcome.answer)
         for watcher in list(self.watchers):
             watcher()
         if outcome.delay:
@@ -180,11 +184,11 @@ class Sandbox:
         while time.monotonic() < deadline:
             with self._store.locked() as world:
                 region = world.region(account.caller(world, request)["Account"], request.region)
-                if forward.ask(region, "sqs", "GetQueueAttributes", **asked)["Attributes"][count] != "0":
+                if moto_backend.ask(region, "sqs", "GetQueueAttributes", **asked)["Attributes"][count] != "0":
                     return
             time.sleep(0.1)
 
-    def _control(self, name: str, headers: dict[str, str], body: bytes) -> wire.Reply:
+    def _control(self, name: str, headers: dict[str, str], body: bytes) -> protocols.Reply:
         """Let the command line act on a sandbox that another process serves."""
         # A web page cannot send this content type to another origin without asking first.
         if name not in _CONTROLS or headers.get("content-type") != "application/json":
@@ -193,6 +197,6 @@ class Sandbox:
             result = getattr(self, name)(**json.loads(body))
         except (ValueError, TypeError) as error:
             raise Refusal("InvalidControl", str(error)) from None
-        return wire.Reply(
+        return protocols.Reply(
             200, {"Content-Type": "application/json"}, json.dumps(result, default=repr).encode()
         )

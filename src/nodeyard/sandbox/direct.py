@@ -5,8 +5,8 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from . import wire
 from .base import Json, Refusal
+from .wire import protocols
 
 _SCALARS = {"string": str, "integer": int, "long": int, "float": float, "double": float, "boolean": bool}
 _LOST: dict[str, tuple[object, ...]] = {"ec2": ([], {}), "query": ({},)}
@@ -14,14 +14,14 @@ _LOST: dict[str, tuple[object, ...]] = {"ec2": ([], {}), "query": ({},)}
 
 def received(service: str, operation: str, params: Json) -> Json:
     """A copy of a request's parameters. The query protocols cannot carry every empty value."""
-    shape = wire.operation_model(service, operation).input_shape
-    lost = _LOST.get(wire.model(service).protocol, ())
+    shape = protocols.operation_model(service, operation).input_shape
+    lost = _LOST.get(protocols.model(service).protocol, ())
     return dict(_copy(shape, params, lost)) if shape else {}
 
 
 def returned(service: str, operation: str, result: Json) -> Json:
     """A copy of a result, which may refer to live state."""
-    shape = wire.operation_model(service, operation).output_shape
+    shape = protocols.operation_model(service, operation).output_shape
     return dict(_copy(shape, result, ())) if shape else {}
 
 

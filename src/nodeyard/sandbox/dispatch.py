@@ -8,22 +8,16 @@ from typing import Any
 
 from botocore import xform_name
 
-from . import (
-    account,
-    cluster_updates,
-    constraints,
-    ec2_tags,
-    fleets,
-    forward,
-    group_extras,
-    group_tags,
-    instances,
-    nodegroup_updates,
-    reservations,
-)
+from . import account, moto_backend
+from .autoscaling import group_extras
+from .autoscaling import tagging as group_tags
 from .base import HANDLERS, Json, Refusal, lacking, omit, stop_if_dry_run
+from .ec2 import fleets, instances, reservations
+from .ec2 import tagging as ec2_tags
+from .eks import cluster_updates, nodegroup_updates
 from .faults import Fault, Faults
 from .state import Call, Region, Request, World, is_read
+from .wire import constraints
 
 # Importing these, and through them the other services, fills the table of handlers.
 _SERVICES = (
@@ -85,10 +79,10 @@ def perform(region: Region, request: Request) -> Json:
         result = handler(region, params)
         stop_if_dry_run(params)  # a write has stopped already, before it changed anything
         return result
-    if not forward.covers(service, name):
+    if not moto_backend.covers(service, name):
         raise lacking(f"{service}:{name}")
     stop_if_dry_run(params)
-    return forward.ask(region, service, name, **omit(params, "DryRun"))
+    return moto_backend.ask(region, service, name, **omit(params, "DryRun"))
 
 
 def execute(world: World, request: Request) -> Outcome:

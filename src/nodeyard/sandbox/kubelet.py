@@ -17,8 +17,8 @@ from lightkube import KubeConfig
 from lightkube.config import client_adapter
 
 from .api import Sandbox
-from .joining import CannotJoin, Taint, admit
-from .machines import Machine
+from .nodes.joining import CannotJoin, Taint, admit
+from .nodes.machines import Machine
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-from .seed import fresh_world
+from . import pickles
+from .default_account import fresh_world
 from .state import World
 
 _T = TypeVar("_T")
@@ -110,11 +111,11 @@ class FolderStore(Store):
         if not header.startswith(_MAGIC):
             raise ValueError("another version wrote it")
         if header != self._header or world is None:
-            world = self._world = pickle.loads(_next_record(file) or b"")
+            world = self._world = pickles.loads(_next_record(file) or b"")
             self._header, self._offset, self._records = header, file.tell(), 0
         file.seek(self._offset)
         while record := _next_record(file):
-            now, change, args = pickle.loads(record)
+            now, change, args = pickles.loads(record)
             super().apply(world, now, change, *args)
             self._offset, self._records = file.tell(), self._records + 1
         return world

@@ -1,0 +1,1 @@
+"""Auto Scaling: its API, and what a group does by itself."""

@@ -1,0 +1,250 @@
+"""What hangs off an Auto Scaling group: target groups, refreshes, and settings that are only stored.
+
+Lifecycle hooks hold no instance, warm pools launch none, and nothing else here ever fires.
+"""
+
+from .. import elbv2
+from ..base import Json, omit, operation, pick, refuse_if
+from ..state import Group, Region
+from ..wire.listing import records, refuse_unsupported
+from . import group_settings, scaling
+from .group_settings import invalid_if
+from .groups import find, put_hook
+
+REFRESH_SECONDS = 60
+
+
+def _arns(params: Json) -> list[str]:
+    arns = params.get("TargetGroupARNs") or [
+        source["Identifier"] for source in params.get("TrafficSources", ())
+    ]
+    invalid_if(not 1 <= len(arns) <= 10, "A call takes from 1 to 10 target groups.")
+    return arns
+
+
+@operation("autoscaling")
+def attach_load_balancer_target_groups(region: Region, params: Json) -> Json:
+    elbv2.attach(region, find(region, params), _arns(params))
+    return {}
+
+
+@operation("autoscaling")
+def detach_load_balancer_target_groups(region: Region, params: Json) -> Json:
+    elbv2.detach(region, find(region, params), _arns(params))
+    return {}
+
+
+@operation("autoscaling")
+def attach_traffic_sources(region: Region, params: Json) -> Json:
+    return attach_load_balancer_target_groups(region, params)
+
+
+@operation("autoscaling")
+def detach_traffic_sources(region: Region, params: Json) -> Json:
+    return detach_load_balancer_target_groups(region, params)
+
+
+@operation("autoscaling")
+def describe_load_balancer_target_groups(region: Region, params: Json) -> Json:
+    arns = find(region, params, to_change=False).target_groups
+    return {
+        "LoadBalancerTargetGroups": [{"LoadBalancerTargetGroupARN": a, "State": "InService"} for a in arns]
+    }
+
+
+@operation("autoscaling")
+def describe_traffic_sources(region: Region, params: Json) -> Json:
+    arns = find(region, params, to_change=False).target_groups
+    return {"TrafficSources": [{"Identifier": arn, "Type": "elbv2", "State": "InService"} for arn in arns]}
+
+
+@operation("autoscaling")
+def enable_metrics_collection(region: Region, params: Json) -> Json:
+    group = find(region, params)
+    basic = ["GroupMinSize", "GroupMaxSize", "GroupDesiredCapacity", "GroupInServiceInstances"]
+    group.metrics = list(dict.fromkeys(group.metrics + (params.get("Metrics") or basic)))
+    return {}
+
+
+@operation("autoscaling")
+def disable_metrics_collection(region: Region, params: Json) -> Json:
+    group = find(region, params)
+    group.metrics = [metric for metric in group.metrics if metric not in (params.get("Metrics") or [metric])]
+    return {}
+
+
+@operation("autoscaling")
+def put_lifecycle_hook(region: Region, params: Json) -> Json:
+    put_hook(find(region, params), params)
+    return {}
+
+
+@operation("autoscaling")
+def describe_lifecycle_hooks(region: Region, params: Json) -> Json:
+    hooks = find(region, params, to_change=False).hooks
+    return {
+        "LifecycleHooks": [hooks[name] for name in params.get("LifecycleHookNames") or hooks if name in hooks]
+    }
+
+
+@operation("autoscaling")
+def delete_lifecycle_hook(region: Region, params: Json) -> Json:
+    name = params["LifecycleHookName"]
+    invalid_if(not find(region, params).hooks.pop(name, None), f"No Lifecycle Hook found with name {name}")
+    return {}
+
+
+@operation("autoscaling")
+def put_warm_pool(region: Region, params: Json) -> Json:
+    group = find(region, params)
+    group_settings.check_warm_pool(region, group, group.settings)
+    group.warm_pool = {"MinSize": 0, "PoolState": "Stopped"} | omit(params, "AutoScalingGroupName")
+    return {}
+
+
+@operation("autoscaling")
+def describe_warm_pool(region: Region, params: Json) -> Json:
+    return {"WarmPoolConfiguration": find(region, params, to_change=False).warm_pool, "Instances": []}
+
+
+@operation("autoscaling")
+def delete_warm_pool(region: Region, params: Json) -> Json:
+    group = find(region, params)
+    invalid_if(not group.warm_pool, f"No warm pool found for the group {group.name}")
+    group.warm_pool = None
+    return {}
+
+
+@operation("autoscaling")
+def put_scaling_policy(region: Region, params: Json) -> Json:
+    group, name = find(region, params), params["PolicyName"]
+    resource = f"scalingPolicy:{region.new_uuid()}:autoScalingGroupName/{group.name}:policyName/{name}"
+    arn = group.policies.get(name, {}).get("PolicyARN") or region.arn("autoscaling", resource)
+    group.policies[name] = {
+        "PolicyType": "SimpleScaling",
+        "Enabled": True,
+        "PolicyARN": arn,
+        "Alarms": [],
+    } | params
+    return group.policies[name]
+
+
+@operation("autoscaling")
+def describe_policies(region: Region, params: Json) -> Json:
+    groups = (
+        [find(region, params, to_change=False)]
+        if "AutoScalingGroupName" in params
+        else region.groups.values()
+    )
+    names, kinds = params.get("PolicyNames"), params.get("PolicyTypes")
+    found = [
+        policy
+        for group in groups
+        for name, policy in group.policies.items()
+        if (not names or name in names) and (not kinds or policy["PolicyType"] in kinds)
+    ]
+    return records(region, params, "ScalingPolicies", found, lambda policy: policy["PolicyARN"])
+
+
+@operation("autoscaling")
+def delete_policy(region: Region, params: Json) -> Json:
+    invalid_if("AutoScalingGroupName" not in params, "Name the policy's group.")
+    name = params["PolicyName"]
+    invalid_if(not find(region, params).policies.pop(name, None), f"Policy {name} not found")
+    return {}
+
+
+@operation("autoscaling")
+def put_scheduled_update_group_action(region: Region, params: Json) -> Json:
+    group, name = find(region, params), params["ScheduledActionName"]
+    others = (each for each in group.scheduled_actions if each["ScheduledActionName"] != name)
+    group.scheduled_actions = (*others, params)
+    return {}
+
+
+@operation("autoscaling")
+def describe_scheduled_actions(region: Region, params: Json) -> Json:
+    refuse_unsupported(params, "AutoScalingGroupName", "ScheduledActionNames", "StartTime", "EndTime")
+    found = [each for group in region.groups.values() for each in group.scheduled_actions]
+    key = "{AutoScalingGroupName}/{ScheduledActionName}".format_map
+    return records(region, params, "ScheduledUpdateGroupActions", found, key)
+
+
+@operation("autoscaling")
+def put_notification_configuration(region: Region, params: Json) -> Json:
+    group, topic = find(region, params), pick(params, "AutoScalingGroupName", "TopicARN")
+    others = (each for each in group.notifications if each["TopicARN"] != topic["TopicARN"])
+    group.notifications = (*others, *(topic | {"NotificationType": t} for t in params["NotificationTypes"]))
+    return {}
+
+
+@operation("autoscaling")
+def describe_notification_configurations(region: Region, params: Json) -> Json:
+    refuse_unsupported(params, "AutoScalingGroupNames")
+    found = [each for group in region.groups.values() for each in group.notifications]
+    key = "{AutoScalingGroupName}/{TopicARN}/{NotificationType}".format_map
+    return records(region, params, "NotificationConfigurations", found, key)
+
+
+@operation("autoscaling")
+def start_instance_refresh(region: Region, params: Json) -> Json:
+    group = find(region, params)
+    refuse_if(group.refresh, "InstanceRefreshInProgress", "An Instance Refresh is already in progress.")
+    refresh = pick(params, "AutoScalingGroupName", "Strategy") | {
+        "InstanceRefreshId": region.new_uuid(),
+        "Status": "InProgress",
+        "StartTime": region.now,
+        "PercentageComplete": 0,
+        "InstancesToUpdate": len(group.live),
+        "Preferences": {"MinHealthyPercentage": 90, "SkipMatching": False, "AutoRollback": False}
+        | params.get("Preferences", {}),
+        "number": len(group.refreshes),
+    }
+    if source := group_settings.source(region, params.get("DesiredConfiguration", {}), group.settings):
+        group_settings.trial_orders(region, group, scaling.with_source(group.settings, source))
+        refresh["DesiredConfiguration"] = source
+    group.refreshes.append(refresh)
+    region.after(REFRESH_SECONDS, _finish_refresh, group, refresh)
+    return refresh
+
+
+def _finish_refresh(region: Region, group: Group, refresh: Json) -> None:
+    if group.refresh is not refresh or group.deleting:
+        return
+    refresh |= {
+        "Status": "Successful",
+        "EndTime": region.now,
+        "PercentageComplete": 100,
+        "InstancesToUpdate": 0,
+    }
+    group.settings = scaling.with_source(group.settings, refresh.get("DesiredConfiguration", {}))
+    current = scaling.template_of(group.settings)
+    for instance in group.live:
+        matches = current and instance.membership.get("LaunchTemplate") == current
+        if instance.launched <= refresh["StartTime"] and not (
+            matches and refresh["Preferences"]["SkipMatching"]
+        ):
+            scaling.remove(region, group, instance, "an instance refresh")
+
+
+@operation("autoscaling")
+def cancel_instance_refresh(region: Region, params: Json) -> Json:
+    group = find(region, params)
+    refuse_if(
+        not group.refresh,
+        "ActiveInstanceRefreshNotFound",
+        "No in progress or pending Instance Refresh found.",
+    )
+    group.refreshes[-1] |= {"Status": "Cancelled", "EndTime": region.now}
+    return group.refreshes[-1]
+
+
+@operation("autoscaling")
+def describe_instance_refreshes(region: Region, params: Json) -> Json:
+    ids = params.get("InstanceRefreshIds")
+    found = [
+        r for r in find(region, params, to_change=False).refreshes if not ids or r["InstanceRefreshId"] in ids
+    ]
+    return records(
+        region, params, "InstanceRefreshes", found, lambda refresh: str(10**9 - 1 - refresh["number"])
+    )

@@ -1,0 +1,286 @@
+"""What an Auto Scaling group does by itself: launch, scale in and rebalance. It never drains a node."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..base import Json, Refusal, lacking, omit, pick
+from ..ec2 import instance_types, launch, network, templates
+from ..state import BOOT, REACT, SLOW, Group, Instance, Region
+from . import configurations
+
+SOURCES = ("LaunchConfigurationName", "LaunchTemplate", "MixedInstancesPolicy")
+_KEPT_ACTIVITIES = 100
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One way in which a group can launch."""
+
+    order: launch.Order
+    membership: Json
+
+
+def subnets_of(region: Region, settings: Json) -> list[Json]:
+    if ids := settings.get("VPCZoneIdentifier"):
+        return network.find_subnets(region, [each.strip() for each in ids.split(",")])
+    return [network.default_subnet(region, zone) for zone in settings.get("AvailabilityZones", ())]
+
+
+def template_of(settings: Json) -> Json | None:
+    mixed = settings.get("MixedInstancesPolicy")
+    reference: Json | None = mixed["LaunchTemplate"]["LaunchTemplateSpecification"] if mixed else None
+    return reference or settings.get("LaunchTemplate")
+
+
+def overrides_of(settings: Json, spot: bool) -> list[Json]:
+    """In the order in which they are tried."""
+    mixed = settings.get("MixedInstancesPolicy")
+    if not mixed:
+        return [{}]
+    overrides = mixed["LaunchTemplate"].get("Overrides") or [{}]
+    strategy = mixed["InstancesDistribution"][
+        "SpotAllocationStrategy" if spot else "OnDemandAllocationStrategy"
+    ]
+    if "prioritized" in strategy:
+        return overrides
+    return sorted(
+        overrides, key=lambda override: instance_types.relative_price(override.get("InstanceType", ""))
+    )
+
+
+def choice(region: Region, group: Group, settings: Json, override: Json, subnet: Json, spot: bool) -> Choice:
+    tags = {key: tag["Value"] for key, tag in group.tags.items() if tag["PropagateAtLaunch"]}
+    tags["aws:autoscaling:groupName"] = group.name
+    membership = pick(override, "WeightedCapacity")
+    if reference := override.get("LaunchTemplateSpecification") or template_of(settings):
+        template, number, data = templates.resolve(region, pick(reference, "LaunchTemplateId", "Version"))
+        tags |= launch.template_tags(template, number)
+        membership["LaunchTemplate"] = reference | {"Version": str(number)}
+    else:
+        membership |= pick(settings, "LaunchConfigurationName")
+        stored = configurations.find(region, settings["LaunchConfigurationName"])
+        data = configurations.as_template_data(region, stored, subnet)
+    if "InstanceRequirements" in override or "InstanceRequirements" in data:
+        raise lacking("InstanceRequirements")
+    data = data | pick(override, "InstanceType", "ImageId")
+    if "InstanceType" not in data:
+        raise Refusal("MissingParameter", "The request must contain the parameter InstanceType")
+    if name := settings.get("PlacementGroup"):
+        data["Placement"] = data.get("Placement", {}) | {"GroupName": name}
+    if spot:
+        data = launch.as_spot(
+            data, settings["MixedInstancesPolicy"]["InstancesDistribution"].get("SpotMaxPrice")
+        )
+    membership["ProtectedFromScaleIn"] = settings["NewInstancesProtectedFromScaleIn"]
+    return Choice(launch.check(region, data, subnet["SubnetId"], {"instance": tags}), membership)
+
+
+def with_source(settings: Json, source: Json) -> Json:
+    return omit(settings, *SOURCES) | source if source else settings
+
+
+def _launch_settings(group: Group) -> Json:
+    """A refresh's configuration applies to new instances at once, and to the group only when it succeeds."""
+    return with_source(group.settings, (group.refresh or {}).get("DesiredConfiguration", {}))
+
+
+def weight(instance: Instance) -> int:
+    return int(instance.membership.get("WeightedCapacity", 1))
+
+
+def _on_demand_wanted(settings: Json, capacity: int) -> int | None:
+    if "MixedInstancesPolicy" not in settings:
+        return None
+    shares = settings["MixedInstancesPolicy"]["InstancesDistribution"]
+    base = min(shares["OnDemandBaseCapacity"], capacity)
+    return int(base + math.ceil((capacity - base) * shares["OnDemandPercentageAboveBaseCapacity"] / 100))
+
+
+class _Fleet:
+    """A group's live instances, counted once for each round of scaling."""
+
+    def __init__(self, region: Region, group: Group) -> None:
+        self.region, self.group, self.settings = region, group, _launch_settings(group)
+        self.zones: Counter[str] = Counter()
+        self.capacity = self.on_demand = 0
+        for instance in group.live:
+            self._count(instance, 1)
+
+    def _count(self, instance: Instance, sign: int) -> None:
+        self.zones[instance.zone] += sign
+        self.capacity += sign * weight(instance)
+        self.on_demand += 0 if instance.spot else sign * weight(instance)
+
+    @property
+    def on_demand_excess(self) -> int | None:
+        wanted = _on_demand_wanted(self.settings, self.group.desired)
+        return None if wanted is None else self.on_demand - wanted
+
+    def _attempts(self, zone: str | None, spot: bool) -> Iterator[tuple[Json, Json]]:
+        subnets = [s for s in subnets_of(self.region, self.settings) if zone in (None, s["AvailabilityZone"])]
+        for subnet in sorted(subnets, key=lambda subnet: self.zones[subnet["AvailabilityZone"]]):
+            for override in overrides_of(self.settings, spot):
+                yield override, subnet
+
+    def grow(self, zone: str | None = None) -> None:
+        """Launch one, in the emptiest zone that has room. A group short of spot never turns to on-demand."""
+        excess = self.on_demand_excess
+        spot = excess is not None and excess >= 0
+        failure = Refusal("InvalidSubnetID.NotFound", "The group has no subnet.")
+        for override, subnet in self._attempts(zone, spot):
+            try:
+                chosen = choice(self.region, self.group, self.settings, override, subnet, spot)
+                launch.reserve(self.region, chosen.order)
+            except Refusal as refusal:
+                failure = refusal
+            else:
+                self._count(_enlist(self.region, self.group, chosen), 1)
+                return
+        raise failure
+
+    def shrink(self) -> bool:
+        """Terminate one if that leaves enough: by market, then zone, then outdated and oldest first."""
+        spare, excess = self.capacity - self.group.desired, self.on_demand_excess
+        candidates = [
+            i for i in self.group.live if weight(i) <= spare and not i.membership["ProtectedFromScaleIn"]
+        ]
+        if not candidates:
+            return False
+        source, zones = template_of(self.settings), self.settings["AvailabilityZones"]
+        sign = -1 if "NewestInstance" in self.settings["TerminationPolicies"] else 1
+        victim = min(
+            candidates,
+            key=lambda i: (
+                excess is not None and i.spot == (excess > 0),
+                i.zone in zones,
+                -self.zones[i.zone],
+                i.membership.get("LaunchTemplate") == source,
+                sign * i.launched,
+            ),
+        )
+        self._count(victim, -1)
+        remove(self.region, self.group, victim, "a difference between desired and actual capacity")
+        return True
+
+    def misfit(self) -> tuple[bool, str | None]:
+        """Whether an instance should be replaced to restore the balance, and in which zone, if any."""
+        live = self.group.live
+        if self.capacity != self.group.desired or {"Launch", "Terminate"} & set(self.group.suspended):
+            return False, None
+        if any("WeightedCapacity" in i.membership or i.membership["ProtectedFromScaleIn"] for i in live):
+            return False, None
+        if self.on_demand_excess:
+            return True, None
+        zones = self.settings["AvailabilityZones"]
+        emptiest = min(zones, key=lambda zone: self.zones[zone])
+        uneven = any(i.zone not in zones or self.zones[i.zone] > self.zones[emptiest] + 1 for i in live)
+        return uneven and "AZRebalance" not in self.group.suspended, emptiest
+
+
+def _enlist(region: Region, group: Group, chosen: Choice) -> Instance:
+    instance = launch.start(region, chosen.order, region.new_uuid())
+    instance.group, instance.membership, instance.on_loss = group, chosen.membership, _replace_later
+    group.members[instance.id] = instance
+    for arn in group.target_groups:
+        region.targets.setdefault(arn, {})[instance.id] = {"since": region.now + BOOT}
+    record(region, group, f"Launching a new EC2 instance: {instance.id}", "a change in capacity")
+    return instance
+
+
+def record(region: Region, group: Group, description: str, cause: str, failure: str | None = None) -> Json:
+    region.world.serial += 1
+    activity = {
+        "ActivityId": region.new_uuid(),
+        "AutoScalingGroupName": group.name,
+        "AutoScalingGroupARN": group.arn,
+        "Description": description,
+        "Cause": f"In response to {cause}.",
+        "StartTime": region.now,
+        "EndTime": region.now,
+        "StatusCode": "Failed" if failure else "Successful",
+        "StatusMessage": failure,
+        "Progress": 100,
+        "serial": region.world.serial,
+    }
+    group.activities.append(activity)
+    del group.activities[:-_KEPT_ACTIVITIES]
+    return activity
+
+
+def remove(region: Region, group: Group, instance: Instance, cause: str) -> Json:
+    launch.terminate(region, instance)
+    return record(region, group, f"Terminating EC2 instance: {instance.id}", cause)
+
+
+def wake(region: Region, group: Group, delay: float = REACT) -> None:
+    """Have the group look at its capacity soon."""
+    if group.wakes is None or region.now + delay < group.wakes:
+        group.wakes = region.now + delay
+        region.after(delay, _woken, group, group.wakes)
+
+
+def _retry(region: Region, group: Group) -> None:
+    """Once for each advance of the clock, however far it jumps."""
+    wake(region, group, max(region.world.horizon - region.now, 0) + REACT)
+
+
+def _replace_later(region: Region, group: Group) -> None:
+    (_retry if group.failure else wake)(region, group)
+
+
+def _woken(region: Region, group: Group, due: float) -> None:
+    if group.wakes == due:
+        group.wakes = None
+        scale(region, group)
+
+
+def scale(region: Region, group: Group) -> None:
+    if group.deleting:
+        return
+    fleet = _Fleet(region, group)
+    group.failure = None
+    try:
+        while fleet.capacity < group.desired and "Launch" not in group.suspended:
+            fleet.grow()
+    except Refusal as refusal:
+        _fail(region, group, refusal)
+    while fleet.capacity > group.desired and "Terminate" not in group.suspended and fleet.shrink():
+        pass
+    if fleet.misfit()[0]:
+        region.after(SLOW, _rebalance, group)
+
+
+def _fail(region: Region, group: Group, refusal: Refusal) -> None:
+    message = f"{refusal.code} - {refusal.message} Launching EC2 instance failed."
+    group.failure = (refusal.code, message)
+    record(region, group, f"Launching a new EC2 instance.  Status Reason: {message}", "a shortfall", message)
+    _retry(region, group)
+
+
+def _rebalance(region: Region, group: Group) -> None:
+    """Launch a replacement first. The next round of scaling removes the surplus."""
+    fleet = _Fleet(region, group)
+    needed, zone = fleet.misfit()
+    if not needed or group.deleting:
+        return
+    try:
+        fleet.grow(zone)
+    except Refusal:
+        _retry(region, group)
+    else:
+        wake(region, group, BOOT)
+
+
+def delete(region: Region, group: Group) -> None:
+    group.deleting, group.desired = True, 0
+    group.settings |= {"MinSize": 0, "MaxSize": 0}
+    for instance in group.live:
+        remove(region, group, instance, "the deletion of the group")
+    region.after(SLOW - REACT, _gone, group)
+
+
+def _gone(region: Region, group: Group) -> None:
+    if region.groups.get(group.name) is group:
+        del region.groups[group.name]

@@ -1,0 +1,1 @@
+"""EC2: launch templates, instances, fleets, images and networks."""

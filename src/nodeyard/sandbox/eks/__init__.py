@@ -1,0 +1,1 @@
+"""EKS: clusters, access entries and managed node groups."""

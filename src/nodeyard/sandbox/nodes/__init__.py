@@ -1,0 +1,1 @@
+"""Whether and how an instance becomes a Kubernetes node."""

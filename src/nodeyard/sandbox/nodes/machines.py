@@ -1,0 +1,86 @@
+"""Instances as a kubelet would find them: all that decides whether and how a node joins."""
+
+import base64
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..ec2 import network
+from ..eks.clusters import NODE_ENTRY_TYPES
+from ..state import Instance, Nodegroup, Region
+
+
+class NodeGroup(NamedTuple):
+    cluster: str
+    name: str
+    labels: dict[str, str]
+    taints: tuple[dict[str, str], ...]
+    """Each with `key`, `value` and `effect`, as Kubernetes spells them."""
+    merged: bool
+    """Whether EKS adds the bootstrap, labels and taints. The user data is the template's own either way."""
+
+
+@dataclass(frozen=True)
+class Machine:
+    id: str
+    state: str
+    zone: str
+    instance_type: str
+    architecture: str
+    private_dns: str
+    user_data: bytes
+    role_arn: str | None
+    authorised_clusters: frozenset[str]
+    security_groups: tuple[str, ...]
+    spot: bool
+    nodegroup: NodeGroup | None
+    tags: dict[str, str]
+
+
+def _nodegroup(nodegroup: Nodegroup) -> NodeGroup:
+    view = nodegroup.view
+    taints = tuple(
+        {"key": t["key"], "value": t.get("value", ""), "effect": t["effect"].title().replace("_", "")}
+        for t in view.get("taints") or ()
+    )
+    return NodeGroup(
+        view["clusterName"], view["nodegroupName"], dict(view["labels"]), taints, view["amiType"] != "CUSTOM"
+    )
+
+
+def machine(region: Region, instance: Instance) -> Machine:
+    role = next((role["Arn"] for role in (instance.profile or {}).get("Roles", ())), None)
+    accepted = ("EC2_WINDOWS",) if "Platform" in instance.image else NODE_ENTRY_TYPES
+    managed = instance.group and instance.group.nodegroup
+    return Machine(
+        id=instance.id,
+        state=instance.state,
+        zone=instance.zone,
+        instance_type=instance.data["InstanceType"],
+        architecture=instance.image["Architecture"],
+        private_dns=instance.private_dns,
+        user_data=base64.b64decode(instance.data.get("UserData", "")),
+        role_arn=role,
+        authorised_clusters=frozenset(
+            name
+            for name, cluster in region.clusters.items()
+            if cluster.entries.get(role or "", {}).get("type") in accepted
+        ),
+        security_groups=tuple(group["GroupId"] for group in instance.security_groups),
+        spot=instance.spot,
+        nodegroup=_nodegroup(managed) if managed else None,
+        tags=dict(instance.tags),
+    )
+
+
+def groups_let_in(region: Region, cluster: str) -> set[str]:
+    """A rule for addresses is taken to let all in."""
+    vpc, groups = region.clusters[cluster].view["resourcesVpcConfig"], network.security_groups(region)
+    rules = [
+        rule
+        for own in groups.keys() & {vpc["clusterSecurityGroupId"], *vpc["securityGroupIds"]}
+        for rule in groups[own]["IpPermissions"]
+        if rule["IpProtocol"] == "-1" or rule.get("FromPort", 0) <= 443 <= rule.get("ToPort", 0)
+    ]
+    if any(rule.get("IpRanges") or rule.get("Ipv6Ranges") for rule in rules):
+        return set(groups)
+    return {pair["GroupId"] for rule in rules for pair in rule.get("UserIdGroupPairs", ())}
