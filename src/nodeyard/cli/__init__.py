@@ -15,9 +15,9 @@ def main(args: Sequence[str] | None = None, **environment: Any) -> int:
         gc.set_threshold(100_000, 2, 2)
         atexit.register(gc.freeze)
     try:
-        from nodeyard.cli.app import app
+        from nodeyard.cli.app import root_command
 
-        app(args=args, prog_name="nodeyard", obj={"environment": environment})
+        root_command()(args=args, prog_name="nodeyard", obj={"environment": environment})
     except KeyboardInterrupt:  # while starting; later, the command reports it
         return INTERRUPTED
     except SystemExit as stop:

@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -124,3 +125,9 @@ for _panel, _commands in {
 sandbox.app.command()(with_shared_flags(seeding.seed))
 sandbox.app.command()(with_shared_flags(seeding.upgrade))
 app.add_typer(sandbox.app, name="sandbox", rich_help_panel="Try it out")
+
+
+@cache
+def root_command() -> Any:
+    """Built once, since that takes longer than a small plan, and one process may run many commands."""
+    return typer.main.get_command(app)
