@@ -22,7 +22,7 @@ def received(service: str, operation: str, params: Json) -> Json:
 def returned(service: str, operation: str, result: Json) -> Json:
     """A copy of a result, which may refer to live state."""
     shape = protocols.operation_model(service, operation).output_shape
-    return dict(_copy(shape, result, ())) if shape else {}
+    return {**(_copy(shape, result, ()) if shape else {}), "ResponseMetadata": {"HTTPStatusCode": 200}}
 
 
 def client_error(operation: str, refusal: Refusal) -> ClientError:
