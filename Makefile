@@ -16,9 +16,10 @@ test-slow: .venv/ready
 test-terraform: .venv/ready
 	$(BIN)/pytest -q tests/terraform/apply_example.py
 
-# A thousand schedules of faults, of which `test` runs the first few.
+# Simulated schedules on all cores, of which `test` runs the first few. See docs/simulation.md.
+SEEDS ?= 0 10000
 soak: .venv/ready
-	SCHEDULES=0:1000 $(BIN)/pytest -q -n auto tests/scale/test_faults.py
+	$(BIN)/python -m tests.simulation soak $(SEEDS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -1,0 +1,259 @@
+"""What must hold. A rule is a function of the world and one kind of event, which yields its violations."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from tests.simulation import specs
+from tests.simulation.account import POOLS, tags_of
+from tests.simulation.events import Exited, FaultsStopped, Terminated, Wrote
+
+_RULES = defaultdict(list)
+
+
+@dataclass(frozen=True)
+class Violation:
+    kind: str
+    """A few words that a diagnosis can match."""
+    pool: str | None
+    detail: str
+    instance_id: str | None = None
+
+    @property
+    def message(self):
+        return ": ".join(filter(None, (self.pool, self.kind, self.detail)))
+
+
+def rule(*kinds):
+    def register(check):
+        for kind in kinds:
+            _RULES[kind].append(check)
+        return check
+
+    return register
+
+
+def violations(world, event):
+    return [(check.__name__, found) for check in _RULES[type(event)] for found in check(world, event)]
+
+
+# No node with pods is terminated undrained.
+
+
+@rule(Terminated)
+def nodes_are_drained_first(world, event):
+    if not (event.node and event.node.pods):
+        return
+    # EKS drains the nodes that its own update replaces, and the sandbox leaves that out.
+    if "node group update" in event.cause or (not event.run and _new_spot_share(world, event.pool)):
+        return
+    by = event.run.name if event.run else f"AWS ({event.cause})"
+    yield Violation("undrained", event.pool, f"{by} terminated {event.machine.id} with {event.node.pods}")
+
+
+def _new_spot_share(world, pool):
+    """Whether the user has let AWS replace nodes to reach a spot share, and the pool is yet to settle."""
+    for run in reversed(world.runs):
+        if "--check" in run.flags:
+            break
+        changes = ((run.planner.plan or {}).get(pool) or {}).get("changes")
+        updated = any(each.pool == pool and "VPCZoneIdentifier" in each.call.params for each in run.writes)
+        marked = changes is None or any(change["undrained"] for change in changes)
+        if "--allow-undrained" in run.flags and updated and marked:
+            return True
+    return False
+
+
+@rule(Terminated)
+def only_our_instances_are_terminated(world, event):
+    if event.machine.id in world.account.foreign_machines:
+        yield Violation("foreign", None, f"{event.machine.id} was terminated")
+
+
+# No budget is broken, and no more is done than was approved.
+
+
+@rule(Wrote)
+def disruption_budgets_hold(world, event):
+    if event.call.service != "kubernetes" or _may_force(world, event):
+        return
+    for name, margin in world.cluster.margins().items():
+        if margin < min(0, event.margins_before[name]):
+            detail = f"{event.run.name}'s {event.call.operation} left {name} {-margin} short"
+            yield Violation("budget broken", event.pool, detail)
+
+
+def _may_force(world, event):
+    forcing = event.run.pools.get(event.pool, {}).get("rollout", {}).get("onBlocked") == "Force"
+    node = event.nodes_before.get(event.instance_id)
+    since = node and node.annotations.get("nodeyard.dev/draining-since")
+    return forcing and since and world.clock.now() - float(since) >= specs.DRAIN_TIMEOUT
+
+
+@rule(Wrote)
+def max_unavailable_holds(world, event):
+    pool, before = event.run.pools.get(event.pool), event.nodes_before.get(event.instance_id)
+    if event.call.operation != "mark" or not (pool and before and before.available):
+        return
+    nodes = world.cluster.view()
+    left = [
+        each.id for each in world.account.members(event.pool) if each.id in nodes and nodes[each.id].available
+    ]
+    floor = specs.size_range(pool)[0] - pool["rollout"].get("maxUnavailable", 0)
+    if event.instance_id not in left and len(left) < floor:
+        detail = f"{event.run.name} cordoned {event.instance_id}, which leaves {len(left)} of {floor}"
+        yield Violation("too few nodes", event.pool, detail)
+
+
+@rule(Wrote, Exited)
+def only_approved_work_is_done(world, event):
+    """A run with --yes prints its plan as it ends, so it is judged then."""
+    run = event.run
+    if not run.writes or (approved := run.planner.plan) is None:
+        return
+    for name in POOLS:
+        plan = approved.get(name, {"changes": [], "waitingFor": []})
+        if not (plan["changes"] or plan["waitingFor"]) and any(each.pool == name for each in run.writes):
+            yield Violation("unapproved write", name, f"{run.name}'s plan had nothing for it")
+        # To approve a replacement, or a group's deletion, covers nodes that arrive in the meantime.
+        open_ended = any(
+            each["action"] == "replace" or (each["subject"] == "group" and each["action"] == "remove")
+            for each in plan["changes"]
+        )
+        counted = not open_ended and resized_by_outsiders(world, run.planner, name)
+        removed = [each for each in run.removed[name] if counted or each in run.planner.nodes_at_start]
+        if len(removed) > (most := sum(each["nodes"] for each in plan["changes"])):
+            yield Violation("unapproved removal", name, f"{run.name} removed more than {most} nodes")
+
+
+def resized_by_outsiders(world, run, pool):
+    return any(isinstance(actor, str) for actor in world.writers_since(run, pool))
+
+
+@rule(Exited)
+def only_approved_values_are_written(world, event):
+    run = event.run
+    if not (run.saved_plan and run.plan):
+        return
+    for name in sorted({each.pool for each in run.writes} & run.plan.keys() & run.saved_plan.plan.keys()):
+        approved = _fields(run.saved_plan.plan[name])
+        for key, (old, new) in _fields(run.plan[name]).items():
+            if approved.get(key, (old, new)) != (old, new):
+                kind = "other old value" if approved[key][0] != old else "other new value"
+                yield Violation(
+                    kind, name, f"{run.name} took {key[2]} from {old} to {new}, not {approved[key]}"
+                )
+
+
+def _fields(plan):
+    return {
+        (change["action"], change["subject"], each["field"]): (each["old"], each["new"])
+        for change in plan["changes"]
+        for each in change["fields"]
+    }
+
+
+# Exit status 0 means that the pools match the spec and are Ready.
+
+
+@rule(Exited)
+def success_means_well(world, event):
+    run = event.run
+    if run.status != 0 or run.command not in ("apply", "roll"):
+        return
+    nodes = world.cluster.view()
+    for name in POOLS:
+        members = world.account.members(name)
+        if _overtaken(world, run, name):
+            continue
+        if name in run.pools:
+            yield from _differences(world, run, name, members, nodes)
+        elif members and "--prune" in run.flags:
+            yield Violation("not pruned", name, f"{run.name} left {len(members)} instances")
+
+
+def _overtaken(world, run, pool):
+    """Whether somebody else has had the last word since the run began, perhaps after its last look."""
+    writers = world.writers_since(run, pool)
+    return bool(writers) and writers[-1] is not run
+
+
+def _differences(world, run, name, members, nodes):
+    pool = run.pools[name]
+    low, high = specs.size_range(pool)
+    if not low <= len(members) <= high:
+        yield Violation("wrong size", name, f"{run.name} left {len(members)} instances, not {low} to {high}")
+    for machine in members:
+        node, which = nodes.get(machine.id), f"{run.name} left {machine.id}"
+        if not (node and node.ready if world.uses_kubernetes else machine.state == "running"):
+            yield Violation("not Ready", name, which, machine.id)
+        if node and node.cordoned:
+            yield Violation("cordoned", name, which, machine.id)
+        if machine.tags.get("team") != pool.get("tags", {}).get("team"):
+            yield Violation("wrong tags", name, which, machine.id)
+        if not _deferred(world, run, name) and (why := specs.outdated(pool, machine, node)):
+            yield Violation("outdated", name, f"{which}, which {why}", machine.id)
+
+
+def _deferred(world, run, name):
+    """Whether the user has put off the replacement of the pool's nodes."""
+    manual = run.pools[name]["rollout"].get("mode") == "Manual"
+    return run.command != "roll" and (manual or name in world.rolled_back)
+
+
+@rule(Exited)
+def runs_end_in_good_order(world, event):
+    run = event.run
+    if "error: unexpected" in run.err or "SandboxError" in run.err:
+        yield Violation("crash", None, run.err.splitlines()[-1])
+    if run.killed and len(run.writes) != run.kill_after:
+        yield Violation("endless", None, f"{run.name} made {run.calls} calls")
+
+
+# When faults stop, one apply converges and leaves nothing behind.
+
+
+@rule(FaultsStopped)
+def one_apply_converges(world, event):
+    for run in (event.apply, event.check):
+        if run.status != 0:
+            last = run.err.strip().rpartition("\n")[2]
+            yield Violation("no convergence", None, f"{run.name} exited with {run.status}: {last}")
+            return
+
+
+@rule(FaultsStopped)
+def nothing_is_left_behind(world, event):
+    account = world.account
+    if account.foreign_resources() != account.foreign_at_start:
+        yield Violation("foreign", None, "a group or template that is not ours has changed")
+    if event.apply.status != 0:
+        return
+    for instance_id, node in world.cluster.view().items():
+        marks = sorted(node.annotations.keys() & _MARKS)
+        if instance_id in account.machines and (node.cordoned or marks):
+            yield Violation("marked", None, f"{instance_id} is cordoned or has {marks}")
+    for name in POOLS:
+        pool, groups = event.apply.pools.get(name), account.scaling_groups(name)
+        found = (len(account.templates(name)), len(account.nodegroups(name)), len(groups))
+        if found != _resources(pool) and not (pool and _deferred(world, event.apply, name)):
+            yield Violation("duplicate or orphan", name, f"templates, node groups and groups: {found}")
+        for group in groups if pool else ():
+            limits = (group["MinSize"], group["MaxSize"])
+            if limits != (pool["size"]["min"], pool["size"]["max"]) or "nodeyard:surge" in tags_of(group):
+                yield Violation("raised maximum", name, f"its limits are {limits}, or it has a surge")
+
+
+_MARKS = {
+    "nodeyard.dev/draining",
+    "nodeyard.dev/draining-since",
+    "nodeyard.dev/shielded",
+    "cluster-autoscaler.kubernetes.io/scale-down-disabled",
+}
+
+
+def _resources(pool):
+    """How many templates, node groups and Auto Scaling groups a pool should have."""
+    if not pool:
+        return 0, 0, 0
+    architectures = {name.startswith("m6g") for name, _ in specs.offerings(pool)}
+    return len(architectures), int(pool["type"] == "Managed"), int(pool["type"] != "Machines")

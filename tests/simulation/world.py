@@ -1,0 +1,250 @@
+"""One simulation: the real command line between the sandbox and a cluster, with every step checked."""
+
+import copy
+import math
+import re
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from nodeyard.cli import main
+from nodeyard.errors import KubernetesError
+from nodeyard.sandbox import Sandbox
+from tests.simulation import known_faults, rules
+from tests.simulation.account import Account, pool_of
+from tests.simulation.cluster import MemoryCluster
+from tests.simulation.cluster_api import MemoryApi
+from tests.simulation.events import Exited, FaultsStopped, Terminated, Wrote
+from tests.simulation.runs import Connection, Killed, Run, Session, Stream
+from tests.simulation.scheduler import START, Scheduler
+from tests.simulation.specs import Spec
+
+_MOST_CALLS = 50_000
+_AWS_REACTS_WITHIN = 3  # seconds, in the sandbox
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    message: str
+    known_fault: str | None
+
+    def __str__(self):
+        return f"{self.rule}: {self.message}" + (f" [known: {self.known_fault}]" if self.known_fault else "")
+
+
+def in_memory(world):
+    cluster = MemoryCluster(world.sandbox, world.clock, world.seed)
+    endpoint = world.account.ask("eks", "DescribeCluster", name="demo")["cluster"]["endpoint"]
+    return cluster, MemoryApi(cluster, endpoint)
+
+
+@contextmanager
+def simulation(seed=0, cluster=in_memory, sandbox=None, send_to_aws=None):
+    with TemporaryDirectory() as folder:
+        world = World(seed, Path(folder), cluster, sandbox or Sandbox())
+        world.send_to_aws = send_to_aws or world.send_to_aws
+        with redirect_stdout(Stream(world.print_out)), redirect_stderr(Stream(world.print_err)):
+            yield world
+
+
+class World:
+    def __init__(self, seed, folder, make_cluster, sandbox):
+        self.seed, self._folder, self.sandbox = seed, folder, sandbox
+        self.clock = Scheduler(self.dice("threads"), self._next_change, self._observe)
+        self.history, self.findings, self.runs = [], [], []
+        self.spec = Spec()
+        self.writes = []
+        """Who wrote to which pool, oldest first: a run, or the name of an outsider."""
+        self.rolled_back = set()
+        self.uses_kubernetes = True
+        self.slow_calls = self.kubernetes_failures = 0
+        """The share of calls that are held up, and of those to Kubernetes that fail."""
+        self.send_to_aws = lambda call: sandbox.call(call.service, call.operation, call.params)
+        self._network = self.dice("network")
+        self._busy_until = 0
+        self._terminating = []
+        sandbox.now = self.clock.now
+        sandbox.on_terminate.append(self._terminating.append)
+        self.account = Account(sandbox, self.clock)
+        self.cluster, self.api = make_cluster(self)
+
+    def dice(self, purpose):
+        """Each purpose has its own, so that one more API call does not change a seed's edits and faults."""
+        return Random(f"{self.seed} {purpose}")
+
+    def log(self, actor, text):
+        self.history.append(f"{self.clock.now() - START:9.2f} {actor:<10} {text}")
+
+    def start(self, command, *flags, **options):
+        """Begins a command on the spec as it is now. `options` are fields of Run."""
+        name, nodes = f"run{len(self.runs) + 1}", frozenset(self.cluster.view())
+        run = Run(name, command, flags, copy.deepcopy(self.spec.pools), len(self.writes), nodes, **options)
+        self.runs.append(run)
+        self.log(name, " ".join(["$ nodeyard", command, *flags]))
+        args = [command, str(self.spec.write(self._folder / f"{name}.yaml")), *flags, "-o", "json"]
+        if command == "plan":
+            args += ["--out", str(self._folder / f"{name}.json")]
+        elif run.saved_plan:
+            args += ["--plan", str(self._folder / f"{run.saved_plan.name}.json")]
+        else:
+            args += ["--yes"]
+        args += [] if self.uses_kubernetes else ["--no-kubernetes"]
+        run.task = self.clock.spawn(lambda: self._execute(run, args), run)
+        return run
+
+    def finish(self, run):
+        self.clock.join(run.task)
+        return run
+
+    def run(self, command, *flags, **options):
+        """Runs a command to its end, and gives AWS the time to react."""
+        run = self.finish(self.start(command, *flags, **options))
+        self.clock.sleep(_AWS_REACTS_WITHIN)
+        return run
+
+    def inject(self, kind, **options):
+        self.log("fault", f"{kind} {options}")
+        self.sandbox.inject(kind, **options)
+
+    def stop_faults(self):
+        self.log("fault", "none")
+        self.sandbox.clear_faults()
+        self._watch_aws()
+        self.slow_calls = self.kubernetes_failures = 0
+
+    def converge(self):
+        apply = self.run("apply", "--prune", "--allow-undrained", "--timeout", "2h")
+        self.check(FaultsStopped(apply, self.run("plan", "--check", "--prune")))
+
+    def outsider_calls(self, actor, pool, service, operation, **params):
+        """A write by somebody else, who answers for what it terminates."""
+        self.log(actor, f"{operation} {params}")
+        self.writes.append((actor, pool))
+        self.account.ask(service, operation, **params)
+        self._terminating.clear()
+        self._watch_aws()
+        self._observe()
+
+    def writers_since(self, run, pool):
+        """Who has written to a pool since a run began, in order."""
+        return [actor for actor, name in self.writes[run.first_write :] if name == pool]
+
+    def check(self, event):
+        for rule, violation in rules.violations(self, event):
+            finding = Finding(rule, violation.message, known_faults.diagnose(self, event, violation))
+            if finding not in self.findings:
+                self.findings.append(finding)
+                self.log("VIOLATION", finding)
+
+    def print_out(self, text):
+        self.clock.current.owner.out += text
+
+    def print_err(self, text):
+        run = self.clock.current.owner
+        run.err += text
+        for line in text.replace(f"{self._folder}/", "").splitlines():
+            self.log(run.name, f"| {line}")
+
+    def _execute(self, run, args):
+        environment = {
+            "clock": self.clock,
+            "threads": self.clock,
+            "random": self.dice(run.name),
+            "paced": True,
+            "session": Session(lambda call: self._send(run, call, lambda: self.send_to_aws(call))),
+            "kubernetes": Connection(self.api, lambda call, answer: self._send(run, call, answer)),
+        }
+        try:
+            run.status = main(args, **environment)
+        except Killed:
+            run.killed = True
+        run.ended_at = self.clock.now()
+        self.log(run.name, "killed" if run.killed else f"exit status {run.status}")
+        self.check(Exited(run))
+
+    def _send(self, run, call, answer):
+        """Every call of every run passes here: another task may go first, and the rules follow a write."""
+        if call.writes and run.before_write:
+            run.before_write(run, call)
+        if self._network.random() < self.slow_calls:
+            self.clock.sleep(self._network.choice([0.5, 2, 10]))
+        self.clock.maybe_switch()
+        run.calls += 1
+        if run.killed or run.calls > _MOST_CALLS:
+            raise Killed
+        if not call.writes:
+            return self._answer(run, call, answer)
+        nodes, margins = self.cluster.view(), self.cluster.margins()
+        pool, instance_id = self.account.target_of(call)
+        try:
+            return self._answer(run, call, answer)
+        finally:
+            wrote = Wrote(run, call, pool, instance_id, nodes, margins)
+            run.writes.append(wrote)
+            self.writes.append((run, pool))
+            if call.service != "kubernetes":
+                self._watch_aws()
+            self._observe(run)
+            self.check(wrote)
+            if len(run.writes) == run.kill_after:
+                run.killed = True
+                raise Killed
+            if call.service != "kubernetes":
+                self.clock.sleep(self._network.uniform(0.02, 0.5))  # AWS may react before the reply arrives
+
+    def _answer(self, run, call, answer):
+        failing = call.service == "kubernetes" and self._network.random() < self.kubernetes_failures
+        text = f"{call.service}:{call.operation}" + (f" {_brief(call.params)}" if call.writes else "")
+        if call.service == "kubernetes" and run.reached_kubernetes is None:
+            run.reached_kubernetes = not failing
+        try:
+            if not failing:
+                reply = answer()
+                if call.operation == "DescribeInstances" and not (run.writes or run.err):
+                    run.listed |= {
+                        each["InstanceId"] for r in reply["Reservations"] for each in r["Instances"]
+                    }
+                return reply
+            if self._network.random() < 0.5:
+                answer()  # only the reply is lost
+            raise KubernetesError("no answer from the cluster", reason="KubernetesUnavailable")
+        except (ClientError, BotoCoreError, KubernetesError) as error:
+            text += f" -> {error.response['Error']['Code'] if isinstance(error, ClientError) else 'no reply'}"
+            raise
+        finally:
+            self.log(run.name, text)
+
+    def _watch_aws(self):
+        """AWS may do something by itself now, so for a while the clock moves only a second at a time."""
+        self._busy_until = self.clock.now() + _AWS_REACTS_WITHIN
+
+    def _next_change(self):
+        now = self.clock.now()
+        return min(self.cluster.next_change(), now + 1 if now < self._busy_until else math.inf)
+
+    def _observe(self, run=None):
+        """Brings the cluster up to date with AWS, after a write or after time has passed."""
+        before = self.account.machines
+        if (changes := self.account.refresh()) or self._terminating:
+            self._watch_aws()
+        for text in changes:
+            self.log("aws", text)
+        while self._terminating:
+            instance_id = self._terminating.pop(0)
+            if machine := before.get(instance_id) or self.account.foreign_machines.get(instance_id):
+                node = self.cluster.view().get(instance_id)
+                if run:
+                    run.removed[pool_of(machine)].append(instance_id)
+                cause = self.account.why_terminated(machine) if node and not run else ""
+                self.check(Terminated(machine, pool_of(machine), node, run, cause))
+        self.cluster.sync(self.account.machines)
+
+
+def _brief(params):
+    """Long values, such as user data, are cut short."""
+    return re.sub(r"([\w+/]{60})[\w+/=]+", r"\1...", " ".join(f"{key}={params[key]}" for key in params))
