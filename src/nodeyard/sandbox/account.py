@@ -33,7 +33,7 @@ def caller(world: World, request: Request) -> Json:
 
 @operation("sts")
 def assume_role(region: Region, params: Json) -> Json:
-    """Any role may be assumed: the sandbox evaluates no policy."""
+    """Any role may be assumed, because the sandbox evaluates no policy."""
     parts = params["RoleArn"].split(":")
     valid = len(parts) == 6 and parts[2] == "iam" and parts[4].isdigit() and parts[5].startswith("role/")
     refuse_if(not valid, "ValidationError", f"{params['RoleArn']} is invalid")

@@ -1,4 +1,4 @@
-"""The sandbox as its users hold it: serve it, break it, and see what was asked of it."""
+"""The public interface: serve the sandbox, inject faults into it, and read its call log."""
 
 import json
 import pickle
@@ -15,7 +15,7 @@ from botocore.exceptions import ConnectionClosedError
 from . import account, controls, direct, dispatch, faults, moto_backend
 from .base import Json, Refusal
 from .nodes.machines import Machine, groups_let_in, machine
-from .state import HOME, Call, Request, World
+from .state import DEFAULT_REGION, Call, Request, World
 from .store import FolderStore, StateError, Store
 from .wire import protocols, server
 
@@ -29,16 +29,17 @@ class Sandbox:
     def __init__(self, now: Callable[[], float] = time.time, state_dir: Path | str | None = None) -> None:
         self.now = now
         self.url = ""
-        """Where it is being served."""
+        """The URL at which it is being served."""
         self.watchers: list[Callable[[], object]] = []
-        """Run after every request, outside the lock and before the reply is sent."""
+        """Each is called after every request, outside the lock and before the reply is sent."""
         self.on_terminate: list[Callable[[str], object]] = []
-        """Given each instance's id as its termination starts, outside the lock and before the watchers."""
+        """Each is called with the id of an instance that starts to terminate, before the watchers are."""
         self._store = Store() if state_dir is None else FolderStore(Path(state_dir))
 
     @contextmanager
     def serve(self, port: int = 0) -> Iterator[str]:
-        self._change(controls.pass_time)  # seed or load now, so that a failure is the caller's to see
+        # Load the state now, so that a failure is raised to the caller and not in a request.
+        self._change(controls.pass_time)
         try:
             with server.serving(port, self._respond) as self.url:
                 yield self.url
@@ -70,7 +71,7 @@ class Sandbox:
 
     @property
     def calls(self) -> list[Call]:
-        """The log itself, oldest first. With a state folder, empty it with `clear_calls`."""
+        """The live call log, oldest first. With a state folder, only `clear_calls` empties it for good."""
         with self._store.locked() as world:
             return world.calls
 
@@ -97,7 +98,7 @@ class Sandbox:
         self._change(controls.set_cluster, name, version, endpoint, certificate, authentication_mode)
 
     def machines(self) -> list[Machine]:
-        """Every instance that EC2 would list, the terminated ones included, whatever faults hide them."""
+        """Every instance that EC2 knows of, including terminated ones and those that a fault hides."""
         with self._locked() as world:
             if world.due(now := self.now()):
                 self._store.apply(world, now, controls.pass_time)
@@ -108,7 +109,7 @@ class Sandbox:
             ]
 
     def call(
-        self, service: str, operation: str, params: Json, *, region: str = HOME, aside: bool = False
+        self, service: str, operation: str, params: Json, *, region: str = DEFAULT_REGION, aside: bool = False
     ) -> Json:
         """Answer and raise as a boto3 client would, at a fraction of the cost, since nothing is serialised.
 
@@ -126,7 +127,7 @@ class Sandbox:
         return result
 
     def groups_let_in(self, cluster: str) -> set[str]:
-        """The security groups that reach a cluster's API server."""
+        """The ids of the security groups that may reach a cluster's API server."""
         with self._store.locked() as world:
             return groups_let_in(world.region(), cluster)
 
@@ -150,13 +151,14 @@ class Sandbox:
         try:
             if target.startswith(CONTROL_PATH):
                 return self._control(target.removeprefix(CONTROL_PATH), headers, body)
-            _, _, service = protocols.addressee(headers)
+            _, _, service = protocols.credential_scope(headers)
             return self._answer(protocols.decode(method, target, headers, body))
         except Refusal as refusal:
             return protocols.encode_refusal(service, refusal)
         except StateError as error:
             return protocols.encode_refusal(service, Refusal("SandboxError", str(error)))
-        except Exception:  # a watcher's failure, or our own: the client should see it, and not retry
+        # A bug in a watcher or in the sandbox goes to the client, as an error that it will not retry.
+        except Exception:
             return protocols.encode_refusal(service, Refusal("SandboxError", traceback.format_exc(limit=-3)))
 
     def _answer(self, request: Request) -> protocols.Reply | None:
@@ -177,7 +179,7 @@ class Sandbox:
         return reply
 
     def _await_message(self, request: Request) -> None:
-        """Do a long poll's waiting, in real time, without holding the lock."""
+        """Wait out an SQS long poll in real time, without holding the lock."""
         deadline = time.monotonic() + min(request.params.get("WaitTimeSeconds", 0), 20)
         count = "ApproximateNumberOfMessages"
         asked = {"QueueUrl": request.params.get("QueueUrl"), "AttributeNames": [count]}
@@ -190,7 +192,7 @@ class Sandbox:
 
     def _control(self, name: str, headers: dict[str, str], body: bytes) -> protocols.Reply:
         """Let the command line act on a sandbox that another process serves."""
-        # A web page cannot send this content type to another origin without asking first.
+        # Requiring this content type keeps web pages out, since a browser would need CORS to send it.
         if name not in _CONTROLS or headers.get("content-type") != "application/json":
             raise Refusal("UnknownControl", f"POST a JSON object to one of: {', '.join(_CONTROLS)}", 404)
         try:

@@ -47,8 +47,8 @@ def refuse_if(condition: object, code: str, message: str) -> None:
         raise Refusal(code, message)
 
 
-def lacking(what: str) -> Refusal:
-    """Say that the gap is the sandbox's, with a status that no client retries."""
+def not_implemented(what: str) -> Refusal:
+    """The error for something that AWS has and the sandbox does not. No client retries it."""
     return Refusal("NotImplementedInSandbox", f"The sandbox does not implement {what}.")
 
 
@@ -72,10 +72,10 @@ HANDLERS: dict[tuple[str, str], Handler] = {}
 
 
 def operation(service: str) -> Callable[[_H], _H]:
-    """Serve the operation whose boto3 method has the function's name.
+    """Register a function as the handler of the operation whose boto3 method has the same name.
 
-    A handler must not change its parameters, which the call log keeps. It must be deterministic, taking
-    time and chance from the world alone, because another process replays it from the journal.
+    A handler must not change its parameters, because the call log keeps them. It must also be deterministic,
+    with time and random numbers only from the world, because other processes replay it from the journal.
     """
 
     def register(handler: _H) -> _H:

@@ -1,4 +1,4 @@
-"""Changes made from outside AWS's APIs. Each is a function that the journal can name."""
+"""Changes made from outside AWS's APIs. Each is a function, so that the journal can pickle it."""
 
 import base64
 
@@ -9,7 +9,7 @@ AUTHENTICATION_MODES = ("API", "API_AND_CONFIG_MAP", "CONFIG_MAP")
 
 
 def pass_time(world: World) -> None:
-    """Nothing more: every change begins by advancing the world."""
+    """Do nothing. The store advances the world before any change, and that is all that is wanted."""
 
 
 def inject(world: World, kind: str, options: Json) -> None:

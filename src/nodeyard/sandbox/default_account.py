@@ -17,7 +17,7 @@ from .state import Region, Request, Tags, World
 
 VERSION = "1.33"
 CUSTOM_IMAGE = "ami-0123456789abcdef0"
-_BORN = datetime(2025, 12, 2, tzinfo=UTC).timestamp()
+_CREATED_AT = datetime(2025, 12, 2, tzinfo=UTC).timestamp()
 _CLUSTERS = ("demo", "staging", "ipv6")
 _NODE_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly")
 _KOPS = "kops.example.com"
@@ -62,17 +62,17 @@ def fresh_world() -> World:
 
 @cache
 def _snapshot() -> bytes:
-    world = World(_BORN)
-    seed = _Seed(world.region())
-    seed.network()
-    seed.roles()
-    seed.clusters()
-    seed.custom_image()
-    seed.legacy_groups()
-    seed.kops_groups()
-    seed.managed_groups()
+    world = World(_CREATED_AT)
+    builder = _Builder(world.region())
+    builder.network()
+    builder.roles()
+    builder.clusters()
+    builder.custom_image()
+    builder.legacy_groups()
+    builder.kops_groups()
+    builder.managed_groups()
     world.advance(world.now + 60)
-    seed.remember_common_reads()
+    builder.remember_common_reads()
     return pickle.dumps(world)
 
 
@@ -88,7 +88,7 @@ def _encoded(text: str) -> str:
     return base64.b64encode(text.encode()).decode()
 
 
-class _Seed:
+class _Builder:
     def __init__(self, region: Region) -> None:
         self.region = region
         self.vpc = ""
@@ -202,7 +202,7 @@ class _Seed:
         self.region.images[CUSTOM_IMAGE] = images.find(self.region, self.image) | own | names
         self.call("ssm", "PutParameter", Name="/images/custom-node", Value=CUSTOM_IMAGE, Type="String")
 
-    def joining(self, label: str) -> str:
+    def user_data(self, label: str) -> str:
         demo = self.region.clusters["demo"].view
         certificate, cidr = (
             demo["certificateAuthority"]["data"],
@@ -254,7 +254,9 @@ class _Seed:
         )
 
         def settings(label: str) -> Json:
-            return self.settings(self.joining(label), [self.cluster_group("demo"), self.node_groups["demo"]])
+            return self.settings(
+                self.user_data(label), [self.cluster_group("demo"), self.node_groups["demo"]]
+            )
 
         self.group("legacy-workers", 2, self.configuration("legacy-workers", settings("workers")), owned)
         self.group(
@@ -274,7 +276,7 @@ class _Seed:
     def kops_groups(self) -> None:
         owned = {"KubernetesCluster": _KOPS, f"kubernetes.io/cluster/{_KOPS}": "owned"}
         security_group = clusters.create_security_group(self.region, self.vpc, f"nodes.{_KOPS}", owned)
-        for group, name, role, marks in (
+        for group, name, role, role_tags in (
             ("nodes", f"nodes.{_KOPS}", "Node", ["node"]),
             ("control-plane", f"control-plane.masters.{_KOPS}", "ControlPlane", ["control-plane", "master"]),
         ):
@@ -282,7 +284,9 @@ class _Seed:
                 _encoded(_NODEUP.format(cluster=_KOPS, group=group, role=role)), [security_group]
             )
             own = (
-                owned | {"kops.k8s.io/instancegroup": group} | {f"k8s.io/role/{mark}": "1" for mark in marks}
+                owned
+                | {"kops.k8s.io/instancegroup": group}
+                | {f"k8s.io/role/{mark}": "1" for mark in role_tags}
             )
             self.group(name, 1, self.configuration(name, settings), own)
 
@@ -306,7 +310,7 @@ class _Seed:
             )
 
     def remember_common_reads(self) -> None:
-        """So that an ordinary plan or apply never has to start moto."""
+        """Cache the common reads, so that an ordinary plan or apply never has to start moto."""
         network.subnets(self.region)
         network.security_groups(self.region)
         network.key_pairs(self.region)

@@ -1,4 +1,4 @@
-"""One request, from faults before it, through its handler or moto, to faults after it and the call log."""
+"""Runs one request: applies injected faults, calls its handler or moto, and logs it."""
 
 import traceback
 from dataclasses import dataclass, replace
@@ -9,9 +9,9 @@ from typing import Any
 from botocore import xform_name
 
 from . import account, moto_backend
-from .autoscaling import group_extras
+from .autoscaling import group_extras, refreshes
 from .autoscaling import tagging as group_tags
-from .base import HANDLERS, Json, Refusal, lacking, omit, stop_if_dry_run
+from .base import HANDLERS, Json, Refusal, not_implemented, omit, stop_if_dry_run
 from .ec2 import fleets, instances, reservations
 from .ec2 import tagging as ec2_tags
 from .eks import cluster_updates, nodegroup_updates
@@ -19,7 +19,7 @@ from .faults import Fault, Faults
 from .state import Call, Region, Request, World, is_read
 from .wire import constraints
 
-# Importing these, and through them the other services, fills the table of handlers.
+# Importing a module registers its handlers. These import all the other modules that have any.
 _SERVICES = (
     cluster_updates,
     ec2_tags,
@@ -28,6 +28,7 @@ _SERVICES = (
     group_tags,
     instances,
     nodegroup_updates,
+    refreshes,
     reservations,
 )
 
@@ -40,8 +41,8 @@ _THROTTLED = {
     "sts": ("Throttling", 400),
     "sqs": ("RequestThrottled", 403),
 }
-_BROKEN = {"ec2": "InternalError", "eks": "ServerException"}
-# EC2's token buckets: burst, and refill per second.
+_SERVER_ERRORS = {"ec2": "InternalError", "eks": "ServerException"}
+# Each of EC2's token buckets has a size and a refill rate per second.
 _BUCKETS = {
     "RunInstances": (5, 2),
     "TerminateInstances": (100, 5),
@@ -50,7 +51,7 @@ _BUCKETS = {
     "CreateTags": (100, 10),
     "DeleteTags": (100, 10),
 }
-# Lists whose order means something.
+# The shuffle fault leaves these lists alone, because their order has a meaning.
 _ORDERED = {
     "Overrides",
     "instanceTypes",
@@ -65,7 +66,7 @@ _method_name = cache(xform_name)
 @dataclass(frozen=True)
 class Outcome:
     answer: Json | Refusal | None
-    """None if the connection is to be dropped."""
+    """None means that the connection is dropped without a reply."""
     delay: float
 
 
@@ -77,10 +78,11 @@ def perform(region: Region, request: Request) -> Json:
     if handler := HANDLERS.get((service, _method_name(name))):
         constraints.check(request)
         result = handler(region, params)
-        stop_if_dry_run(params)  # a write has stopped already, before it changed anything
+        # This is for reads. A handler that writes has already checked DryRun, before its first change.
+        stop_if_dry_run(params)
         return result
     if not moto_backend.covers(service, name):
-        raise lacking(f"{service}:{name}")
+        raise not_implemented(f"{service}:{name}")
     stop_if_dry_run(params)
     return moto_backend.ask(region, service, name, **omit(params, "DryRun"))
 
@@ -90,16 +92,16 @@ def execute(world: World, request: Request) -> Outcome:
     faults, name = world.faults, f"{request.service}:{request.operation}"
     answer: Json | Refusal | None
     try:
-        _interfere(region, request, name)
+        _raise_injected_errors(region, request, name)
         answer, error = perform(region, _without_waiting(request)), None
         if shuffle := faults.active("shuffle"):
             answer = _shuffled(answer, shuffle.random)
         if lost := _lost_reply(world, request, name):
             dropped = (lost["how"] or lost.random.choice(("drop", "error"))) == "drop"
-            broken = Refusal(
-                _BROKEN.get(request.service, "InternalFailure"), "An internal error has occurred."
+            server_error = Refusal(
+                _SERVER_ERRORS.get(request.service, "InternalFailure"), "An internal error has occurred."
             )
-            answer, error = None if dropped else broken, "LostReply"
+            answer, error = None if dropped else server_error, "LostReply"
     except Refusal as refusal:
         answer, error = refusal, refusal.code
     except Exception:
@@ -107,7 +109,7 @@ def execute(world: World, request: Request) -> Outcome:
     world.calls.append(
         Call(request.service, request.operation, request.params, error, region.name, region.account)
     )
-    return Outcome(answer, sum(fault["seconds"] for fault in faults.covering("latency", operation=name)))
+    return Outcome(answer, sum(fault["seconds"] for fault in faults.matching("latency", operation=name)))
 
 
 def execute_aside(world: World, request: Request) -> Outcome:
@@ -120,48 +122,51 @@ def execute_aside(world: World, request: Request) -> Outcome:
 
 
 def _without_waiting(request: Request) -> Request:
-    """A long poll has done its waiting by now, outside the lock."""
+    """Stop moto from waiting, since the long poll has already waited outside the lock."""
     if request.operation != "ReceiveMessage":
         return request
     return replace(request, params=request.params | {"WaitTimeSeconds": 0})
 
 
 def _lost_reply(world: World, request: Request, name: str) -> Fault | None:
-    """Unless it names an operation, the fault strikes only writes."""
+    """The fault that loses this reply, if any. One that names no operation applies only to writes."""
     writes = not is_read(request.operation)
-    covering = world.faults.covering("lost-reply", operation=name)
-    return next((fault for fault in covering if (writes or fault["operation"]) and fault.strikes()), None)
+    matching = world.faults.matching("lost-reply", operation=name)
+    return next((fault for fault in matching if (writes or fault["operation"]) and fault.triggers()), None)
 
 
-def _interfere(region: Region, request: Request, name: str) -> None:
+def _raise_injected_errors(region: Region, request: Request, name: str) -> None:
     faults = region.faults
-    if fault := faults.strike("error", operation=name):
+    if fault := faults.trigger("error", operation=name):
         message = fault["message"] or f"{fault['code']} on {name}, injected by the sandbox."
         raise Refusal(fault["code"], message, fault["status"])
     limits = faults.active("rate-limits")
-    if faults.strike("throttle", operation=name) or (limits and not _within(limits, region, request)):
+    if faults.trigger("throttle", operation=name) or (
+        limits and not _within_rate_limit(limits, region, request)
+    ):
         code, status = _THROTTLED.get(request.service, ("ThrottlingException", 400))
         raise Refusal(code, "Rate exceeded", status)
 
 
 def _bucket(request: Request) -> tuple[int, int]:
     if request.service != "ec2":
-        return (50, 10) if is_read(request.operation) else (50, 5)  # AWS does not publish these
+        # AWS does not publish the limits of other services, so these are guesses.
+        return (50, 10) if is_read(request.operation) else (50, 5)
     if not is_read(request.operation):
         return _BUCKETS.get(request.operation, (50, 5))
     heavy = request.operation in ("DescribeInstances", "DescribeSecurityGroups") and not request.params
     return (50, 10) if heavy else (100, 20)
 
 
-def _within(limits: Fault, region: Region, request: Request) -> bool:
+def _within_rate_limit(limits: Fault, region: Region, request: Request) -> bool:
     size, params = _bucket(request), request.params
     key = f"{region.account} {region.name} {request.service} {request.operation}"
-    if not limits.take(f"{key} {size}", 1, *size, region.now):
+    if not limits.take_tokens(f"{key} {size}", 1, *size, region.now):
         return False
     if request.operation == "RunInstances":
-        return limits.take(key, params.get("MaxCount", 1), 1000, 2, region.now)
+        return limits.take_tokens(key, params.get("MaxCount", 1), 1000, 2, region.now)
     if request.operation == "TerminateInstances":
-        return limits.take(key, len(params.get("InstanceIds", ())), 1000, 20, region.now)
+        return limits.take_tokens(key, len(params.get("InstanceIds", ())), 1000, 20, region.now)
     return True
 
 

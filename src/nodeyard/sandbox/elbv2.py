@@ -1,10 +1,10 @@
-"""Which instances are in a load balancer's target groups, and how healthy. moto holds the target groups."""
+"""Elastic Load Balancing: the targets of target groups, and their health. moto holds the groups."""
 
 from collections.abc import Iterable
 
 from .base import Json, Refusal, operation, refuse_if
 from .moto_backend import ask
-from .state import SLOW, Group, Instance, Region
+from .state import OPERATION_SECONDS, Group, Instance, Region
 
 
 def _target_group(region: Region, arn: str) -> Json:
@@ -23,7 +23,7 @@ def _deregister(region: Region, arn: str, instances: Iterable[str]) -> None:
     targets = region.targets.get(arn, {})
     for each in instances:
         if each in targets:
-            targets[each].setdefault("until", region.now + SLOW)
+            targets[each].setdefault("until", region.now + OPERATION_SECONDS)
 
 
 def attach(region: Region, group: Group, arns: list[str]) -> None:
@@ -41,11 +41,11 @@ def attach(region: Region, group: Group, arns: list[str]) -> None:
 
 
 def detach(region: Region, group: Group, arns: list[str]) -> None:
-    strangers = [arn for arn in arns if arn not in group.target_groups]
+    not_attached = [arn for arn in arns if arn not in group.target_groups]
     refuse_if(
-        strangers,
+        not_attached,
         "ValidationError",
-        f"Trying to remove Target Groups that are not part of the group: {strangers}",
+        f"Trying to remove Target Groups that are not part of the group: {not_attached}",
     )
     group.target_groups = [arn for arn in group.target_groups if arn not in arns]
     for arn in arns:
@@ -57,7 +57,7 @@ def _health(region: Region, instance: Instance | None, target: Json | None) -> J
         return {"State": "unused", "Reason": "Target.NotRegistered"}
     if "until" in target or not instance.alive:
         return {"State": "draining", "Reason": "Target.DeregistrationInProgress"}
-    if region.now < target["since"] + SLOW:
+    if region.now < target["since"] + OPERATION_SECONDS:
         return {"State": "initial", "Reason": "Elb.InitialHealthChecking"}
     if region.faults.active("unhealthy-targets", instance_id=instance.id):
         return {"State": "unhealthy", "Reason": "Target.FailedHealthChecks"}
@@ -85,10 +85,12 @@ def describe_target_health(region: Region, params: Json) -> Json:
 def register_targets(region: Region, params: Json) -> Json:
     _target_group(region, params["TargetGroupArn"])
     ids = [target["Id"] for target in params["Targets"]]
-    unfit = [
+    not_running = [
         each for each in ids if each not in region.instances or region.instances[each].state != "running"
     ]
-    refuse_if(unfit, "InvalidTarget", f"The following targets are not in a running state: {unfit}")
+    refuse_if(
+        not_running, "InvalidTarget", f"The following targets are not in a running state: {not_running}"
+    )
     _register(region, params["TargetGroupArn"], ids)
     return {}
 

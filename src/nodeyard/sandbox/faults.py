@@ -10,7 +10,7 @@ from .base import Json
 
 _CHANCE: Json = {"rate": 1.0, "times": None, "seed": 0}
 
-# Each kind's options, with their defaults. Without `times`, a fault lasts until it is cleared.
+# These are each kind's options and their defaults. Without `times`, a fault lasts until it is cleared.
 KINDS: dict[str, Json] = {
     "throttle": {"operation": None, **_CHANCE},
     "rate-limits": {},
@@ -55,26 +55,27 @@ class Fault:
     def __getitem__(self, option: str) -> Any:
         return self.options[option]
 
-    def covers(self, facts: dict[str, str]) -> bool:
-        """Options are shell patterns. An operation, `service:Name`, also matches by its name alone."""
+    def matches(self, facts: dict[str, str]) -> bool:
+        """Whether the options match the facts as shell patterns. `service:Name` also matches as `Name`."""
         return self.options.get("times") != 0 and all(
             fnmatchcase(fact, pattern) or fnmatchcase(fact.rpartition(":")[2], pattern)
             for name, fact in facts.items()
             if (pattern := self.options.get(name))
         )
 
-    def strikes(self) -> bool:
-        """Roll the dice, and use up one of its times."""
+    def triggers(self) -> bool:
+        """Decide by `rate` whether the fault occurs this time, and count that against `times`."""
         if self.random.random() >= self.options.get("rate", 1):
             return False
         if self.options.get("times"):
             self.options["times"] -= 1
         return True
 
-    def take(self, bucket: str, tokens: int, burst: int, refill: int, now: float) -> bool:
+    def take_tokens(self, bucket: str, tokens: int, burst: int, refill: int, now: float) -> bool:
         level, then = self.buckets.get(bucket, (burst, now))
         level = min(burst, level + (now - then) * refill)
-        enough = level >= tokens - 1e-4  # times this far from the epoch are not exact
+        # The margin allows for rounding, since epoch times lose precision as floats.
+        enough = level >= tokens - 1e-4
         self.buckets[bucket] = (level - tokens if enough else level, now)
         return enough
 
@@ -105,15 +106,15 @@ class Faults:
     def add(self, kind: str, options: Json, now: float) -> None:
         self.injected.append(Fault(kind, dict(options), now, Random(f"{kind}{options.get('seed', 0)}")))
 
-    def covering(self, kind: str, **facts: str) -> Iterator[Fault]:
-        return (fault for fault in self.injected if fault.kind == kind and fault.covers(facts))
+    def matching(self, kind: str, **facts: str) -> Iterator[Fault]:
+        return (fault for fault in self.injected if fault.kind == kind and fault.matches(facts))
 
     def active(self, kind: str, **facts: str) -> Fault | None:
-        return next(self.covering(kind, **facts), None)
+        return next(self.matching(kind, **facts), None)
 
-    def strike(self, kind: str, **facts: str) -> Fault | None:
-        return next((fault for fault in self.covering(kind, **facts) if fault.strikes()), None)
+    def trigger(self, kind: str, **facts: str) -> Fault | None:
+        return next((fault for fault in self.matching(kind, **facts) if fault.triggers()), None)
 
     def lagging(self, created: float, now: float) -> bool:
         """Whether a resource is too new to be listed."""
-        return any(fault.since <= created > now - fault["seconds"] for fault in self.covering("lag"))
+        return any(fault.since <= created > now - fault["seconds"] for fault in self.matching("lag"))

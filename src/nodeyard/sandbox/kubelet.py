@@ -1,6 +1,6 @@
-"""Plays kubelet for the sandbox's instances, against a real Kubernetes API server.
+"""Acts as the kubelet of each of the sandbox's instances, against a real Kubernetes API server.
 
-It touches only the Nodes that it registered, and the pods on them.
+It changes only the Nodes that it registered, and the pods on them.
 """
 
 import base64
@@ -27,7 +27,7 @@ Json = dict[str, Any]
 NODES = "/api/v1/nodes"
 OWNER = "sandbox.nodeyard.dev/cluster"
 APPLIED = "sandbox.nodeyard.dev/applied"
-"""The labels and taints that were last put on a node, to tell them from other people's."""
+"""This annotation records the labels and taints last put on a node, to tell them from other people's."""
 
 _NOT_READY = "node.kubernetes.io/not-ready"
 
@@ -37,7 +37,7 @@ class Kubelet:
 
     def __init__(self, sandbox: Sandbox, kubeconfig: str | Path, cluster: str = "demo") -> None:
         self.never_join: Callable[[Machine], bool] = lambda _: False
-        """Breaks the instances that it picks. One that has joined already goes NotReady."""
+        """An instance for which this is true never joins, or goes NotReady if it has joined already."""
         self.ignored: set[str] = set()
         """The ids of instances to treat as if they did not exist."""
         self.refusals: dict[str, str] = {}
@@ -58,14 +58,14 @@ class Kubelet:
         self._http.close()
 
     def sync(self) -> bool:
-        """Brings nodes and pods in line with the instances. False if neither side had changed."""
+        """Bring nodes and pods in line with the instances. Return False if neither side had changed."""
         with self._lock:
             machines = [
                 machine
                 for machine in self._sandbox.machines()
                 if machine.state not in ("shutting-down", "terminated") and machine.id not in self.ignored
             ]
-            # Any write to the cluster advances the version of any list.
+            # Any write raises the resourceVersion of every list, so one small list detects them all.
             version = self._call("GET", NODES, limit=1)["metadata"]["resourceVersion"]
             self._usable_groups = self._sandbox.groups_let_in(self._cluster)
             state = (version, machines, self._usable_groups, [self.never_join(m) for m in machines])
@@ -77,7 +77,7 @@ class Kubelet:
 
     @contextlib.contextmanager
     def running(self, interval: float = 0.5) -> Iterator[None]:
-        """Syncs in the background, and outlasts an API server that is away for a while."""
+        """Sync in the background, and keep trying while the API server is unreachable."""
         stop = threading.Event()
 
         def loop() -> None:
@@ -105,7 +105,9 @@ class Kubelet:
         alive = {machine.id for machine in machines}
         gone = {node["metadata"]["name"] for instance_id, node in nodes.items() if instance_id not in alive}
         self.refusals = {}
-        ready = {machine.private_dns for machine in machines if self._tend(machine, nodes.get(machine.id))}
+        ready = {
+            machine.private_dns for machine in machines if self._sync_node(machine, nodes.get(machine.id))
+        }
         for pod in self._call("GET", "/api/v1/pods")["items"]:
             metadata, node_name = pod["metadata"], pod["spec"].get("nodeName")
             if node_name in gone or (node_name in ready and metadata.get("deletionGracePeriodSeconds")):
@@ -116,20 +118,20 @@ class Kubelet:
         for name in gone:
             self._call("DELETE", f"{NODES}/{name}")
 
-    def _tend(self, machine: Machine, node: Json | None) -> bool:
-        """Registers or updates the instance's node, and says whether it is Ready."""
+    def _sync_node(self, machine: Machine, node: Json | None) -> bool:
+        """Register or update the instance's node, and return whether it is Ready."""
         try:
             labels, taints = self._admit(machine)
             node = node or self._register(machine, labels, taints)
         except CannotJoin as refusal:
             self.refusals[machine.id] = str(refusal)
             if node:
-                self._report(node, "Unknown")
+                self._set_ready(node, "Unknown")
             return False
-        if node and (patch := _relabelling(node, labels, taints)):
+        if node and (patch := _labels_and_taints_patch(node, labels, taints)):
             self._call("PATCH", f"{NODES}/{machine.private_dns}", patch)
         if node:
-            self._report(node, "True")
+            self._set_ready(node, "True")
         return bool(node)
 
     def _admit(self, machine: Machine) -> tuple[dict[str, str], list[Taint]]:
@@ -157,14 +159,14 @@ class Kubelet:
         }
         return self._call("POST", NODES, node)
 
-    def _report(self, node: Json, ready: str) -> None:
+    def _set_ready(self, node: Json, ready: str) -> None:
         conditions = [{"type": "Ready", "status": ready}]
         if not any(conditions[0].items() <= each.items() for each in node["status"].get("conditions", ())):
             path = f"{NODES}/{node['metadata']['name']}/status"
             self._call("PATCH", path, {"status": {"conditions": conditions}})
 
     def _call(self, method: str, path: str, body: Json | None = None, **params: int) -> Json:
-        """Empty if a write lost a race. The winner's change brings on another sync."""
+        """Call the API server. A write that loses a race returns nothing, and the next sync repeats it."""
         headers = {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
         response = self._http.request(method, path, json=body, params=params, headers=headers)
         if method != "GET" and response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.CONFLICT):
@@ -174,8 +176,11 @@ class Kubelet:
         return dict(response.raise_for_status().json())
 
 
-def _relabelling(node: Json, labels: dict[str, str], taints: list[Taint]) -> Json | None:
-    """Applies a node group's edits, as EKS does. A new node also loses the taint that admission gave it."""
+def _labels_and_taints_patch(node: Json, labels: dict[str, str], taints: list[Taint]) -> Json | None:
+    """The patch that applies a node group's edits of labels and taints, as EKS does.
+
+    It also removes the not-ready taint that the API server gives to a new node.
+    """
     metadata = node["metadata"]
     wanted, applied = json.dumps([labels, taints]), metadata["annotations"].get(APPLIED)
     if wanted == applied:

@@ -1,8 +1,8 @@
-"""What moto emulates for us: networks, IAM, SQS, EventBridge, KMS and target groups.
+"""Forwards to moto the requests for networks, IAM, SQS, EventBridge, KMS and target groups.
 
-moto keeps one global state for each process, is slow to start, and cannot be saved. So a world holds
-the writes that it has forwarded, and remembers the answers to its reads. moto is started, and brought
-to that world's state by replaying its writes, only when a request needs more than that.
+moto has one global state in each process, is slow to start, and cannot be saved. So each world keeps the
+writes that it has forwarded, and caches the answers to its reads. Only a write or an uncached read starts
+moto, which is first brought to that world's state by replaying the writes.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from botocore.parsers import create_parser
 from botocore.serialize import create_serializer
 
 from . import chosen_ids
-from .base import Json, Refusal, lacking
+from .base import Json, Refusal, not_implemented
 from .state import MotoWrite, Region, Request, World, is_read, partition_of
 from .wire.protocols import operation_model
 
@@ -48,7 +48,8 @@ def ask(region: Region, service: str, operation: str, /, **params: Any) -> Json:
         answer, changed = _MOTO.send(world, region.account, request)
         if changed:
             answers.clear()
-        elif service != "sqs":  # a queue changes with time alone
+        # SQS answers are not cached, because a queue changes as time passes.
+        elif service != "sqs":
             answers[key] = answer
     if isinstance(answer, Refusal):
         raise Refusal(*answer.args)
@@ -61,10 +62,10 @@ class _Moto:
         self._applied: list[str] = []
 
     def send(self, world: World, account: str, request: Request) -> tuple[Json | Refusal, bool]:
-        """The answer, and whether it changed anything."""
+        """Return moto's answer, and whether the request changed its state."""
         with self._lock:
             self._catch_up(world.moto_writes)
-            # A replayed queue may differ, as it follows real time. That must not change other services' ids.
+            # Queues follow real time and may replay differently, so each service seeds its ids separately.
             earlier = sum(write.request.service == request.service for write in world.moto_writes)
             seed = f"{request.service} {account} {request.region} {earlier}"
             digest = hashlib.sha256(f"{self._applied[-1:]}{account}{request}".encode()).hexdigest()
@@ -80,7 +81,7 @@ class _Moto:
         count = len(self._applied)
         if count and (count > len(writes) or writes[count - 1].digest != self._applied[-1]):
             for key in _BACKENDS:
-                _renew(key)
+                _reset_backend(key)
             self._applied.clear()
         for write in writes[len(self._applied) :]:
             _call(write.seed, write.account, write.request)
@@ -97,7 +98,7 @@ def _seed(text: str) -> None:
     mock_random.seed(text)
 
 
-def _renew(key: tuple[str, str, str]) -> None:
+def _reset_backend(key: tuple[str, str, str]) -> None:
     """Empty a backend. Its defaults, such as the default VPC, get the same ids every time."""
     _seed(str(key))
     _BACKENDS[key].reset()
@@ -105,7 +106,8 @@ def _renew(key: tuple[str, str, str]) -> None:
 
 @cache
 def _client(service: Any) -> Any:
-    os.environ["MOTO_EC2_LOAD_DEFAULT_AMIS"] = "false"  # seconds of work, and the sandbox has its own
+    # moto's images take seconds to load, and the sandbox has its own.
+    os.environ["MOTO_EC2_LOAD_DEFAULT_AMIS"] = "false"
     from moto.moto_server.werkzeug_app import create_backend_app
 
     return create_backend_app(service).test_client(use_cookies=False)
@@ -122,7 +124,7 @@ def _backend(service: Any, account: str, region: str) -> Any:
         if service == "ec2":
             _add_zones(region)
         _BACKENDS[key] = by_region[key[2]]
-        _renew(key)
+        _reset_backend(key)
     return _BACKENDS[key]
 
 
@@ -145,7 +147,7 @@ def _prepare(seed: str, account: str, request: Request) -> None:
     if request.service == "elbv2":
         _backend("ec2", account, request.region)
     backend = _backend(request.service, account, request.region)
-    # Loading all of AWS's own policies is slow, so load each when it is named.
+    # Loading all the AWS managed policies is slow, so each is loaded when a request names it.
     if request.service == "iam" and (found := _AWS_POLICY.fullmatch(request.params.get("PolicyArn", ""))):
         from moto.iam.models import AWSManagedPolicy
 
@@ -194,8 +196,9 @@ def _call(seed: str, account: str, request: Request) -> Json | Refusal:
         lowered = {name.lower(): value for name, value in reply.headers}
         received = {"status_code": reply.status_code, "headers": lowered, "body": reply.data}
         parsed: Json = dict(create_parser(service.protocol).parse(received, model.output_shape))
-    except Exception as error:  # moto reports what it lacks by crashing, in many ways
-        return lacking(
+    # moto raises exceptions of many kinds for requests that it does not implement.
+    except Exception as error:
+        return not_implemented(
             f"this {request.service}:{request.operation} request ({type(error).__name__}: {error})"
         )
     parsed.pop("ResponseMetadata", None)

@@ -1,4 +1,4 @@
-"""Everything that the sandbox remembers, as plain data that pickles, and the timers that change it."""
+"""The sandbox's whole state, as plain data that can be pickled, and the timers that change it."""
 
 from __future__ import annotations
 
@@ -14,12 +14,14 @@ from .base import Json, refuse_if
 from .faults import Faults
 
 ACCOUNT = "123456789012"
-HOME = "us-east-1"
+DEFAULT_REGION = "us-east-1"
 
-# Seconds.
-REACT = 0.2  # before a group acts on a change
-BOOT = 0.6  # pending, and shutting-down
-SLOW = 0.9  # any other slow operation
+REACTION_SECONDS = 0.2
+"""How long an Auto Scaling group takes to act on a change."""
+BOOT_SECONDS = 0.6
+"""How long an instance stays pending, and how long it stays shutting-down."""
+OPERATION_SECONDS = 0.9
+"""How long any other slow operation takes."""
 
 Tags = dict[str, str]
 _T = TypeVar("_T")
@@ -30,7 +32,7 @@ class Request:
     service: str
     operation: str
     params: Json
-    region: str = HOME
+    region: str = DEFAULT_REGION
     access_key: str = ""
 
 
@@ -47,7 +49,7 @@ class Call:
     params: Json
     error: str | None = None
     """The code that it was refused with, or `LostReply` if it succeeded and the client was not told."""
-    region: str = HOME
+    region: str = DEFAULT_REGION
     account: str = ACCOUNT
 
     @property
@@ -59,9 +61,9 @@ class Call:
 @dataclass(frozen=True)
 class MotoWrite:
     digest: str
-    """Of this write and all before it."""
+    """A digest of this write and all the writes before it."""
     seed: str
-    """For the ids that it makes."""
+    """The random seed for the ids that moto generates in this write."""
     account: str
     request: Request
 
@@ -75,6 +77,7 @@ class Template:
     versions: dict[int, Json] = field(default_factory=dict)
     default: int = 1
     issued: int = 0
+    """The highest version number so far. Numbers are not used again after a deletion."""
 
     @property
     def latest(self) -> int:
@@ -97,7 +100,7 @@ class Instance:
     reservation: str
     launched: float
     data: Json
-    """What it was launched with, as launch template data."""
+    """The settings that it was launched with, in the form of launch template data."""
     image: Json
     subnet: Json
     security_groups: list[Json]
@@ -112,8 +115,9 @@ class Instance:
     interfaces: list[Attachment] = field(default_factory=list)
     group: Group | None = None
     membership: Json = field(default_factory=dict)
-    """What its group says of it: its source, weight and protection."""
+    """The fields that Auto Scaling reports for it: its launch template, weight and scale-in protection."""
     on_loss: Callable[[Region, Group], None] | None = None
+    """Tells its Auto Scaling group that it is terminating."""
 
     @property
     def zone(self) -> str:
@@ -149,8 +153,9 @@ class Group:
     notifications: tuple[Json, ...] = ()
     deleting: bool = False
     wakes: float | None = None
+    """When the group next compares its capacity with the desired one."""
     failure: tuple[str, str] | None = None
-    """The code and message of the launch that keeps it short."""
+    """The error code and message of the failed launch that keeps it below its desired capacity."""
     nodegroup: Nodegroup | None = None
 
     @property
@@ -166,10 +171,11 @@ class Group:
 @dataclass(eq=False)
 class Nodegroup:
     view: Json
-    """As DescribeNodegroup shows it, but for the desired size once there is a backing group."""
+    """What DescribeNodegroup shows. Once there is an Auto Scaling group, the sizes come from that."""
     tags: Tags
     group: Group | None = None
     derived: Template | None = None
+    """The launch template that EKS creates for the Auto Scaling group."""
     updates: dict[str, Json] = field(default_factory=dict)
 
 
@@ -184,6 +190,7 @@ def _restore(self: Any, saved: Json) -> None:
 @dataclass(eq=False)
 class Cluster:
     view: Json
+    """What DescribeCluster shows."""
     tags: Tags
     nodegroups: dict[str, Nodegroup] = field(default_factory=dict)
     entries: dict[str, Json] = field(default_factory=dict)
@@ -208,7 +215,7 @@ class Region:
     images: dict[str, Json] = field(default_factory=dict)
     parameters: dict[str, Json] = field(default_factory=dict)
     parameter_versions: dict[str, Json] = field(default_factory=dict)
-    """By `name:version` and by `name:label`."""
+    """The versions of parameters, keyed by `name:version` and by `name:label`."""
     more_releases: set[tuple[str, str]] = field(default_factory=set)
     """The public images that were published on request, as Kubernetes version and release."""
     reservations: dict[str, Json] = field(default_factory=dict)
@@ -246,7 +253,7 @@ class Region:
         return str(uuid.UUID(int=self.world.random.getrandbits(128), version=4))
 
     def after(self, seconds: float, action: Callable[..., None], *args: Any) -> None:
-        """Run `action(region, *args)` later. It must be a module's own function, so that it pickles."""
+        """Run `action(region, *args)` later. The action must be a module-level function, to be pickled."""
         self.world.serial += 1
         heapq.heappush(self.world.timers, (self.now + seconds, self.world.serial, action, (self, *args)))
 
@@ -258,7 +265,10 @@ class Region:
         make: Callable[[], _T],
         mismatch: str = "IdempotentParameterMismatch",
     ) -> _T:
-        """Honour a client token. A failed attempt binds the token to its parameters, and may be retried."""
+        """Call `make` once for each client token, and return the same result to a repeated request.
+
+        A failed attempt may be retried, but only with the same parameters.
+        """
         if not token or params.get("DryRun"):
             return make()
         refuse_if(
@@ -281,7 +291,7 @@ def partition_of(region: str) -> str:
 class World:
     now: float
     horizon: float = 0
-    """The time that the world is being advanced to, which `now` trails while timers run."""
+    """The time that the world is being advanced to. While timers run, `now` is still behind it."""
     random: Random = field(default_factory=lambda: Random(0))
     regions: dict[tuple[str, str], Region] = field(default_factory=dict)
     sessions: dict[str, Json] = field(default_factory=dict)
@@ -293,9 +303,9 @@ class World:
     moto_writes: list[MotoWrite] = field(default_factory=list)
     moto_answers: dict[str, dict[str, Any]] = field(default_factory=dict)
     terminating: list[str] = field(default_factory=list)
-    """Instances whose termination has started, and has not been announced yet."""
+    """The ids of instances that have started to terminate, until `on_terminate` listeners are told."""
 
-    def region(self, account: str = ACCOUNT, name: str = HOME) -> Region:
+    def region(self, account: str = ACCOUNT, name: str = DEFAULT_REGION) -> Region:
         if (account, name) not in self.regions:
             self.regions[account, name] = Region(self, account, name)
         return self.regions[account, name]

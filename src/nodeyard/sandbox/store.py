@@ -1,8 +1,8 @@
-"""Keeps a world, in memory or in a folder that several processes share.
+"""Keeps a world in memory, or in a folder that several processes share.
 
-On disk it is one file: a snapshot, then a journal of every change since. Changes are deterministic, so
-a process catches up by replaying what others have appended, and a request costs one small write however
-large the world is. A record that a kill cut short was never acknowledged, and is dropped.
+On disk the world is one file: a snapshot, followed by a journal of every change since. Changes are
+deterministic, so a process catches up by replaying what others have appended, and a request costs one small
+write however large the world is. A record that a kill cut short was never acknowledged, so it is dropped.
 """
 
 import fcntl
@@ -20,7 +20,8 @@ from .default_account import fresh_world
 from .state import World
 
 _T = TypeVar("_T")
-_MAGIC = b"nodeyard sandbox 3\n"  # change it with the shape of the state
+# Change this only when states written earlier can no longer be read.
+_MAGIC = b"nodeyard sandbox 3\n"
 _HEADER = len(_MAGIC) + 16
 _LENGTH = struct.Struct("!Q")
 _RECORDS_PER_SNAPSHOT = 1_000
@@ -54,7 +55,7 @@ class Store:
             self._world = None
 
     def compact(self) -> None:
-        """Make the next process's start quick."""
+        """Fold the journal into the snapshot, so that the next process starts quickly."""
 
 
 def _framed(value: object) -> bytes:
@@ -97,7 +98,8 @@ class FolderStore(Store):
         with self._path.open("r+b") as file:
             try:
                 world = self._replay(file)
-            except Exception as error:  # unpickling foreign data can raise anything
+            # Unpickling a file that something else wrote can raise any exception.
+            except Exception as error:
                 self._world = None
                 raise StateError(
                     f"cannot read the state in {self._folder} ({error}); run `nodeyard sandbox reset`"
@@ -127,7 +129,8 @@ class FolderStore(Store):
             with self._path.open("ab") as file:
                 file.write(record)
         except BaseException:
-            self._world = None  # it is ahead of the file, so read that again
+            # The world in memory may hold a change that the file lacks, so the file is read again.
+            self._world = None
             raise
         self._offset, self._records = self._offset + len(record), self._records + 1
         return result

@@ -40,7 +40,7 @@ def check_count(keys: Iterable[str], service: str = "ec2") -> None:
 
 
 def specified(specifications: Iterable[Json] | None, *allowed: str) -> dict[str, Tags]:
-    """EC2's TagSpecifications, checked, by resource type."""
+    """Check EC2's TagSpecifications, and return their tags by resource type."""
     found: dict[str, Tags] = {}
     for specification in specifications or ():
         kind, tags = specification.get("ResourceType", ""), of(specification)

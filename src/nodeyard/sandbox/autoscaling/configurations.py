@@ -3,10 +3,10 @@
 from ..base import Json, Refusal, operation, pick, refuse_if
 from ..ec2 import launch, network
 from ..state import Region
-from ..wire.listing import records, refuse_unsupported
+from ..wire.listing import auto_scaling_page, refuse_unsupported
 
 MAX_CONFIGURATIONS = 200
-# Unset strings read back as empty ones.
+# AWS reports a string that was not set as an empty one.
 _DEFAULTS = {
     "KeyName": "",
     "KernelId": "",
@@ -29,7 +29,7 @@ def find(region: Region, name: str) -> Json:
 
 
 def as_template_data(region: Region, stored: Json, subnet: Json) -> Json:
-    """What a configuration launches in a subnet, in whose VPC any names of security groups are looked up."""
+    """A launch configuration as launch template data. Security group names resolve in the subnet's VPC."""
     data = pick(stored, "ImageId", "InstanceType", "KeyName", "KernelId", "UserData")
     data = {key: value for key, value in data.items() if value} | pick(stored, "EbsOptimized")
     data["Monitoring"] = stored["InstanceMonitoring"]
@@ -61,8 +61,8 @@ def _device(mapping: Json) -> Json:
     return pick(mapping, "DeviceName", "VirtualName") | ebs
 
 
-def _home(region: Region, groups: list[str]) -> Json:
-    """A subnet in which to try a configuration out: one in its first security group's VPC."""
+def _dry_run_subnet(region: Region, groups: list[str]) -> Json:
+    """A subnet for a dry run of a launch configuration, in the VPC of its first security group."""
     known = network.security_groups(region).values()
     vpcs = [group["VpcId"] for group in known if groups[:1] in ([group["GroupId"]], [group["GroupName"]])]
     subnets = (subnet for subnet in network.subnets(region).values() if subnet["VpcId"] in vpcs)
@@ -88,7 +88,7 @@ def create_launch_configuration(region: Region, params: Json) -> Json:
         | {"CreatedTime": region.now, "LaunchConfigurationARN": region.arn("autoscaling", resource)}
     )
     try:
-        subnet = _home(region, params.get("SecurityGroups", []))
+        subnet = _dry_run_subnet(region, params.get("SecurityGroups", []))
         launch.check(region, as_template_data(region, stored, subnet), subnet["SubnetId"], {})
     except Refusal as refusal:
         raise Refusal("ValidationError", refusal.message) from None
@@ -103,7 +103,7 @@ def describe_launch_configurations(region: Region, params: Json) -> Json:
         len(names or ()) > 50, "ValidationError", "The number of launch configuration names exceeds 50."
     )
     found = [stored for name, stored in region.configurations.items() if names is None or name in names]
-    return records(
+    return auto_scaling_page(
         region, params, "LaunchConfigurations", found, lambda stored: stored["LaunchConfigurationName"]
     )
 

@@ -1,17 +1,15 @@
-"""What hangs off an Auto Scaling group: target groups, refreshes, and settings that are only stored.
+"""An Auto Scaling group's target groups, and the settings that the sandbox stores but does not act on.
 
-Lifecycle hooks hold no instance, warm pools launch none, and nothing else here ever fires.
+Lifecycle hooks hold no instance, warm pools launch none, and policies and scheduled actions never run.
 """
 
 from .. import elbv2
-from ..base import Json, omit, operation, pick, refuse_if
-from ..state import Group, Region
-from ..wire.listing import records, refuse_unsupported
-from . import group_settings, scaling
+from ..base import Json, omit, operation, pick
+from ..state import Region
+from ..wire.listing import auto_scaling_page, refuse_unsupported
+from . import group_settings
 from .group_settings import invalid_if
 from .groups import find, put_hook
-
-REFRESH_SECONDS = 60
 
 
 def _arns(params: Json) -> list[str]:
@@ -143,7 +141,7 @@ def describe_policies(region: Region, params: Json) -> Json:
         for name, policy in group.policies.items()
         if (not names or name in names) and (not kinds or policy["PolicyType"] in kinds)
     ]
-    return records(region, params, "ScalingPolicies", found, lambda policy: policy["PolicyARN"])
+    return auto_scaling_page(region, params, "ScalingPolicies", found, lambda policy: policy["PolicyARN"])
 
 
 @operation("autoscaling")
@@ -167,7 +165,7 @@ def describe_scheduled_actions(region: Region, params: Json) -> Json:
     refuse_unsupported(params, "AutoScalingGroupName", "ScheduledActionNames", "StartTime", "EndTime")
     found = [each for group in region.groups.values() for each in group.scheduled_actions]
     key = "{AutoScalingGroupName}/{ScheduledActionName}".format_map
-    return records(region, params, "ScheduledUpdateGroupActions", found, key)
+    return auto_scaling_page(region, params, "ScheduledUpdateGroupActions", found, key)
 
 
 @operation("autoscaling")
@@ -183,68 +181,4 @@ def describe_notification_configurations(region: Region, params: Json) -> Json:
     refuse_unsupported(params, "AutoScalingGroupNames")
     found = [each for group in region.groups.values() for each in group.notifications]
     key = "{AutoScalingGroupName}/{TopicARN}/{NotificationType}".format_map
-    return records(region, params, "NotificationConfigurations", found, key)
-
-
-@operation("autoscaling")
-def start_instance_refresh(region: Region, params: Json) -> Json:
-    group = find(region, params)
-    refuse_if(group.refresh, "InstanceRefreshInProgress", "An Instance Refresh is already in progress.")
-    refresh = pick(params, "AutoScalingGroupName", "Strategy") | {
-        "InstanceRefreshId": region.new_uuid(),
-        "Status": "InProgress",
-        "StartTime": region.now,
-        "PercentageComplete": 0,
-        "InstancesToUpdate": len(group.live),
-        "Preferences": {"MinHealthyPercentage": 90, "SkipMatching": False, "AutoRollback": False}
-        | params.get("Preferences", {}),
-        "number": len(group.refreshes),
-    }
-    if source := group_settings.source(region, params.get("DesiredConfiguration", {}), group.settings):
-        group_settings.trial_orders(region, group, scaling.with_source(group.settings, source))
-        refresh["DesiredConfiguration"] = source
-    group.refreshes.append(refresh)
-    region.after(REFRESH_SECONDS, _finish_refresh, group, refresh)
-    return refresh
-
-
-def _finish_refresh(region: Region, group: Group, refresh: Json) -> None:
-    if group.refresh is not refresh or group.deleting:
-        return
-    refresh |= {
-        "Status": "Successful",
-        "EndTime": region.now,
-        "PercentageComplete": 100,
-        "InstancesToUpdate": 0,
-    }
-    group.settings = scaling.with_source(group.settings, refresh.get("DesiredConfiguration", {}))
-    current = scaling.template_of(group.settings)
-    for instance in group.live:
-        matches = current and instance.membership.get("LaunchTemplate") == current
-        if instance.launched <= refresh["StartTime"] and not (
-            matches and refresh["Preferences"]["SkipMatching"]
-        ):
-            scaling.remove(region, group, instance, "an instance refresh")
-
-
-@operation("autoscaling")
-def cancel_instance_refresh(region: Region, params: Json) -> Json:
-    group = find(region, params)
-    refuse_if(
-        not group.refresh,
-        "ActiveInstanceRefreshNotFound",
-        "No in progress or pending Instance Refresh found.",
-    )
-    group.refreshes[-1] |= {"Status": "Cancelled", "EndTime": region.now}
-    return group.refreshes[-1]
-
-
-@operation("autoscaling")
-def describe_instance_refreshes(region: Region, params: Json) -> Json:
-    ids = params.get("InstanceRefreshIds")
-    found = [
-        r for r in find(region, params, to_change=False).refreshes if not ids or r["InstanceRefreshId"] in ids
-    ]
-    return records(
-        region, params, "InstanceRefreshes", found, lambda refresh: str(10**9 - 1 - refresh["number"])
-    )
+    return auto_scaling_page(region, params, "NotificationConfigurations", found, key)

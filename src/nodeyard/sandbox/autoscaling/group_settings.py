@@ -27,7 +27,7 @@ def invalid_if(condition: object, message: str) -> None:
 
 
 def _reference(region: Region, given: Json) -> Json:
-    """It reads back with both id and name, and with its version as it was written."""
+    """A launch template reference as AWS reports it: with both id and name, and the version as given."""
     try:
         template, _, _ = templates.resolve(region, given)
     except Refusal as refusal:
@@ -67,7 +67,7 @@ def _overrides(region: Region, given: list[Json]) -> list[Json]:
 
 
 def _mixed(region: Region, given: Json, before: Json) -> Json:
-    """An update keeps the parts of the policy that it leaves out."""
+    """Check a mixed instances policy. An update keeps the parts that it leaves out."""
     key = "LaunchTemplateSpecification"
     held, sent = before.get("LaunchTemplate", {}), given.get("LaunchTemplate", {})
     invalid_if(key not in held | sent, "A mixed instances policy needs a launch template.")
@@ -82,7 +82,7 @@ def _mixed(region: Region, given: Json, before: Json) -> Json:
 
 
 def source(region: Region, params: Json, before: Json) -> Json:
-    """The one thing that a request says to launch from, as it reads back; empty if it names none."""
+    """The request's launch configuration, launch template or mixed instances policy, if it has one."""
     given = pick(params, *scaling.SOURCES)
     invalid_if(len(given) > 1, f"Valid requests must contain only one of {', '.join(scaling.SOURCES)}.")
     if "LaunchTemplate" in given:
@@ -103,13 +103,14 @@ def with_zones(region: Region, settings: Json) -> Json:
     return settings | {"AvailabilityZones": sorted({subnet["AvailabilityZone"] for subnet in subnets})}
 
 
-def trial_orders(region: Region, group: Group, settings: Json) -> list[launch.Order]:
-    """The dry run that Auto Scaling makes of each instance type. Capacity is not checked."""
+def dry_run_launches(region: Region, group: Group, settings: Json) -> list[launch.LaunchRequest]:
+    """Check a launch of each instance type, as Auto Scaling does. Capacity is not checked."""
     try:
         subnet = scaling.subnets_of(region, settings)[0]
         overrides = scaling.overrides_of(settings, spot=False)
-        orders = [
-            scaling.choice(region, group, settings, each, subnet, spot=False).order for each in overrides
+        requests = [
+            scaling.launch_option(region, group, settings, each, subnet, spot=False).request
+            for each in overrides
         ]
     except Refusal as refusal:
         if refusal.code in ("ValidationError", "NotImplementedInSandbox"):
@@ -117,17 +118,17 @@ def trial_orders(region: Region, group: Group, settings: Json) -> list[launch.Or
         message = f"You must use a valid fully-formed launch template. {refusal.message}"
         raise Refusal("ValidationError", message) from None
     refuse_if(
-        "MixedInstancesPolicy" in settings and any(order.market == "spot" for order in orders),
+        "MixedInstancesPolicy" in settings and any(request.market == "spot" for request in requests),
         "InvalidQueryParameter",
         "Incompatible launch template: You cannot use a launch template that is set to request Spot "
         "Instances (InstanceMarketOptions) in an Auto Scaling group with a mixed instances policy.",
     )
-    return orders
+    return requests
 
 
 def check_warm_pool(region: Region, group: Group, settings: Json) -> None:
     invalid_if(
-        "MixedInstancesPolicy" in settings or trial_orders(region, group, settings)[0].market == "spot",
+        "MixedInstancesPolicy" in settings or dry_run_launches(region, group, settings)[0].market == "spot",
         "A warm pool cannot be used with a mixed instances policy or with Spot Instances.",
     )
 

@@ -5,7 +5,7 @@ import re
 from .. import elbv2, tags
 from ..base import Json, Refusal, omit, operation, pick, refuse_if
 from ..state import Group, Instance, Region
-from ..wire.listing import records, refuse_unsupported
+from ..wire.listing import auto_scaling_page, refuse_unsupported
 from . import group_settings, scaling
 from .configurations import MAX_CONFIGURATIONS
 from .group_settings import invalid_if
@@ -101,7 +101,7 @@ def put_hook(group: Group, hook: Json) -> None:
 
 
 def build(region: Region, params: Json) -> Group:
-    """A group that has not been tried out or stored yet."""
+    """Build a group from a request. The caller still has to check its launches and store it."""
     name = params["AutoScalingGroupName"]
     invalid_if(
         not re.fullmatch(r"[!-9;-~]+", name), "A group's name is printable ASCII, with no space or colon."
@@ -133,11 +133,11 @@ def build(region: Region, params: Json) -> Group:
 def create_auto_scaling_group(region: Region, params: Json) -> Json:
     refuse_unsupported(params, "InstanceId", "LoadBalancerNames", "AvailabilityZoneIds")
     group = build(region, params)
-    group_settings.trial_orders(region, group, group.settings)
+    group_settings.dry_run_launches(region, group, group.settings)
     sources = [source["Identifier"] for source in params.get("TrafficSources", ())]
     elbv2.attach(region, group, params.get("TargetGroupARNs", []) + sources)
     region.groups[group.name] = group
-    scaling.wake(region, group)
+    scaling.schedule_scaling(region, group)
     return {}
 
 
@@ -152,16 +152,16 @@ def update_auto_scaling_group(region: Region, params: Json) -> Json:
     )
     settings = scaling.with_source(group.settings | omit(params, *_NOT_SETTINGS), source)
     settings = group_settings.with_zones(region, settings)
-    # Left out, the desired capacity is pulled inside the new bounds.
+    # If the request has no desired capacity, AWS moves the current one inside the new bounds.
     clamped: int = max(settings["MinSize"], min(group.desired, settings["MaxSize"]))
     desired: int = params.get("DesiredCapacity", clamped)
     group_settings.check_sizes(settings, desired)
     if source or "VPCZoneIdentifier" in params:
-        group_settings.trial_orders(region, group, settings)
+        group_settings.dry_run_launches(region, group, settings)
     if source and group.warm_pool:
         group_settings.check_warm_pool(region, group, settings)
     group.settings, group.desired = settings, desired
-    scaling.wake(region, group)
+    scaling.schedule_scaling(region, group)
     return {}
 
 
@@ -170,7 +170,7 @@ def set_desired_capacity(region: Region, params: Json) -> Json:
     group = find(region, params)
     group_settings.check_sizes(group.settings, params["DesiredCapacity"])
     group.desired = params["DesiredCapacity"]
-    scaling.wake(region, group)
+    scaling.schedule_scaling(region, group)
     return {}
 
 
@@ -200,7 +200,7 @@ def tag_filters(params: Json) -> list[tuple[str, list[str]]]:
 
 
 def _has_tag(group: Group, name: str, values: list[str]) -> bool:
-    """Unlike EC2's filters, these have no wildcards."""
+    """Whether a group matches a tag filter. Unlike EC2's filters, these have no wildcards."""
     if name == "tag-key":
         return any(value in group.tags for value in values)
     if name == "tag-value":
@@ -221,7 +221,7 @@ def describe_auto_scaling_groups(region: Region, params: Json) -> Json:
         )
         found = [group for group in found if _has_tag(group, name, values)]
     instances = params.get("IncludeInstances", True)
-    return records(
+    return auto_scaling_page(
         region, params, "AutoScalingGroups", found, lambda g: g.name, lambda g: _show(g, instances)
     )
 
@@ -240,7 +240,9 @@ def describe_auto_scaling_instances(region: Region, params: Json) -> Json:
         return shown | {"AutoScalingGroupName": name, "HealthStatus": shown["HealthStatus"].upper()}
 
     found = [instance for instance in asked if instance.group and instance.state != "terminated"]
-    return records(region, params, "AutoScalingInstances", found, lambda instance: instance.id, show, most=50)
+    return auto_scaling_page(
+        region, params, "AutoScalingInstances", found, lambda instance: instance.id, show, most=50
+    )
 
 
 @operation("autoscaling")
@@ -262,7 +264,7 @@ def terminate_instance_in_auto_scaling_group(region: Region, params: Json) -> Js
             "shouldDecrementDesiredCapacity flag to false or lower group's min size.",
         )
         group.desired -= scaling.weight(instance)
-        scaling.wake(region, group)
+        scaling.schedule_scaling(region, group)
     activity = scaling.remove(region, group, instance, "a user request")
     return {"Activity": omit(activity, "EndTime") | {"StatusCode": "InProgress", "Progress": 0}}
 
@@ -276,7 +278,7 @@ def set_instance_protection(region: Region, params: Json) -> Json:
         invalid_if(not member, f"The instance {each} is not part of Auto Scaling group {group.name}.")
     for each in ids:
         group.members[each].membership |= pick(params, "ProtectedFromScaleIn")
-    scaling.wake(region, group)
+    scaling.schedule_scaling(region, group)
     return {}
 
 
@@ -297,7 +299,7 @@ def suspend_processes(region: Region, params: Json) -> Json:
 def resume_processes(region: Region, params: Json) -> Json:
     group, names = find(region, params), _processes(params)
     group.suspended = [name for name in group.suspended if name not in names]
-    scaling.wake(region, group)
+    scaling.schedule_scaling(region, group)
     return {}
 
 
@@ -309,7 +311,7 @@ def describe_scaling_activities(region: Region, params: Json) -> Json:
     if ids := params.get("ActivityIds"):
         found = [activity for activity in found if activity["ActivityId"] in ids]
     refuse_unsupported(params, "Filters")
-    return records(
+    return auto_scaling_page(
         region, {"MaxRecords": 100} | params, "Activities", found, lambda a: str(10**12 - a["serial"])
     )
 

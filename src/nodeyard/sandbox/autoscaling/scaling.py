@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..base import Json, Refusal, lacking, omit, pick
+from ..base import Json, Refusal, not_implemented, omit, pick
 from ..ec2 import instance_types, launch, network, templates
-from ..state import BOOT, REACT, SLOW, Group, Instance, Region
+from ..state import BOOT_SECONDS, OPERATION_SECONDS, REACTION_SECONDS, Group, Instance, Region
 from . import configurations
 
 SOURCES = ("LaunchConfigurationName", "LaunchTemplate", "MixedInstancesPolicy")
@@ -15,10 +15,10 @@ _KEPT_ACTIVITIES = 100
 
 
 @dataclass(frozen=True)
-class Choice:
-    """One way in which a group can launch."""
+class LaunchOption:
+    """One instance type, subnet and market that a group can launch, and what it reports of the instance."""
 
-    order: launch.Order
+    request: launch.LaunchRequest
     membership: Json
 
 
@@ -35,7 +35,7 @@ def template_of(settings: Json) -> Json | None:
 
 
 def overrides_of(settings: Json, spot: bool) -> list[Json]:
-    """In the order in which they are tried."""
+    """The group's overrides, in the order in which its allocation strategy tries them."""
     mixed = settings.get("MixedInstancesPolicy")
     if not mixed:
         return [{}]
@@ -50,7 +50,9 @@ def overrides_of(settings: Json, spot: bool) -> list[Json]:
     )
 
 
-def choice(region: Region, group: Group, settings: Json, override: Json, subnet: Json, spot: bool) -> Choice:
+def launch_option(
+    region: Region, group: Group, settings: Json, override: Json, subnet: Json, spot: bool
+) -> LaunchOption:
     tags = {key: tag["Value"] for key, tag in group.tags.items() if tag["PropagateAtLaunch"]}
     tags["aws:autoscaling:groupName"] = group.name
     membership = pick(override, "WeightedCapacity")
@@ -63,7 +65,7 @@ def choice(region: Region, group: Group, settings: Json, override: Json, subnet:
         stored = configurations.find(region, settings["LaunchConfigurationName"])
         data = configurations.as_template_data(region, stored, subnet)
     if "InstanceRequirements" in override or "InstanceRequirements" in data:
-        raise lacking("InstanceRequirements")
+        raise not_implemented("InstanceRequirements")
     data = data | pick(override, "InstanceType", "ImageId")
     if "InstanceType" not in data:
         raise Refusal("MissingParameter", "The request must contain the parameter InstanceType")
@@ -74,7 +76,7 @@ def choice(region: Region, group: Group, settings: Json, override: Json, subnet:
             data, settings["MixedInstancesPolicy"]["InstancesDistribution"].get("SpotMaxPrice")
         )
     membership["ProtectedFromScaleIn"] = settings["NewInstancesProtectedFromScaleIn"]
-    return Choice(launch.check(region, data, subnet["SubnetId"], {"instance": tags}), membership)
+    return LaunchOption(launch.check(region, data, subnet["SubnetId"], {"instance": tags}), membership)
 
 
 def with_source(settings: Json, source: Json) -> Json:
@@ -82,7 +84,7 @@ def with_source(settings: Json, source: Json) -> Json:
 
 
 def _launch_settings(group: Group) -> Json:
-    """A refresh's configuration applies to new instances at once, and to the group only when it succeeds."""
+    """The settings for new instances. During an instance refresh they have its desired configuration."""
     return with_source(group.settings, (group.refresh or {}).get("DesiredConfiguration", {}))
 
 
@@ -98,8 +100,8 @@ def _on_demand_wanted(settings: Json, capacity: int) -> int | None:
     return int(base + math.ceil((capacity - base) * shares["OnDemandPercentageAboveBaseCapacity"] / 100))
 
 
-class _Fleet:
-    """A group's live instances, counted once for each round of scaling."""
+class _Capacity:
+    """A group's live instances, counted by zone and market for one round of scaling."""
 
     def __init__(self, region: Region, group: Group) -> None:
         self.region, self.group, self.settings = region, group, _launch_settings(group)
@@ -124,24 +126,27 @@ class _Fleet:
             for override in overrides_of(self.settings, spot):
                 yield override, subnet
 
-    def grow(self, zone: str | None = None) -> None:
-        """Launch one, in the emptiest zone that has room. A group short of spot never turns to on-demand."""
+    def scale_out(self, zone: str | None = None) -> None:
+        """Launch one instance in the emptiest zone that has capacity. Spot never falls back to on-demand."""
         excess = self.on_demand_excess
         spot = excess is not None and excess >= 0
         failure = Refusal("InvalidSubnetID.NotFound", "The group has no subnet.")
         for override, subnet in self._attempts(zone, spot):
             try:
-                chosen = choice(self.region, self.group, self.settings, override, subnet, spot)
-                launch.reserve(self.region, chosen.order)
+                chosen = launch_option(self.region, self.group, self.settings, override, subnet, spot)
+                launch.reserve(self.region, chosen.request)
             except Refusal as refusal:
                 failure = refusal
             else:
-                self._count(_enlist(self.region, self.group, chosen), 1)
+                self._count(_launch_member(self.region, self.group, chosen), 1)
                 return
         raise failure
 
-    def shrink(self) -> bool:
-        """Terminate one if that leaves enough: by market, then zone, then outdated and oldest first."""
+    def scale_in(self) -> bool:
+        """Terminate one instance, unless that would leave less than the desired capacity.
+
+        The choice goes by the spot share, then the zone balance, then being outdated, then age.
+        """
         spare, excess = self.capacity - self.group.desired, self.on_demand_excess
         candidates = [
             i for i in self.group.live if weight(i) <= spare and not i.membership["ProtectedFromScaleIn"]
@@ -150,7 +155,7 @@ class _Fleet:
             return False
         source, zones = template_of(self.settings), self.settings["AvailabilityZones"]
         sign = -1 if "NewestInstance" in self.settings["TerminationPolicies"] else 1
-        victim = min(
+        instance = min(
             candidates,
             key=lambda i: (
                 excess is not None and i.spot == (excess > 0),
@@ -160,12 +165,12 @@ class _Fleet:
                 sign * i.launched,
             ),
         )
-        self._count(victim, -1)
-        remove(self.region, self.group, victim, "a difference between desired and actual capacity")
+        self._count(instance, -1)
+        remove(self.region, self.group, instance, "a difference between desired and actual capacity")
         return True
 
-    def misfit(self) -> tuple[bool, str | None]:
-        """Whether an instance should be replaced to restore the balance, and in which zone, if any."""
+    def needs_rebalancing(self) -> tuple[bool, str | None]:
+        """Whether to replace an instance to restore the spot share or the zone balance, and in which zone."""
         live = self.group.live
         if self.capacity != self.group.desired or {"Launch", "Terminate"} & set(self.group.suspended):
             return False, None
@@ -179,17 +184,19 @@ class _Fleet:
         return uneven and "AZRebalance" not in self.group.suspended, emptiest
 
 
-def _enlist(region: Region, group: Group, chosen: Choice) -> Instance:
-    instance = launch.start(region, chosen.order, region.new_uuid())
+def _launch_member(region: Region, group: Group, chosen: LaunchOption) -> Instance:
+    instance = launch.start(region, chosen.request, region.new_uuid())
     instance.group, instance.membership, instance.on_loss = group, chosen.membership, _replace_later
     group.members[instance.id] = instance
     for arn in group.target_groups:
-        region.targets.setdefault(arn, {})[instance.id] = {"since": region.now + BOOT}
-    record(region, group, f"Launching a new EC2 instance: {instance.id}", "a change in capacity")
+        region.targets.setdefault(arn, {})[instance.id] = {"since": region.now + BOOT_SECONDS}
+    record_activity(region, group, f"Launching a new EC2 instance: {instance.id}", "a change in capacity")
     return instance
 
 
-def record(region: Region, group: Group, description: str, cause: str, failure: str | None = None) -> Json:
+def record_activity(
+    region: Region, group: Group, description: str, cause: str, failure: str | None = None
+) -> Json:
     region.world.serial += 1
     activity = {
         "ActivityId": region.new_uuid(),
@@ -211,26 +218,26 @@ def record(region: Region, group: Group, description: str, cause: str, failure: 
 
 def remove(region: Region, group: Group, instance: Instance, cause: str) -> Json:
     launch.terminate(region, instance)
-    return record(region, group, f"Terminating EC2 instance: {instance.id}", cause)
+    return record_activity(region, group, f"Terminating EC2 instance: {instance.id}", cause)
 
 
-def wake(region: Region, group: Group, delay: float = REACT) -> None:
-    """Have the group look at its capacity soon."""
+def schedule_scaling(region: Region, group: Group, delay: float = REACTION_SECONDS) -> None:
+    """Have the group compare its capacity with the desired one after a delay."""
     if group.wakes is None or region.now + delay < group.wakes:
         group.wakes = region.now + delay
-        region.after(delay, _woken, group, group.wakes)
+        region.after(delay, _scale_if_due, group, group.wakes)
 
 
 def _retry(region: Region, group: Group) -> None:
-    """Once for each advance of the clock, however far it jumps."""
-    wake(region, group, max(region.world.horizon - region.now, 0) + REACT)
+    """Retry after the current advance of the clock, so that a long jump does not cause many retries."""
+    schedule_scaling(region, group, max(region.world.horizon - region.now, 0) + REACTION_SECONDS)
 
 
 def _replace_later(region: Region, group: Group) -> None:
-    (_retry if group.failure else wake)(region, group)
+    (_retry if group.failure else schedule_scaling)(region, group)
 
 
-def _woken(region: Region, group: Group, due: float) -> None:
+def _scale_if_due(region: Region, group: Group, due: float) -> None:
     if group.wakes == due:
         group.wakes = None
         scale(region, group)
@@ -239,38 +246,40 @@ def _woken(region: Region, group: Group, due: float) -> None:
 def scale(region: Region, group: Group) -> None:
     if group.deleting:
         return
-    fleet = _Fleet(region, group)
+    current = _Capacity(region, group)
     group.failure = None
     try:
-        while fleet.capacity < group.desired and "Launch" not in group.suspended:
-            fleet.grow()
+        while current.capacity < group.desired and "Launch" not in group.suspended:
+            current.scale_out()
     except Refusal as refusal:
         _fail(region, group, refusal)
-    while fleet.capacity > group.desired and "Terminate" not in group.suspended and fleet.shrink():
+    while current.capacity > group.desired and "Terminate" not in group.suspended and current.scale_in():
         pass
-    if fleet.misfit()[0]:
-        region.after(SLOW, _rebalance, group)
+    if current.needs_rebalancing()[0]:
+        region.after(OPERATION_SECONDS, _rebalance, group)
 
 
 def _fail(region: Region, group: Group, refusal: Refusal) -> None:
     message = f"{refusal.code} - {refusal.message} Launching EC2 instance failed."
     group.failure = (refusal.code, message)
-    record(region, group, f"Launching a new EC2 instance.  Status Reason: {message}", "a shortfall", message)
+    record_activity(
+        region, group, f"Launching a new EC2 instance.  Status Reason: {message}", "a shortfall", message
+    )
     _retry(region, group)
 
 
 def _rebalance(region: Region, group: Group) -> None:
-    """Launch a replacement first. The next round of scaling removes the surplus."""
-    fleet = _Fleet(region, group)
-    needed, zone = fleet.misfit()
+    """Launch a replacement. The next round of scaling terminates the surplus instance."""
+    current = _Capacity(region, group)
+    needed, zone = current.needs_rebalancing()
     if not needed or group.deleting:
         return
     try:
-        fleet.grow(zone)
+        current.scale_out(zone)
     except Refusal:
         _retry(region, group)
     else:
-        wake(region, group, BOOT)
+        schedule_scaling(region, group, BOOT_SECONDS)
 
 
 def delete(region: Region, group: Group) -> None:
@@ -278,9 +287,9 @@ def delete(region: Region, group: Group) -> None:
     group.settings |= {"MinSize": 0, "MaxSize": 0}
     for instance in group.live:
         remove(region, group, instance, "the deletion of the group")
-    region.after(SLOW - REACT, _gone, group)
+    region.after(OPERATION_SECONDS - REACTION_SECONDS, _finish_deletion, group)
 
 
-def _gone(region: Region, group: Group) -> None:
+def _finish_deletion(region: Region, group: Group) -> None:
     if region.groups.get(group.name) is group:
         del region.groups[group.name]

@@ -3,7 +3,7 @@
 from .. import tags
 from ..base import Json, operation
 from ..state import Group, Region
-from ..wire.listing import records
+from ..wire.listing import auto_scaling_page
 from .group_settings import invalid_if
 from .groups import find, put_tag, tag_filters
 
@@ -21,7 +21,7 @@ def _tags_by_group(region: Region, params: Json) -> dict[Group, list[Json]]:
 
 @operation("autoscaling")
 def create_or_update_tags(region: Region, params: Json) -> Json:
-    """Running instances do not get the tags."""
+    """Instances that already run do not get the new tags."""
     changes = _tags_by_group(region, params)
     for group, given in changes.items():
         invalid_if(any("PropagateAtLaunch" not in tag for tag in given), "Each tag needs PropagateAtLaunch.")
@@ -49,4 +49,4 @@ def describe_tags(region: Region, params: Json) -> Json:
     for name, values in tag_filters(params):
         invalid_if(name not in fields, f"Filter type {name} is not correct.")
         found = [tag for tag in found if tag[fields[name]] in values]
-    return records(region, params, "Tags", found, lambda tag: f"{tag['ResourceId']} {tag['Key']}")
+    return auto_scaling_page(region, params, "Tags", found, lambda tag: f"{tag['ResourceId']} {tag['Key']}")

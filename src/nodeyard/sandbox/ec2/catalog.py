@@ -22,7 +22,7 @@ _AMAZON_LINUX = {
     "AL2_ARM_64": ("amazon-linux-2-arm64", "amazon-eks-arm64-node"),
     "AL2_x86_64_GPU": ("amazon-linux-2-gpu", "amazon-eks-gpu-node"),
 }
-# Release, code name, volume type, Kubernetes minor versions.
+# Each row has Ubuntu's version, its code name, the volume type and the Kubernetes minor versions.
 _UBUNTU = (
     ("20.04", "focal", "gp2", range(30)),
     ("22.04", "jammy", "gp2", range(29, 100)),
@@ -62,7 +62,7 @@ class Catalog:
     images: dict[str, Json] = field(default_factory=dict)
     parameters: dict[str, str] = field(default_factory=dict)
     releases: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
-    """By EKS amiType and Kubernetes version: the image of each releaseVersion, oldest first."""
+    """For each EKS amiType and Kubernetes version, the image id of each releaseVersion, oldest first."""
 
     def add(self, name: str, day: date, arm: bool, owner: str, disks: dict[str, int], **more: str) -> str:
         image_id = f"ami-0{_digest(self.region + name)[:16]}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .. import tags
-from ..base import Json, Refusal, lacking, omit, operation, pick, refuse_if, stop_if_dry_run
+from ..base import Json, Refusal, not_implemented, omit, operation, pick, refuse_if, stop_if_dry_run
 from ..state import Region, Tags
 from ..wire.listing import named
 from . import instance_types, launch, network, templates
@@ -21,7 +21,7 @@ _OVERRIDABLE = (
 @dataclass(frozen=True)
 class _Candidate:
     source: Json
-    """The template and override, as the reply names them."""
+    """The launch template and the override, in the form in which the reply names them."""
     data: Json
     tags: Tags
 
@@ -42,7 +42,7 @@ def _candidates(region: Region, params: Json) -> list[_Candidate]:
         for override in config.get("Overrides") or [{}]:
             merged = data | pick(override, *_OVERRIDABLE, "MetadataOptions")
             if "InstanceRequirements" in override or "InstanceRequirements" in data:
-                raise lacking("InstanceRequirements")
+                raise not_implemented("InstanceRequirements")
             source = {"LaunchTemplateSpecification": specification, "Overrides": override}
             found.append(_Candidate(source, merged, launch.template_tags(template, number)))
     refuse_if(len(found) > 300, "InvalidParameterValue", "A fleet takes at most 300 overrides.")
@@ -56,7 +56,7 @@ def _candidates(region: Region, params: Json) -> list[_Candidate]:
 
 
 def _ranked(candidates: list[_Candidate], options: Json) -> list[_Candidate]:
-    """Priority counts only under a prioritized strategy, and position in the list never does."""
+    """Sort by Priority under a prioritized strategy, and then by price. The request's order is ignored."""
     prioritized = "prioritized" in options.get("AllocationStrategy", "")
 
     def rank(candidate: _Candidate) -> tuple[float, float, str]:
@@ -67,7 +67,7 @@ def _ranked(candidates: list[_Candidate], options: Json) -> list[_Candidate]:
     return sorted(candidates, key=rank)
 
 
-def _targets(capacity: Json) -> dict[str, int]:
+def _target_capacities(capacity: Json) -> dict[str, int]:
     wanted = {
         "on-demand": capacity.get("OnDemandTargetCapacity", 0),
         "spot": capacity.get("SpotTargetCapacity", 0),
@@ -86,7 +86,9 @@ def _targets(capacity: Json) -> dict[str, int]:
     return wanted
 
 
-def _order(region: Region, candidate: _Candidate, market: str, given: dict[str, Tags]) -> launch.Order:
+def _launch_request(
+    region: Region, candidate: _Candidate, market: str, given: dict[str, Tags]
+) -> launch.LaunchRequest:
     override = candidate.override
     if market == "spot":
         data = launch.as_spot(candidate.data, override.get("MaxPrice"))
@@ -98,7 +100,7 @@ def _order(region: Region, candidate: _Candidate, market: str, given: dict[str, 
     return launch.check(region, data, subnet, given | {"instance": given["instance"] | candidate.tags})
 
 
-def _fill(
+def _launch_capacity(
     region: Region, params: Json, fleet: Json, candidates: list[_Candidate], market: str, wanted: int
 ) -> None:
     given = tags.specified(
@@ -112,10 +114,10 @@ def _fill(
         ids: list[str] = []
         try:
             while wanted > 0:
-                order = _order(region, candidate, market, given)
-                launch.reserve(region, order)
+                request = _launch_request(region, candidate, market, given)
+                launch.reserve(region, request)
                 # Each instance gets a token of its own, not the fleet's.
-                ids.append(launch.start(region, order, f"fleet-{region.new_uuid()}").id)
+                ids.append(launch.start(region, request, f"fleet-{region.new_uuid()}").id)
                 wanted -= candidate.override.get("WeightedCapacity", 1)
         except Refusal as refusal:
             code = "InvalidFleetConfiguration" if refusal.code == "Unsupported" else refusal.code
@@ -130,8 +132,11 @@ def _fill(
 def create_fleet(region: Region, params: Json) -> Json:
     def create() -> Json:
         if params.get("Type") != "instant":
-            raise lacking(f"fleets of type {params.get('Type', 'maintain')}")
-        candidates, wanted = _candidates(region, params), _targets(params["TargetCapacitySpecification"])
+            raise not_implemented(f"fleets of type {params.get('Type', 'maintain')}")
+        candidates, wanted = (
+            _candidates(region, params),
+            _target_capacities(params["TargetCapacitySpecification"]),
+        )
         given = tags.specified(
             params.get("TagSpecifications"), "fleet", "instance", "volume", "network-interface"
         )
@@ -146,7 +151,7 @@ def create_fleet(region: Region, params: Json) -> Json:
             **pick(params, "Type", "ClientToken", "TargetCapacitySpecification"),
         }
         for market, count in wanted.items():
-            _fill(region, params, fleet, candidates, market, count)
+            _launch_capacity(region, params, fleet, candidates, market, count)
         region.fleets[fleet["FleetId"]] = fleet
         return fleet
 

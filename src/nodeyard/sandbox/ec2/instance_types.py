@@ -49,7 +49,7 @@ def find(name: str) -> Json:
 
 
 def relative_price(name: str) -> float:
-    """Stands in for a price where a strategy wants the cheapest: larger types cost more."""
+    """A stand-in for the price, for strategies that want the cheapest type. Larger types cost more."""
     info = _known().get(name)
     return info["VCpuInfo"]["DefaultVCpus"] + info["MemoryInfo"]["SizeInMiB"] / 8192 if info else 0
 

@@ -3,7 +3,7 @@
 import re
 
 from .. import tags
-from ..base import Json, lacking, omit, operation, pick, refuse_if, stop_if_dry_run
+from ..base import Json, not_implemented, omit, operation, pick, refuse_if, stop_if_dry_run
 from ..state import Attachment, Instance, Region
 from ..wire.listing import Fields, filtered, named, page
 from . import launch, network, templates
@@ -165,7 +165,7 @@ def _reservations(region: Region, instances: list[Instance]) -> list[Json]:
     ]
 
 
-def _order(region: Region, params: Json) -> launch.Order:
+def _launch_request(region: Region, params: Json) -> launch.LaunchRequest:
     given = tags.specified(params.get("TagSpecifications"), *templates.LAUNCHED_TYPES)
     data = omit(params, *_NOT_DATA)
     if reference := params.get("LaunchTemplate"):
@@ -195,12 +195,12 @@ def run_instances(region: Region, params: Json) -> Json:
 
     def run() -> list[Instance]:
         refuse_if(not 1 <= least <= most, "InvalidParameterValue", "MinCount must be between 1 and MaxCount.")
-        order = _order(region, params)
+        request = _launch_request(region, params)
         stop_if_dry_run(params)
-        count, reservation = launch.reserve(region, order, least, most), region.new_id("r")
-        return [launch.start(region, order, token, reservation) for _ in range(count)]
+        count, reservation = launch.reserve(region, request, least, most), region.new_id("r")
+        return [launch.start(region, request, token, reservation) for _ in range(count)]
 
-    # Where a request names its zone, its token holds in that zone only.
+    # If a request names its zone, its client token is valid only in that zone.
     return _reservations(
         region, region.once(f"RunInstances {_zone_named(region, params)}", token, params, run)
     )[0]
@@ -231,7 +231,7 @@ def describe_instances(region: Region, params: Json) -> Json:
         hidden = {
             i.id
             for i in listed
-            if faults.lagging(i.launched, region.now) or faults.strike("hide", instance_id=i.id)
+            if faults.lagging(i.launched, region.now) or faults.trigger("hide", instance_id=i.id)
         }
         refuse_if(
             ids and hidden,
@@ -281,7 +281,7 @@ def describe_instance_attribute(region: Region, params: Json) -> Json:
     }
     name = params["Attribute"][0].upper() + params["Attribute"][1:]
     if name not in defaults:
-        raise lacking(f"the instance attribute {params['Attribute']}")
+        raise not_implemented(f"the instance attribute {params['Attribute']}")
     return {"InstanceId": instance.id, name: {"Value": instance.data.get(name, defaults[name])}}
 
 

@@ -1,4 +1,4 @@
-"""An instance's life, whoever asks for it: the checks before a launch, the launch, and termination."""
+"""An instance's lifecycle, shared by RunInstances, fleets and Auto Scaling: checks, launch, termination."""
 
 import ipaddress
 import re
@@ -6,7 +6,16 @@ from dataclasses import dataclass
 
 from .. import account, tags
 from ..base import Json, Refusal, refuse_if
-from ..state import BOOT, HOME, SLOW, Attachment, Instance, Region, Tags, Template
+from ..state import (
+    BOOT_SECONDS,
+    DEFAULT_REGION,
+    OPERATION_SECONDS,
+    Attachment,
+    Instance,
+    Region,
+    Tags,
+    Template,
+)
 from . import images, instance_types, network, templates
 
 LISTED_AFTER_TERMINATION = 3600
@@ -25,8 +34,8 @@ _SHORTAGES = {
 
 
 @dataclass(frozen=True)
-class Order:
-    """A launch that has passed every check but capacity."""
+class LaunchRequest:
+    """A launch that has passed every check except the one for capacity."""
 
     data: Json
     image: Json
@@ -52,8 +61,8 @@ def as_spot(data: Json, max_price: str | None) -> Json:
     }
 
 
-def check(region: Region, data: Json, subnet_id: str | None, more_tags: dict[str, Tags]) -> Order:
-    """Check launch template data. `subnet_id` and `more_tags` win over what it says."""
+def check(region: Region, data: Json, subnet_id: str | None, more_tags: dict[str, Tags]) -> LaunchRequest:
+    """Check launch template data. `subnet_id` and `more_tags` override the values in it."""
     refuse_if("ImageId" not in data, "MissingParameter", "The request must contain the parameter ImageId")
     templates.check_user_data(data.get("UserData", ""))
     data = {"InstanceType": "m1.small"} | data
@@ -76,7 +85,7 @@ def check(region: Region, data: Json, subnet_id: str | None, more_tags: dict[str
             f"The key pair '{key}' does not exist",
         )
     groups = _security_groups(region, data, subnet)
-    return Order(
+    return LaunchRequest(
         data, image, subnet, groups, _profile(region, data), _disks(data, image), _tags(data, more_tags)
     )
 
@@ -144,7 +153,7 @@ def _profile(region: Region, data: Json) -> Json | None:
 
 
 def _disks(data: Json, image: Json) -> dict[str, Json]:
-    """A mapping changes the image's disk of that name. Under any other name it adds a disk."""
+    """The instance's EBS volumes. A mapping overrides the image's device of that name, or adds one."""
     disks = {m["DeviceName"]: m["Ebs"] for m in image["BlockDeviceMappings"] if "Ebs" in m}
     mappings = data.get("BlockDeviceMappings", [])
     names = {mapping.get("DeviceName") for mapping in mappings} - {None}
@@ -211,12 +220,12 @@ def _tags(data: Json, more: dict[str, Tags]) -> dict[str, Tags]:
     return merged
 
 
-def reserve(region: Region, order: Order, least: int = 1, most: int = 1) -> int:
-    """How many instances there is room for, or the reason that it is fewer than `least`."""
+def reserve(region: Region, request: LaunchRequest, least: int = 1, most: int = 1) -> int:
+    """Return how many instances can launch, up to `most`. Raise the cause if it is fewer than `least`."""
     name, zone, subnet = (
-        order.data["InstanceType"],
-        order.subnet["AvailabilityZone"],
-        order.subnet["SubnetId"],
+        request.data["InstanceType"],
+        request.subnet["AvailabilityZone"],
+        request.subnet["SubnetId"],
     )
 
     def short(code: str) -> Refusal:
@@ -225,16 +234,18 @@ def reserve(region: Region, order: Order, least: int = 1, most: int = 1) -> int:
 
     if not instance_types.offered(region, name, zone):
         raise short("Unsupported")
-    count = min(most, network.free_addresses(region, order.subnet))
+    count = min(most, network.free_addresses(region, request.subnet))
     if count < least:
         raise short("InsufficientFreeAddressesInSubnet")
     limits = list(
-        region.faults.covering("capacity", instance_type=name, zone=zone, subnet=subnet, market=order.market)
+        region.faults.matching(
+            "capacity", instance_type=name, zone=zone, subnet=subnet, market=request.market
+        )
     )
     for fault in limits:
         if fault["available"] >= least:
             count = min(count, fault["available"])
-        elif fault.strikes():
+        elif fault.triggers():
             raise short(fault["code"])
     for fault in limits:
         fault.options["available"] = max(0, fault["available"] - count)
@@ -249,46 +260,46 @@ def _next_address(region: Region, subnet: Json) -> str:
     return str(block[4 + issued % (block.num_addresses - 5)])
 
 
-def start(region: Region, order: Order, token: str = "", reservation: str = "") -> Instance:
-    address = _next_address(region, order.subnet)
-    domain = "ec2.internal" if region.name == HOME else f"{region.name}.compute.internal"
+def start(region: Region, request: LaunchRequest, token: str = "", reservation: str = "") -> Instance:
+    address = _next_address(region, request.subnet)
+    domain = "ec2.internal" if region.name == DEFAULT_REGION else f"{region.name}.compute.internal"
     instance = Instance(
         id=region.new_id("i"),
         reservation=reservation or region.new_id("r"),
         launched=region.now,
-        data=order.data,
-        image=order.image,
-        subnet=order.subnet,
-        security_groups=order.security_groups,
-        profile=order.profile,
+        data=request.data,
+        image=request.image,
+        subnet=request.subnet,
+        security_groups=request.security_groups,
+        profile=request.profile,
         address=address,
         private_dns=f"ip-{address.replace('.', '-')}.{domain}",
         token=token,
-        tags=dict(order.tags["instance"]),
+        tags=dict(request.tags["instance"]),
     )
-    for device, disk in order.disks.items():
+    for device, disk in request.disks.items():
         volume = Attachment(
-            region.new_id("vol"), instance, disk | {"Device": device}, dict(order.tags["volume"])
+            region.new_id("vol"), instance, disk | {"Device": device}, dict(request.tags["volume"])
         )
         region.volumes[volume.id] = volume
         instance.volumes.append(volume)
-    for settings in order.data.get("NetworkInterfaces") or [{"DeviceIndex": 0}]:
+    for settings in request.data.get("NetworkInterfaces") or [{"DeviceIndex": 0}]:
         interface = Attachment(
-            region.new_id("eni"), instance, settings, dict(order.tags["network-interface"])
+            region.new_id("eni"), instance, settings, dict(request.tags["network-interface"])
         )
         region.interfaces[interface.id] = interface
         instance.interfaces.append(interface)
     region.instances[instance.id] = instance
-    doom = region.faults.strike("die-pending", instance_type=order.data["InstanceType"])
-    region.after(BOOT, _boot, instance, doom and doom["reason"])
+    fault = region.faults.trigger("die-pending", instance_type=request.data["InstanceType"])
+    region.after(BOOT_SECONDS, _boot, instance, fault and fault["reason"])
     return instance
 
 
-def _boot(region: Region, instance: Instance, death: str | None) -> None:
+def _boot(region: Region, instance: Instance, failure: str | None) -> None:
     if instance.state != "pending":
         return
-    if death:
-        terminate(region, instance, death)
+    if failure:
+        terminate(region, instance, failure)
     else:
         instance.state = "running"
 
@@ -302,7 +313,7 @@ def terminate(
     instance.state = "shutting-down"
     instance.reason = {"Code": reason.partition(":")[0], "Message": reason}
     region.world.terminating.append(instance.id)
-    region.after(BOOT, _finish, instance)
+    region.after(BOOT_SECONDS, _finish, instance)
     if (group := instance.group) and instance.on_loss:
         if died_pending:
             group.failure = (instance.reason["Code"], reason)
@@ -328,7 +339,7 @@ def _finish(region: Region, instance: Instance) -> None:
         del instance.group.members[instance.id]
     for targets in region.targets.values():
         targets.pop(instance.id, None)
-    region.after(LISTED_AFTER_TERMINATION + SLOW, _forget, instance)
+    region.after(LISTED_AFTER_TERMINATION + OPERATION_SECONDS, _forget, instance)
 
 
 def _forget(region: Region, instance: Instance) -> None:

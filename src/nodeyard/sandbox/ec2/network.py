@@ -1,4 +1,4 @@
-"""Subnets, security groups and placement groups. moto holds the first two; their listings are ours."""
+"""Subnets, security groups and placement groups. moto stores the first two, and this module lists them."""
 
 from .. import tags
 from ..base import Json, Refusal, operation, pick, refuse_if, stop_if_dry_run

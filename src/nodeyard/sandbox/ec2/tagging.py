@@ -9,10 +9,10 @@ from ..state import Attachment, Instance, Region, Tags, Template
 from ..wire.listing import filtered, keys, named, page
 
 
-def _holders(
+def _taggable(
     region: Region,
 ) -> Iterator[tuple[str, str, str, Mapping[str, Instance | Attachment | Template]]]:
-    """The types whose tags are kept here: id prefix, name, the code for a missing one, and all of them."""
+    """For each resource type that moto does not hold: its id prefix, name, not-found code and resources."""
     yield "i-", "instance", "InvalidInstanceID.NotFound", region.instances
     yield "vol-", "volume", "InvalidVolume.NotFound", region.volumes
     yield "eni-", "network-interface", "InvalidNetworkInterfaceID.NotFound", region.interfaces
@@ -24,7 +24,7 @@ def _tag_targets(region: Region, params: Json) -> tuple[list[Tags], list[str]]:
     ids = params["Resources"]
     refuse_if(len(ids) > 1000, "InvalidParameterValue", "A request takes at most 1000 resource IDs.")
     ours: dict[str, Tags] = {}
-    for prefix, noun, code, known in _holders(region):
+    for prefix, noun, code, known in _taggable(region):
         if asked := [each for each in ids if each.startswith(prefix)]:
             ours |= {resource.id: resource.tags for resource in named(known, asked, code, noun)}
     return list(ours.values()), [each for each in ids if each not in ours]
@@ -32,13 +32,13 @@ def _tag_targets(region: Region, params: Json) -> tuple[list[Tags], list[str]]:
 
 @operation("ec2")
 def create_tags(region: Region, params: Json) -> Json:
-    ours, motos = _tag_targets(region, params)
+    ours, in_moto = _tag_targets(region, params)
     new = tags.of(params)
     for existing in ours or [{}]:
         tags.check(new, existing)
     stop_if_dry_run(params)
-    if motos:
-        ask(region, "ec2", "CreateTags", Resources=motos, Tags=params["Tags"])
+    if in_moto:
+        ask(region, "ec2", "CreateTags", Resources=in_moto, Tags=params["Tags"])
     for existing in ours:
         existing.update(new)
     return {}
@@ -46,13 +46,13 @@ def create_tags(region: Region, params: Json) -> Json:
 
 @operation("ec2")
 def delete_tags(region: Region, params: Json) -> Json:
-    """With no tags named, all go. A tag named with a value goes only if it has that value."""
-    ours, motos = _tag_targets(region, params)
+    """Delete the named tags, or all if none is named. A tag given with a value must have that value."""
+    ours, in_moto = _tag_targets(region, params)
     for key in tags.of(params):
         tags.check({key: ""})
     stop_if_dry_run(params)
-    if motos:
-        ask(region, "ec2", "DeleteTags", Resources=motos, **pick(params, "Tags"))
+    if in_moto:
+        ask(region, "ec2", "DeleteTags", Resources=in_moto, **pick(params, "Tags"))
     for existing in ours:
         for tag in params.get("Tags") or [{"Key": key} for key in existing if not key.startswith("aws:")]:
             if tag["Key"] in existing and existing[tag["Key"]] == tag.get("Value", existing[tag["Key"]]):
@@ -64,7 +64,7 @@ def delete_tags(region: Region, params: Json) -> Json:
 def describe_tags(region: Region, params: Json) -> Json:
     rows = ask(region, "ec2", "DescribeTags")["Tags"] + [
         {"ResourceId": resource.id, "ResourceType": kind, "Key": key, "Value": value}
-        for _, kind, _, known in _holders(region)
+        for _, kind, _, known in _taggable(region)
         for resource in known.values()
         for key, value in resource.tags.items()
     ]

@@ -81,7 +81,7 @@ def check_user_data(encoded: str) -> None:
 
 
 def _check_data(data: Json) -> None:
-    """Only what EC2 checks at once. Other mistakes show at launch."""
+    """Check only what EC2 checks when a version is created. Other mistakes fail at launch."""
     refuse_if(not data, "MissingParameter", "The request must contain the parameter LaunchTemplateData")
     check_user_data(data.get("UserData", ""))
     tags.specified(data.get("TagSpecifications"), *LAUNCHED_TYPES)
@@ -227,7 +227,7 @@ def modify_launch_template(region: Region, params: Json) -> Json:
 
 @operation("ec2")
 def delete_launch_template(region: Region, params: Json) -> Json:
-    """Nothing protects a template that a group still uses."""
+    """EC2 deletes a template even if an Auto Scaling group still uses it."""
     template = find(region, params)
     stop_if_dry_run(params)
     remove(region, template)
@@ -247,7 +247,7 @@ def delete_launch_template_versions(region: Region, params: Json) -> Json:
             code, message = "launchTemplateVersionDoesNotExist", "The launch template version does not exist."
         elif number == template.default:
             code, message = "unexpectedError", "The default version cannot be deleted."
-        elif region.faults.strike("fail-version-delete"):
+        elif region.faults.trigger("fail-version-delete"):
             code, message = "unexpectedError", "An unexpected error occurred."
         else:
             del template.versions[number]
@@ -306,7 +306,7 @@ def describe_launch_template_versions(region: Region, params: Json) -> Json:
     refuse_if(
         not (low + high).isdecimal(), "InvalidParameterValue", "MinVersion and MaxVersion must be numbers."
     )
-    # Newest first. A version that two aliases name is listed twice.
+    # Versions are listed newest first. One that is both $Latest and $Default is listed twice.
     found = [
         _show_version(region, template, number, params.get("ResolveAlias", False))
         | {"order": f"{template.id} {10**9 - number} {index}"}

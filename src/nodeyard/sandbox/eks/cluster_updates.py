@@ -2,7 +2,7 @@
 
 from ..base import Json, operation, refuse_if
 from ..ec2.catalog import minor, public
-from ..state import SLOW, Cluster, Region
+from ..state import OPERATION_SECONDS, Cluster, Region
 from . import clusters
 from .clusters import invalid_if
 
@@ -58,7 +58,7 @@ def _start(region: Region, params: Json) -> Json:
     }
     cluster.updates[update["id"]] = update
     cluster.view["status"] = "UPDATING"
-    region.after(SLOW, _finish, cluster, update, version)
+    region.after(OPERATION_SECONDS, _finish, cluster, update, version)
     return update
 
 

@@ -11,11 +11,11 @@ from ..base import Json, Refusal, operation, pick, refuse_if
 from ..ec2 import network
 from ..ec2.catalog import VERSIONS
 from ..moto_backend import ask
-from ..state import SLOW, Cluster, Region, Tags
+from ..state import OPERATION_SECONDS, Cluster, Region, Tags
 from ..wire.listing import page
 
 _T = TypeVar("_T")
-NOWHERE = "https://127.0.0.1:1"
+UNREACHABLE_URL = "https://127.0.0.1:1"
 NODE_ENTRY_TYPES = ("EC2_LINUX", "EC2_WINDOWS")
 _ENTRY_TYPES = (*NODE_ENTRY_TYPES, "STANDARD", "FARGATE_LINUX", "HYBRID_LINUX", "EC2")
 
@@ -44,7 +44,7 @@ def find_subnets(region: Region, ids: list[str]) -> list[Json]:
 
 
 def _certificate(region: Region) -> str:
-    """A real certificate, so that clients can load it. Ed25519 signs without chance, as the journal needs."""
+    """A valid CA certificate for clients to load. Ed25519 signatures are deterministic, as replays need."""
     from cryptography import x509
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import Encoding
@@ -60,7 +60,7 @@ def _certificate(region: Region) -> str:
 
 
 def create_security_group(region: Region, vpc: str, name: str, own_tags: Tags) -> str:
-    """One that lets its members reach each other."""
+    """Create a security group whose members can reach each other."""
     specifications = [{"ResourceType": "security-group", "Tags": tags.as_list(own_tags)}]
     created = ask(
         region,
@@ -109,7 +109,7 @@ def _create_cluster(region: Region, params: Json) -> Cluster:
         "platformVersion": "eks.1",
         "status": "CREATING",
         "createdAt": region.now,
-        "endpoint": NOWHERE,
+        "endpoint": UNREACHABLE_URL,
         "certificateAuthority": {"data": _certificate(region)},
         "resourcesVpcConfig": {
             "securityGroupIds": [],
@@ -120,10 +120,10 @@ def _create_cluster(region: Region, params: Json) -> Cluster:
         },
         "kubernetesNetworkConfig": addressing,
         "accessConfig": {"authenticationMode": "CONFIG_MAP"} | params.get("accessConfig", {}),
-        "identity": {"oidc": {"issuer": f"{NOWHERE}/id/{region.world.random.getrandbits(128):032X}"}},
+        "identity": {"oidc": {"issuer": f"{UNREACHABLE_URL}/id/{region.world.random.getrandbits(128):032X}"}},
     }
     cluster = region.clusters[name] = Cluster(view, dict(params.get("tags", {})))
-    region.after(SLOW, _activate, cluster)
+    region.after(OPERATION_SECONDS, _activate, cluster)
     return cluster
 
 
@@ -179,7 +179,7 @@ def add_entry(region: Region, cluster: Cluster, principal: str, kind: str) -> Js
 
 
 def _with_entries(region: Region, params: Json) -> Cluster:
-    """In CONFIG_MAP mode, a cluster's entries stand for its aws-auth map, which this API cannot see."""
+    """The cluster, if its access entries can be used. In CONFIG_MAP mode they stand for aws-auth."""
     cluster = find(region, params["clusterName"])
     refuse_if(
         cluster.view["accessConfig"]["authenticationMode"] == "CONFIG_MAP",

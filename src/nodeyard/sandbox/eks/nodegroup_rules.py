@@ -21,7 +21,7 @@ _VALUE = re.compile(rf"({_NAME})?", re.ASCII)
 
 
 def template_data(region: Region, given: Json) -> tuple[Json, Json]:
-    """The reference as it reads back, with id, name and a version number, and that version's data."""
+    """Check a launch template. Return its id, name and version number, and the data of that version."""
     invalid_if(
         ("id" in given) == ("name" in given), "Either provide launch template ID or launch template name."
     )
@@ -82,7 +82,7 @@ def check_types(names: list[str] | None, data: Json, architecture: str) -> None:
 
 
 def check_sizes(sizes: Json) -> None:
-    """EKS never pulls the desired size inside new bounds."""
+    """Check a scalingConfig. Unlike Auto Scaling, EKS never moves the desired size inside new bounds."""
     invalid_if(len(sizes) != 3, "scalingConfig needs minSize, maxSize and desiredSize.")
     low, high, desired = sizes["minSize"], sizes["maxSize"], sizes["desiredSize"]
     invalid_if(low > desired, f"Minimum capacity {low} can't be greater than desired size {desired}")

@@ -1,11 +1,11 @@
-"""Updates of EKS managed node groups: one at a time, slow, and able to fail while the group stays ACTIVE."""
+"""Updates of managed node groups. They run one at a time, and a failed one leaves the group ACTIVE."""
 
 import json
 
 from ..autoscaling import scaling
 from ..base import Json, omit, operation, pick, refuse_if
 from ..ec2 import images, templates
-from ..state import SLOW, Group, Instance, Nodegroup, Region, Template
+from ..state import OPERATION_SECONDS, Group, Instance, Nodegroup, Region, Template
 from . import clusters, nodegroups
 from . import nodegroup_rules as rules
 from .clusters import invalid_if
@@ -32,7 +32,8 @@ def _updatable(region: Region, params: Json) -> tuple[Nodegroup, Group, Template
         "InvalidRequestException",
         f"Nodegroup health has issues other than [ {', '.join(_TOLERATED_ISSUES)} ]",
     )
-    assert nodegroup.group and nodegroup.derived  # or there would be a health issue
+    # Without either of these, the node group would have a health issue.
+    assert nodegroup.group and nodegroup.derived
     return nodegroup, nodegroup.group, nodegroup.derived
 
 
@@ -58,11 +59,11 @@ def _end(region: Region, nodegroup: Nodegroup, update: Json, error: tuple[str, s
     update["status"] = "Failed" if error else "Successful"
     if error:
         update["errors"] = [{"errorCode": error[0], "errorMessage": error[1], "resourceIds": []}]
-    nodegroups.settle(region, nodegroup)
+    nodegroups.update_health(region, nodegroup)
 
 
 def _injected_failure(region: Region, nodegroup: Nodegroup) -> tuple[str, str] | None:
-    fault = region.faults.strike("fail-update", nodegroup=nodegroup.view["nodegroupName"])
+    fault = region.faults.trigger("fail-update", nodegroup=nodegroup.view["nodegroupName"])
     if not fault:
         return None
     evicting = fault["code"] == "PodEvictionFailure"
@@ -113,7 +114,7 @@ def _update_config(region: Region, params: Json) -> Json:
             f"{noun}ToRemove": change.get(f"remove{noun}"),
         }
     update = _begin(region, nodegroup, "ConfigUpdate", values)
-    region.after(SLOW, _finish_config, nodegroup, group, update, changes, given)
+    region.after(OPERATION_SECONDS, _finish_config, nodegroup, group, update, changes, given)
     return update
 
 
@@ -153,7 +154,7 @@ def _next_image(region: Region, view: Json, params: Json, data: Json) -> Json:
         image = rules.custom_image(region, params, data)
         rules.check_types(view.get("instanceTypes"), data, image["Architecture"])
         return {"releaseVersion": image["ImageId"]}
-    # Left out, the version is the cluster's and the release the newest, so a template edit may upgrade.
+    # The defaults are the cluster's version and its newest release, so a template edit can upgrade.
     newest: str = region.clusters[view["clusterName"]].view["version"]
     version: str = params.get("version", newest)
     invalid_if(
@@ -186,15 +187,15 @@ def _update_version(region: Region, params: Json) -> Json:
     if view | changes != view:
         old = group.live
         number = templates.add_version(region, derived, nodegroups.derived_data(region, view | changes, data))
-        _point(group, derived, number)
+        _use_template_version(group, derived, number)
     surge = 0 if view["updateConfig"].get("updateStrategy") == "MINIMAL" else len(old)
     _resize(group, surge)
-    scaling.wake(region, group)
-    region.after(SLOW, _finish_version, nodegroup, update, changes, old, surge, previous)
+    scaling.schedule_scaling(region, group)
+    region.after(OPERATION_SECONDS, _finish_version, nodegroup, update, changes, old, surge, previous)
     return update
 
 
-def _point(group: Group, derived: Template, number: int) -> None:
+def _use_template_version(group: Group, derived: Template, number: int) -> None:
     derived.default = number
     policy = group.settings["MixedInstancesPolicy"]
     source = policy["LaunchTemplate"] | {
@@ -224,17 +225,17 @@ def _finish_version(
     if old and group.failure:
         error = error or ("NodeCreationFailure", f"Couldn't launch new nodes: {group.failure[1]}")
     if error:
-        doomed = [
+        to_terminate = [
             i
             for i in group.live
             if i.membership["LaunchTemplate"]["Version"] != str(previous) and i not in old
         ]
-        _point(group, derived, previous)
+        _use_template_version(group, derived, previous)
     else:
-        doomed = [instance for instance in old if instance.alive]
+        to_terminate = [instance for instance in old if instance.alive]
         nodegroup.view |= changes
     _resize(group, -surge)
-    for instance in doomed:
+    for instance in to_terminate:
         scaling.remove(region, group, instance, "a node group update")
     scaling.scale(region, group)
     _end(region, nodegroup, update, error)
@@ -259,7 +260,7 @@ def update_nodegroup_version(region: Region, params: Json) -> Json:
 
 
 def _updates(region: Region, params: Json) -> dict[str, Json]:
-    """Without a node group's name these are the cluster's own updates."""
+    """The updates of the node group that the request names, or else those of the cluster."""
     if "nodegroupName" in params:
         return nodegroups.find(region, params["name"], params["nodegroupName"]).updates
     return clusters.find(region, params["name"]).updates
@@ -274,5 +275,5 @@ def describe_update(region: Region, params: Json) -> Json:
 
 @operation("eks")
 def list_updates(region: Region, params: Json) -> Json:
-    """In order of id, which says nothing about age."""
+    """Updates are listed by id, which says nothing about their age."""
     return clusters.names_page(region, params, "updateIds", _updates(region, params))

@@ -6,7 +6,7 @@ from .. import account, tags
 from ..autoscaling import groups, scaling
 from ..base import Json, Refusal, omit, operation, refuse_if
 from ..ec2 import images, templates
-from ..state import SLOW, Cluster, Nodegroup, Region, Template
+from ..state import OPERATION_SECONDS, Cluster, Nodegroup, Region, Template
 from . import clusters
 from . import nodegroup_rules as rules
 from .clusters import invalid_if
@@ -31,7 +31,7 @@ def set_status(region: Region, nodegroup: Nodegroup, status: str) -> None:
 
 
 def sizes(nodegroup: Nodegroup) -> Json:
-    """They read back from the backing group, which an autoscaler changes directly."""
+    """The scalingConfig. It comes from the Auto Scaling group, which an autoscaler changes directly."""
     if (group := nodegroup.group) and not group.deleting:
         return {
             "minSize": group.settings["MinSize"],
@@ -57,7 +57,7 @@ def _issues(region: Region, nodegroup: Nodegroup) -> list[Json]:
     group, derived, view = nodegroup.group, nodegroup.derived, nodegroup.view
     found = [
         (fault["code"], "The node group is degraded.")
-        for fault in region.faults.covering("degrade", nodegroup=view["nodegroupName"])
+        for fault in region.faults.matching("degrade", nodegroup=view["nodegroupName"])
     ]
     if "launchTemplate" in view and view["launchTemplate"]["id"] not in region.templates:
         found.append(("Ec2LaunchTemplateNotFound", "The node group's launch template was not found."))
@@ -74,15 +74,18 @@ def _issues(region: Region, nodegroup: Nodegroup) -> list[Json]:
 
 def check_health(region: Region, nodegroup: Nodegroup) -> None:
     if nodegroup.view["status"] in ("ACTIVE", "DEGRADED"):
-        settle(region, nodegroup)
+        update_health(region, nodegroup)
 
 
-def settle(
-    region: Region, nodegroup: Nodegroup, unwell: str = "DEGRADED", more: list[Json] | None = None
+def update_health(
+    region: Region,
+    nodegroup: Nodegroup,
+    status_if_unhealthy: str = "DEGRADED",
+    more: list[Json] | None = None,
 ) -> None:
     issues = _issues(region, nodegroup) + (more or [])
     nodegroup.view["health"] = {"issues": issues}
-    set_status(region, nodegroup, unwell if issues else "ACTIVE")
+    set_status(region, nodegroup, status_if_unhealthy if issues else "ACTIVE")
 
 
 def derived_reference(template: Template, number: int) -> Json:
@@ -90,8 +93,8 @@ def derived_reference(template: Template, number: int) -> Json:
 
 
 def derived_data(region: Region, view: Json, data: Json) -> Json:
-    """The user's template data, with what EKS adds to it, but for the bootstrap that EKS merges in."""
-    added: Json = {"IamInstanceProfile": {"Name": _own_name(view)}}
+    """The user's launch template data with EKS's additions, apart from the bootstrap that EKS merges in."""
+    added: Json = {"IamInstanceProfile": {"Name": _generated_name(view)}}
     if view["amiType"] != "CUSTOM":
         added["ImageId"] = rules.releases(region, view["amiType"], view["version"])[view["releaseVersion"]]
     if size := view.get("diskSize"):
@@ -109,7 +112,7 @@ def derived_data(region: Region, view: Json, data: Json) -> Json:
     return data | added
 
 
-def _own_name(view: Json) -> str:
+def _generated_name(view: Json) -> str:
     return f"eks-{view['nodegroupArn'].rpartition('/')[2]}"
 
 
@@ -158,8 +161,10 @@ def _check_request(region: Region, cluster: Cluster, params: Json) -> None:
         f"The role {role} cannot be found.",
     )
     vpc = cluster.view["resourcesVpcConfig"]["vpcId"]
-    strangers = [s["SubnetId"] for s in clusters.find_subnets(region, params["subnets"]) if s["VpcId"] != vpc]
-    invalid_if(strangers, f"Subnets specified must belong to the VPC {vpc}: {strangers}")
+    in_other_vpcs = [
+        s["SubnetId"] for s in clusters.find_subnets(region, params["subnets"]) if s["VpcId"] != vpc
+    ]
+    invalid_if(in_other_vpcs, f"Subnets specified must belong to the VPC {vpc}: {in_other_vpcs}")
     for field in ("diskSize", "remoteAccess"):
         invalid_if(
             field in params and "launchTemplate" in params,
@@ -206,21 +211,21 @@ def _build(region: Region, nodegroup: Nodegroup, data: Json) -> None:
     view = nodegroup.view
     if view["status"] != "CREATING":
         return
-    name, cluster = _own_name(view), view["clusterName"]
+    name, cluster = _generated_name(view), view["clusterName"]
     arn = f"arn:{region.partition}:iam::{region.account}:instance-profile/{name}"
     region.eks_profiles[name] = {
         "Arn": arn,
         "InstanceProfileId": "AIPAEKS",
         "Roles": [{"Arn": view["nodeRole"]}],
     }
-    marks = {"eks:cluster-name": cluster, "eks:nodegroup-name": view["nodegroupName"]}
-    # The derived template may carry copies of the source's tags, so tags alone do not tell the two apart.
+    eks_tags = {"eks:cluster-name": cluster, "eks:nodegroup-name": view["nodegroupName"]}
+    # EKS's template may copy the tags of the user's template, so tags do not tell the two apart.
     source = region.templates.get(view.get("launchTemplate", {}).get("id"))
     copied = source.tags if source else {}
     derived = nodegroup.derived = templates.add(
-        region, name, derived_data(region, view, data), copied | marks
+        region, name, derived_data(region, view, data), copied | eks_tags
     )
-    marks |= {
+    eks_tags |= {
         f"kubernetes.io/cluster/{cluster}": "owned",
         f"k8s.io/cluster-autoscaler/{cluster}": "owned",
         "k8s.io/cluster-autoscaler/enabled": "true",
@@ -233,7 +238,7 @@ def _build(region: Region, nodegroup: Nodegroup, data: Json) -> None:
         "DesiredCapacity": wanted["desiredSize"],
         "VPCZoneIdentifier": ",".join(view["subnets"]),
         "CapacityRebalance": True,
-        "Tags": tags.as_list(marks),
+        "Tags": tags.as_list(eks_tags),
         "MixedInstancesPolicy": {
             "LaunchTemplate": {
                 "LaunchTemplateSpecification": {"LaunchTemplateId": derived.id, "Version": "1"},
@@ -257,18 +262,18 @@ def _build(region: Region, nodegroup: Nodegroup, data: Json) -> None:
     group.nodegroup = nodegroup
     view["resources"] = {"autoScalingGroups": [{"name": group.name}]}
     scaling.scale(region, group)
-    region.after(SLOW - 0.1, _finish_creation, nodegroup)
+    region.after(OPERATION_SECONDS - 0.1, _finish_creation, nodegroup)
 
 
 def _finish_creation(region: Region, nodegroup: Nodegroup) -> None:
     if nodegroup.view["status"] == "CREATING":
-        fault = region.faults.strike("fail-create", nodegroup=nodegroup.view["nodegroupName"])
+        fault = region.faults.trigger("fail-create", nodegroup=nodegroup.view["nodegroupName"])
         injected = (
             [_issue(nodegroup, fault["code"], "Instances failed to join the kubernetes cluster")]
             if fault
             else []
         )
-        settle(region, nodegroup, "CREATE_FAILED", injected)
+        update_health(region, nodegroup, "CREATE_FAILED", injected)
 
 
 @operation("eks")
@@ -297,16 +302,16 @@ def delete_nodegroup(region: Region, params: Json) -> Json:
     nodegroup.view["scalingConfig"] = sizes(nodegroup)
     if nodegroup.group:
         scaling.delete(region, nodegroup.group)
-    region.after(SLOW, _gone, nodegroup)
+    region.after(OPERATION_SECONDS, _finish_deletion, nodegroup)
     return _show(nodegroup)
 
 
-def _gone(region: Region, nodegroup: Nodegroup) -> None:
-    """A role's authorisation goes with its last node group, whoever made the entry or still needs it."""
+def _finish_deletion(region: Region, nodegroup: Nodegroup) -> None:
+    """Remove the node group. If it was the last with its role, EKS also deletes that role's access entry."""
     view = nodegroup.view
     cluster = region.clusters[view["clusterName"]]
     del cluster.nodegroups[view["nodegroupName"]]
-    region.eks_profiles.pop(_own_name(view), None)
+    region.eks_profiles.pop(_generated_name(view), None)
     if nodegroup.derived:
         templates.remove(region, nodegroup.derived)
     if all(other.view["nodeRole"] != view["nodeRole"] for other in cluster.nodegroups.values()):

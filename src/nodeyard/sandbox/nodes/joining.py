@@ -1,4 +1,4 @@
-"""What a node image would make of some user data: which cluster it joins, with which labels and taints."""
+"""Reads user data as a node image would, to find the cluster, labels and taints of the node."""
 
 import email
 import gzip
@@ -15,7 +15,7 @@ import yaml
 from .machines import Machine
 
 NEVER_JOIN = "sandbox:never-join"
-"""User data that has this text anywhere breaks its instance."""
+"""An instance whose user data contains this text never joins."""
 
 _CLUSTER_FIELDS = ("name", "apiServerEndpoint", "certificateAuthority", "cidr")
 _BOTTLEROCKET_FIELDS = ("cluster-name", "api-server", "cluster-certificate")
@@ -77,7 +77,7 @@ def admit(machine: Machine, cluster: str, usable_groups: set[str]) -> tuple[dict
 
 
 def boot(user_data: bytes, *, merged_cluster: str = "") -> Settings:
-    """`merged_cluster` is the cluster whose details EKS adds to the user data, if it does."""
+    """Read user data. If EKS merges its bootstrap into it, `merged_cluster` is that cluster's name."""
     try:
         text = (gzip.decompress(user_data) if user_data.startswith(b"\x1f\x8b") else user_data).decode()
         if NEVER_JOIN in text:
@@ -162,7 +162,7 @@ def _shell_calls(script: str) -> Iterator[Settings]:
         words = iter(shlex.split(arguments, comments=True))
         options, positional = {}, []
         for word in words:
-            # The script does not know the form --option=value.
+            # bootstrap.sh does not understand the form --option=value.
             if word.startswith("--") and "=" not in word:
                 options[word] = next(words, "")
             else:

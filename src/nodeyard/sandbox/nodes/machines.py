@@ -1,4 +1,4 @@
-"""Instances as a kubelet would find them: all that decides whether and how a node joins."""
+"""The facts about an instance that decide whether and how it joins a cluster."""
 
 import base64
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ class NodeGroup(NamedTuple):
     name: str
     labels: dict[str, str]
     taints: tuple[dict[str, str], ...]
-    """Each with `key`, `value` and `effect`, as Kubernetes spells them."""
+    """Each taint has a `key`, a `value` and an `effect`, spelled as in Kubernetes."""
     merged: bool
-    """Whether EKS adds the bootstrap, labels and taints. The user data is the template's own either way."""
+    """Whether EKS merges in the bootstrap, labels and taints. `Machine.user_data` never includes them."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def machine(region: Region, instance: Instance) -> Machine:
 
 
 def groups_let_in(region: Region, cluster: str) -> set[str]:
-    """A rule for addresses is taken to let all in."""
+    """The security groups that may reach the API server. A rule for an address range admits them all."""
     vpc, groups = region.clusters[cluster].view["resourcesVpcConfig"], network.security_groups(region)
     rules = [
         rule

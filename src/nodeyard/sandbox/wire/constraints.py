@@ -14,7 +14,7 @@ _CODES = {
     "sts": "ValidationError",
     "eks": "InvalidParameterException",
 }
-# Their handlers check these, and refuse them with codes of their own.
+# The handlers check these shapes themselves, because AWS has special error codes for them.
 _CHECKED_LATER = {"InstanceType", "LaunchTemplateName"}
 
 

@@ -1,16 +1,16 @@
-"""Filters and pages, as AWS's listings have them."""
+"""Filtering and pagination for AWS's Describe and List operations."""
 
 import base64
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from ..base import Json, Refusal, lacking, refuse_if
+from ..base import Json, Refusal, not_implemented, refuse_if
 from ..state import Region, Tags
 
 _T = TypeVar("_T")
 Fields = Mapping[str, Callable[[_T], Any]]
-"""By filter name, what a resource has there: a value, a list of values, or None."""
+"""For each filter name, a function that reads a resource's value, list of values, or None."""
 
 
 def wildcards(values: list[str]) -> Callable[[str], object]:
@@ -48,7 +48,7 @@ def _texts(value: Any) -> list[str]:
 def filtered(
     items: Iterable[_T], params: Json, fields: Fields[_T], tags: Callable[[_T], Tags] | None = None
 ) -> list[_T]:
-    """Apply EC2's filters: names are ANDed, and values ORed."""
+    """Apply EC2's filters. An item must match every filter, and any one of a filter's values."""
     filters = params.get("Filters", [])
     values = [value for term in filters for value in term.get("Values", [])]
     refuse_if(
@@ -67,7 +67,7 @@ def filtered(
 
 
 def keys(**names: str) -> Fields[Json]:
-    """Filters on a dictionary's keys. Underscores in a filter's name stand for hyphens."""
+    """Define filters that read a dictionary's keys. An underscore in a name stands for a hyphen."""
     return {name.replace("_", "-"): _getter(key) for name, key in names.items()}
 
 
@@ -76,7 +76,7 @@ def _getter(key: str) -> Callable[[Json], Any]:
 
 
 def named(known: Mapping[str, _T], ids: Iterable[str] | None, code: str, noun: str) -> list[_T]:
-    """Those asked for by id, or all. One unknown id fails the whole call."""
+    """The resources with these ids, or all of them if no id is given. One unknown id fails the call."""
     if not ids:
         return list(known.values())
     missing = [name for name in ids if name not in known]
@@ -96,7 +96,7 @@ def page(
     default: int | None = None,
     code: str = "InvalidParameterValue",
 ) -> Json:
-    """One page, in order of `key`. A token holds the last key, so that deletions never shift later pages."""
+    """One page of items, sorted by `key`. The token holds the last key, so deletions shift no later page."""
     token_key = "NextToken" if result_key[0].isupper() else "nextToken"
     size = next((params[k] for k in ("MaxResults", "MaxRecords", "maxResults") if k in params), default)
     refuse_if(
@@ -127,7 +127,7 @@ def _read_token(token: str | None, code: str) -> tuple[int, str]:
         raise Refusal(invalid.get(code, code), f"The token '{token}' is invalid.") from None
 
 
-def records(
+def auto_scaling_page(
     region: Region,
     params: Json,
     result_key: str,
@@ -147,4 +147,4 @@ def refuse_unsupported(params: Json, *names: str) -> None:
     """Fail on parameters that would otherwise be silently ignored."""
     for name in names:
         if params.get(name):
-            raise lacking(f"the parameter {name}")
+            raise not_implemented(f"the parameter {name}")

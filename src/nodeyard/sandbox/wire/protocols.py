@@ -1,7 +1,7 @@
-"""The server's half of AWS's wire protocols, driven by botocore's API models.
+"""Decodes requests and encodes replies in AWS's protocols, using botocore's API models.
 
-moto has such code too, but it is private and slow to import, and it visits every member of a shape
-where this visits only those that are present.
+moto has similar code, but it is private and slow to import. It also visits every member of a shape, whereas
+this visits only the members that are present.
 """
 
 import base64
@@ -18,10 +18,10 @@ from botocore.loaders import Loader
 from botocore.model import OperationModel, OperationNotFoundError, ServiceModel
 from botocore.utils import parse_timestamp
 
-from ..base import Json, Refusal, lacking
+from ..base import Json, Refusal, not_implemented
 from ..state import Request
 
-# By signing name.
+# This maps the name in a request's signature to boto3's name for the service.
 _SERVICES = {
     name: name for name in ("autoscaling", "ec2", "eks", "events", "iam", "kms", "sqs", "ssm", "sts")
 }
@@ -46,10 +46,10 @@ def operation_model(service: str, name: str) -> OperationModel:
     try:
         return model(service).operation_model(name)
     except OperationNotFoundError:
-        raise lacking(f"{service}:{name}") from None
+        raise not_implemented(f"{service}:{name}") from None
 
 
-def addressee(headers: Mapping[str, str]) -> tuple[str, str, str]:
+def credential_scope(headers: Mapping[str, str]) -> tuple[str, str, str]:
     """The access key, Region and service that a request was signed for. The signature is not checked."""
     signed = _CREDENTIAL.search(headers.get("authorization", ""))
     if not signed:
@@ -59,9 +59,9 @@ def addressee(headers: Mapping[str, str]) -> tuple[str, str, str]:
 
 
 def decode(method: str, target: str, headers: Mapping[str, str], body: bytes) -> Request:
-    key, region, service = addressee(headers)
+    key, region, service = credential_scope(headers)
     if service not in _SERVICES.values():
-        raise lacking(f"the service {service}")
+        raise not_implemented(f"the service {service}")
     protocol = model(service).protocol
     url = urlsplit(target)
     try:
@@ -158,7 +158,7 @@ def _routes(service: str) -> list[tuple[str, re.Pattern[str], Any]]:
 
 
 def _route(service: str, method: str, path: str, query: str) -> tuple[str, Json]:
-    """Find a REST operation, and the parameters that its address holds."""
+    """Find the operation of a REST request, and the parameters in its path and query."""
     for verb, pattern, op in _routes(service):
         if verb == method and (found := pattern.fullmatch(path)):
             located: Json = {name: unquote(value) for name, value in found.groupdict().items()}
@@ -167,7 +167,7 @@ def _route(service: str, method: str, path: str, query: str) -> tuple[str, Json]
                 if (name := member.serialization.get("name")) in values:
                     located[name] = values[name] if member.type_name == "list" else values[name][0]
             return op.name, located
-    raise lacking(f"{service}: {method} {path}")
+    raise not_implemented(f"{service}: {method} {path}")
 
 
 def encode(request: Request, result: Json) -> Reply:

@@ -12,7 +12,7 @@ from typing import Any
 from .protocols import Reply
 
 Application = Callable[[str, str, dict[str, str], bytes], Reply | None]
-"""From method, target, headers in lower case and body, to a reply, or None to drop the connection."""
+"""Takes the method, target, lower-case headers and body. Returning None drops the connection."""
 
 
 class _Server(ThreadingTCPServer):
@@ -34,7 +34,8 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self) -> None:
         self.server.connections.add(self.connection)
         try:
-            with suppress(ConnectionError):  # a client may be killed at any time
+            # A client may be killed at any time.
+            with suppress(ConnectionError):
                 super().handle()
         finally:
             self.server.connections.discard(self.connection)
@@ -59,7 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_DELETE = _respond
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The sandbox has a call log of its own."""
+        """Log nothing, since the sandbox has its own call log."""
 
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
