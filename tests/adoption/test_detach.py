@@ -6,6 +6,7 @@ import pytest
 
 from nodeyard.state.tags import resource_name
 from tests.support import legacy
+from tests.support.tiers import slow
 from tests.support.yard import POOL_TYPES, tags_of
 
 
@@ -37,8 +38,8 @@ def test_detach_leaves_an_adopted_group_as_it_was_found(yard, aws):
 
 @pytest.mark.parametrize("type", POOL_TYPES)
 def test_a_detached_pool_keeps_running_and_can_be_taken_back(yard, sandbox, type):
-    yard.pool(type, nodes=1, tags={"team": "a"})
-    yard.run("apply")
+    yard.pool(type, tags={"team": "a"})
+    yard.apply()
     nodes, own, name = legacy.running(sandbox), yard.instance_ids(), name_to_adopt(yard, type)
 
     assert f"set adopt.name to {name}" in yard.run("detach").out
@@ -52,17 +53,17 @@ def test_a_detached_pool_keeps_running_and_can_be_taken_back(yard, sandbox, type
     assert all(tags_of(each)["team"] == "a" for each in yard.instances())
     yard.run("roll")
     assert legacy.running(sandbox) == nodes
-    yard.edit(size={"desired": 2})
-    yard.run("apply")
-    assert len(yard.instance_ids()) == 2
+    yard.edit(size={"desired": 3})
+    yard.apply()
+    assert len(yard.instance_ids()) == 3
     yard.run("destroy")
     assert not yard.templates() and not yard.instances()
 
 
-@pytest.mark.parametrize("type", POOL_TYPES)
+@pytest.mark.parametrize("type", [slow("Managed"), "AutoScaling", slow("Machines")])
 def test_killed_at_each_write_a_rerun_finishes_the_detach_and_the_taking_back(yard, sandbox, type):
-    yard.pool(type, nodes=1)
-    yard.run("apply")
+    yard.pool(type)
+    yard.apply()
     nodes, own = legacy.running(sandbox), yard.instance_ids()
     yard.edit(adopt={"name": name_to_adopt(yard, type)})
     for writes in itertools.count(1):
@@ -70,16 +71,15 @@ def test_killed_at_each_write_a_rerun_finishes_the_detach_and_the_taking_back(ya
         yard.run("detach")
         assert not our_tags(yard)
         adopting = yard.killed_after(writes)
-        yard.run("apply")
+        yard.apply()
         assert legacy.running(sandbox) == nodes and yard.instance_ids() == own
         if not detaching and not adopting:
             break
-    yard.run("plan", "--check")
 
 
 def test_an_apply_after_half_a_detach_launches_no_machine(yard, sandbox, clock):
     yard.pool("Machines")
-    yard.run("apply")
+    yard.apply()
     nodes = legacy.running(sandbox)
     assert yard.killed_after(1, "detach")
     clock.sleep(3600)
@@ -89,7 +89,7 @@ def test_an_apply_after_half_a_detach_launches_no_machine(yard, sandbox, clock):
 
 def test_machines_are_not_replaced_by_being_taken_back(yard, sandbox):
     yard.pool("Machines")
-    yard.run("apply")
+    yard.apply()
     nodes = legacy.running(sandbox)
     yard.run("detach")
     yard.edit(adopt={"name": resource_name("demo", "web")}, template={"disk": {"sizeGiB": 80}})
@@ -102,7 +102,7 @@ def test_machines_are_not_replaced_by_being_taken_back(yard, sandbox):
 
 def test_a_pool_in_the_middle_of_a_rollout_is_not_detached(yard):
     yard.pool()
-    yard.run("apply")
+    yard.apply()
     yard.edit(template={"disk": {"sizeGiB": 80}})
     while "nodeyard:surge" not in tags_of(yard.scaling_groups()[0]):
         assert yard.killed_after(1)

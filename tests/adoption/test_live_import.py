@@ -73,8 +73,10 @@ def test_an_unknown_cluster_is_named(yard):
     assert "no EKS cluster dmeo" in yard.cli(*FROM_AWS, "dmeo", status=2).err
 
 
-@pytest.mark.parametrize("name", ["spot", "template", "stack", "managed", "managed-template"])
-def test_each_kind_of_seeded_group(yard, imported, name):
+@pytest.mark.parametrize(
+    "name", ["workers", "spot", "template", "shared-a", "stack", "managed", "managed-template"]
+)
+def test_each_seeded_group(yard, imported, name):
     imported(f"legacy-{name}", allow_cloudformation=True)
     adopt_then_roll(yard)
 

@@ -20,21 +20,16 @@ def authorised(aws):
 
 
 @pytest.mark.parametrize("name", BOTH)
-def test_a_node_group_stays_in_place_until_an_edit_needs_a_template(yard, aws, imported, name, subtests):
+def test_edits_that_need_no_template_stay_in_place(yard, aws, imported, name):
     imported(name)
-    yard.run("apply")
-    for stage in (edits_stay_in_place, upgrades_stay_in_place, a_new_disk_goes_through_blue_green):
-        with subtests.test(stage.__name__):
-            stage(yard, aws, name)
-
-
-def edits_stay_in_place(yard, aws, name):
+    yard.apply()
     nodes = yard.instance_ids()
+
     taints = [{"key": "dedicated", "value": "a", "effect": "NoSchedule"}]
     yard.edit(
         size={"max": 7, "desired": 3}, labels={"tier": "a"}, taints=taints, tags={"team": "a", "old": "x"}
     )
-    yard.run("apply")
+    yard.apply()
     yard.edit(tags={"team": "b", "old": None})
     yard.apply()
 
@@ -46,7 +41,10 @@ def edits_stay_in_place(yard, aws, name):
         assert found["team"] == "b" and "old" not in found
 
 
-def upgrades_stay_in_place(yard, aws, name):
+@pytest.mark.parametrize("name", BOTH)
+def test_upgrades_stay_in_place(yard, aws, imported, name):
+    imported(name)
+    yard.apply()
     before = legacy.nodegroup(aws, name)
 
     yard.apply("--upgrade-images")
@@ -61,7 +59,22 @@ def upgrades_stay_in_place(yard, aws, name):
     assert names(yard) == [name] and not yard.templates()
 
 
-def a_new_disk_goes_through_blue_green(yard, aws, name):
+def test_an_upgrade_is_not_ignored_when_the_spec_asks_for_another_kind_of_image(yard, imported):
+    imported("legacy-managed")
+    yard.edit(template={"ami": {"type": "BOTTLEROCKET_x86_64"}})
+    yard.apply()
+    yard.sandbox.set_cluster("demo", version="1.34")
+    yard.edit(kubernetesVersion="1.34")
+    yard.apply()
+    assert [(each["version"], each["amiType"]) for each in yard.nodegroups()] == [
+        ("1.34", "BOTTLEROCKET_x86_64")
+    ]
+
+
+@pytest.mark.parametrize("name", BOTH)
+def test_an_edit_that_needs_a_template_goes_through_blue_green(yard, aws, imported, name):
+    imported(name)
+    yard.apply()
     yard.edit(template={"disk": {"sizeGiB": 80}})
 
     assert "blue/green" in yard.apply().out
@@ -71,18 +84,6 @@ def a_new_disk_goes_through_blue_green(yard, aws, name):
     assert name not in aws.eks.list_nodegroups(clusterName="demo")["nodegroups"]
     (theirs,) = aws.ec2.describe_launch_templates(LaunchTemplateNames=[BOTH[1]])["LaunchTemplates"]
     assert theirs["LatestVersionNumber"] == 1 and not tags_of(theirs)
-
-
-def test_an_upgrade_is_not_ignored_when_the_spec_asks_for_another_kind_of_image(yard, imported):
-    imported("legacy-managed")
-    yard.edit(template={"ami": {"type": "BOTTLEROCKET_x86_64"}})
-    yard.run("apply")
-    yard.sandbox.set_cluster("demo", version="1.34")
-    yard.edit(kubernetesVersion="1.34")
-    yard.apply()
-    assert [(each["version"], each["amiType"]) for each in yard.nodegroups()] == [
-        ("1.34", "BOTTLEROCKET_x86_64")
-    ]
 
 
 def test_disk_size_and_remote_access_count_as_what_the_group_launches(yard, imported):
@@ -107,21 +108,18 @@ def test_killed_at_each_write_a_rerun_finishes_the_adoption(yard, sandbox, impor
         nodes = legacy.running(sandbox)
         if not yard.killed_after(writes):
             break
-        yard.run("apply")
+        yard.apply()
         assert legacy.running(sandbox) == nodes and names(yard) == ["legacy-managed"]
     assert writes > 2
 
 
+@pytest.mark.slow
 def test_destroying_a_roles_last_node_group_keeps_its_other_nodes_authorised(
     yard, aws, sandbox, clock, imported
 ):
     imported("legacy-managed")
-    yard.edit(size={"min": 0})
     for writes in itertools.count(1):
         sandbox.reset()
-        aws.eks.update_nodegroup_config(  # removing nodes is not at stake, and each would be another write
-            clusterName="demo", nodegroupName="legacy-managed", scalingConfig={"minSize": 0, "desiredSize": 0}
-        )
         aws.eks.delete_nodegroup(clusterName="demo", nodegroupName="legacy-managed-template")
         clock.sleep(60)
         yard.run("apply")

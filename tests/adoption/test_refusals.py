@@ -85,7 +85,7 @@ def test_a_group_that_is_being_deleted(yard, aws):
 @pytest.mark.parametrize("type", ["AutoScaling", "Machines"])
 def test_a_second_group_for_a_pool_that_has_nodes(yard, type):
     yard.pool(type, nodes=1)
-    yard.run("apply")
+    yard.apply()
     assert "the pool already has" in refusal(yard, "legacy-template")
 
 

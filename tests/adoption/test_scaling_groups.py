@@ -84,17 +84,17 @@ def test_exactly_the_nodes_of_a_configuration_or_an_old_version_are_outdated(yar
     assert not outdated() and current in yard.instance_ids()
 
 
-def test_killed_at_each_write_a_rerun_finishes_the_adoption(yard, sandbox):
-    """A group on a template takes the same writes, without the migration's."""
-    yard.pool(adopt={"name": "legacy-workers"})
+@pytest.mark.parametrize("name", ["legacy-workers", "legacy-template"])
+def test_killed_at_each_write_a_rerun_finishes_the_adoption(yard, aws, sandbox, name):
+    yard.pool(adopt={"name": name})
     for writes in itertools.count(1):
         sandbox.reset()
         nodes = legacy.running(sandbox)
         if not yard.killed_after(writes):
             break
-        yard.run("apply")
+        yard.apply()
         assert legacy.running(sandbox) == nodes and len(yard.instance_ids()) == 2
-        assert len(yard.writes("CreateLaunchTemplate")) == 1
+        assert len(yard.writes("CreateLaunchTemplate")) == (name == "legacy-workers")
         assert not yard.writes("CreateLaunchTemplateVersion")
     assert writes > 2
 
@@ -106,7 +106,7 @@ def test_adoption_outlasts_a_lagging_listing(yard, sandbox):
     assert len(yard.versions()) == 1
 
 
-@pytest.mark.parametrize("name", ["legacy-spot", "legacy-template"])
+@pytest.mark.parametrize("name", ["legacy-workers", "legacy-spot", "legacy-template"])
 def test_another_spelling_of_the_same_node_is_no_difference(yard, imported, sandbox, name):
     imported(name)
     sandbox.inject("shuffle")
@@ -161,6 +161,12 @@ def test_an_empty_group_keeps_the_image_of_its_template(yard, aws):
     legacy.add_group(aws, "empty", nodes=0, LaunchTemplate=legacy.add_template(aws, "empty"))
     yard.pool(nodes=0, adopt={"name": "empty"})
     assert "ImageId" not in shown(yard)
+
+
+def test_a_stacks_group_is_adopted_when_the_spec_says_so(yard):
+    yard.pool(nodes=1, adopt={"name": "legacy-stack", "allowCloudFormation": True})
+    yard.apply()
+    assert len(yard.instance_ids()) == 1
 
 
 def test_roll_does_not_adopt(yard):

@@ -69,6 +69,25 @@ def test_more_nodes_or_more_drift_than_was_reviewed_is_refused(yard, aws, saved)
     assert "replace 3 outdated nodes, and 1 were approved" in refused(yard, saved)
 
 
+@pytest.mark.parametrize("reviewed", ["an empty group", "no group"])
+def test_a_change_that_was_harmless_at_the_review_is_refused_once_aws_would_not_drain(
+    yard, aws, saved, reviewed
+):
+    yard.pool(instanceTypes=["m5.large", "m6a.large"], size={"desired": None}, mix={"onDemandPercent": 100})
+    if reviewed == "an empty group":
+        yard.apply()
+    yard.edit(mix={"onDemandPercent": 50})
+    assert "undrained" not in yard.run("plan", "--allow-undrained", "--out", saved).out
+
+    yard.edit(mix={"onDemandPercent": 100})
+    yard.apply()
+    name = yard.scaling_groups()[0]["AutoScalingGroupName"]
+    aws.autoscaling.set_desired_capacity(AutoScalingGroupName=name, DesiredCapacity=2)
+    yard.clock.sleep(60)
+    yard.edit(mix={"onDemandPercent": 50})
+    assert "it would also update Auto Scaling group" in refused(yard, saved)
+
+
 def test_a_saved_plan_brings_its_flags_and_takes_no_more(yard, saved):
     yard.pool(nodes=1)
     yard.pool(name="spare", nodes=1)

@@ -1,5 +1,6 @@
 """Whatever goes wrong, in whatever order: never a machine too many, and never one outside the list."""
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
@@ -95,11 +96,12 @@ class History(RuleBasedStateMachine):
         assert (len(self.ec2.live()), self.wrong) == (self.size, [])
 
 
+@pytest.mark.slow
 def test_no_history_gives_a_duplicate_or_a_machine_outside_the_list(yard):
     run_state_machine_as_test(
         lambda: History(yard),
         settings=settings(
-            max_examples=8,
+            max_examples=12,
             stateful_step_count=6,
             derandomize=True,
             database=None,

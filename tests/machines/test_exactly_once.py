@@ -6,10 +6,22 @@ import pytest
 
 from tests.support.edits import command
 from tests.support.machines import ON_DEMAND_A, SPOT_A, THREE, Ec2, entries
+from tests.support.tiers import slow
 from tests.support.yard import Killed, tags_of
 
 TWO = entries(SPOT_A, ON_DEMAND_A)
 MIXED = {"instanceTypes": ["m6a.large"], "mix": {"onDemandPercent": 50}}
+
+
+whatever_lags = pytest.mark.parametrize("template_lags", [False, True], ids=["instances", "template too"])
+
+
+def start_lagging(yard, seconds, template_lags):
+    """A template made this instant is hidden too, so that the next apply sets out to create its pool."""
+    if not template_lags:
+        yard.clock.sleep(1)
+    yard.sandbox.inject("lag", seconds=seconds)
+    assert bool(yard.templates()) != template_lags
 
 
 def kill_at(yard, name, command="apply"):
@@ -61,15 +73,17 @@ def test_a_launch_is_not_replayed_once_its_token_may_have_expired(yard, clock, e
     assert len(ec2.calls()) == len(ec2.ever()) == 1
 
 
-@pytest.mark.parametrize("pool", [{"fallback": TWO}, MIXED], ids=["list", "fleet"])
-def test_a_kill_after_any_write_under_lag_leaves_exactly_the_wanted_machines(yard, sandbox, pool):
+@whatever_lags
+@pytest.mark.parametrize("pool", [slow({"fallback": TWO}), MIXED], ids=["list", "fleet"])
+def test_a_kill_after_any_write_under_lag_leaves_exactly_the_wanted_machines(
+    yard, sandbox, pool, template_lags
+):
     for writes in itertools.count(1):
         sandbox.reset()
         ec2 = Ec2(sandbox)
         yard.pool("Machines", nodes=0, **pool)
         yard.run("apply")
-        yard.clock.sleep(1)  # or the template would count as new, and lag too
-        sandbox.inject("lag", seconds=10)
+        start_lagging(yard, 10, template_lags)
         if "fallback" in pool:
             sandbox.inject("capacity", market="spot", available=1)
         yard.edit(size={"desired": 2})
@@ -109,12 +123,15 @@ def test_a_new_pool_killed_while_even_its_template_lags_launches_once(yard, sand
     assert len(ec2.ever()) == 2
 
 
-def test_a_listing_that_lags_by_minutes_launches_nothing_more(yard, sandbox, ec2):
-    yard.pool("Machines", nodes=1)
+@pytest.mark.parametrize(
+    ("template_lags", "awaited"), [(False, "EC2 to list 3 machines"), (True, "timed out")]
+)
+def test_a_listing_that_lags_by_minutes_launches_nothing_more(yard, ec2, template_lags, awaited):
+    yard.pool("Machines", nodes=0 if template_lags else 1)  # a launch would take time, and age the template
     yard.apply()
-    sandbox.inject("lag", seconds=240)
+    start_lagging(yard, 240, template_lags)
     yard.edit(size={"desired": 4})
-    assert "EC2 to list 3 machines" in yard.apply("--timeout", "10s", status=4).text
+    assert awaited in yard.apply("--timeout", "10s", status=4).text
     yard.apply()
     assert len(ec2.ever()) == 4
 
@@ -205,13 +222,13 @@ def test_a_pool_taken_back_after_a_detach_spends_no_old_token(yard, aws, ec2):
     assert (len(ec2.live()), len(ec2.ever())) == (1, 2)
 
 
-def test_template_tags_that_lag_launch_nothing_more(yard, sandbox, aws, ec2):
+@whatever_lags
+def test_template_tags_that_lag_launch_nothing_more(yard, aws, ec2, template_lags):
     yard.pool("Machines", nodes=0)
     yard.apply()
     (stale,) = yard.templates()
     ours = {key: value for key, value in tags_of(stale).items() if key.startswith("nodeyard:")}
-    yard.clock.sleep(1)
-    sandbox.inject("lag", seconds=30)
+    start_lagging(yard, 30, template_lags)
     yard.edit(size={"desired": 3})
     yard.apply("--timeout", "5s", status=4)
     # What the next process would read, had none of those writes shown yet.
@@ -225,7 +242,7 @@ def test_template_tags_that_lag_launch_nothing_more(yard, sandbox, aws, ec2):
 
 
 def test_two_applies_at_once_end_at_the_wanted_size(yard, sandbox):
-    for moment in range(1, 4):
+    for moment in range(1, 6):
         sandbox.reset()
         ec2, writes = Ec2(sandbox), itertools.count(1)
         yard.pool("Machines", nodes=0)
@@ -245,7 +262,7 @@ def test_a_launch_cut_short_under_an_earlier_spec_is_settled_and_replaced_in_one
     yard.pool("Machines", nodes=0)
     yard.apply()
     yard.edit(size={"desired": 1})
-    assert yard.killed_after(3)
+    assert yard.killed_after(2)
     assert "nodeyard:launch" in {tag["Key"] for tag in yard.templates()[0]["Tags"]}
     assert not yard.instances()
     yard.edit(fallback=[{"instanceType": "m5.xlarge"}])

@@ -53,7 +53,7 @@ _CONFIGURATIONS = st.fixed_dictionaries(
 
 
 @settings(
-    max_examples=12, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 @given(configuration=_CONFIGURATIONS, tier=st.sampled_from(["public", "private"]), by_id=st.booleans())
 def test_a_migrated_group_launches_the_same_instance(yard, aws, sandbox, clock, configuration, tier, by_id):

@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.support.kubernetes import once_a_pass
-
 WEB = {"app": "web"}
 SHIELD = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
@@ -13,7 +11,6 @@ class Site:
         self.yard, self.kubernetes = yard, kubernetes
         self.fewest_serving = self.most_instances = None
         self.first = set()
-        self._watcher = once_a_pass(yard.sandbox, self._measure)
 
     def start(self, pool_type, nodes=2, *, budget=True, **spec):
         """One replica on each node, of which a budget lets one be down."""
@@ -28,8 +25,8 @@ class Site:
         self.first = self.yard.instance_ids()
         self.fewest_serving, self.most_instances = len(self.serving()), len(self.first)
         self.yard.sandbox.calls.clear()
-        if self._watcher not in self.yard.sandbox.watchers:
-            self.yard.sandbox.watchers.append(self._watcher)
+        if self._measure not in self.yard.sandbox.watchers:
+            self.yard.sandbox.watchers.append(self._measure)
 
     def pin(self, node=None):
         """Put a pod on a node, under a budget that never lets it go."""
@@ -73,6 +70,7 @@ class Site:
         assert not self.kubernetes.violations
 
     def _measure(self):
+        """Runs after every request to AWS, so that a short dip in capacity is seen."""
         ignored = self.kubernetes.kubelet.ignored
         live = [
             each

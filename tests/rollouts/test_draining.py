@@ -198,6 +198,30 @@ def test_a_node_with_no_provider_id_is_not_taken_for_one_that_never_joined(kube_
     assert len(kube_yard.instances()) == 1
 
 
+@each_type
+@pytest.mark.parametrize("uncordoned", [False, True], ids=["never cordoned", "uncordoned by hand"])
+def test_an_empty_node_is_not_drained_until_it_is_cordoned(site, pool_type, uncordoned):
+    """The scheduler may put a pod on an open node just after nodeyard has seen it empty."""
+    yard, kubernetes = site.yard, site.kubernetes
+    yard.pool(pool_type, nodes=1)
+    yard.run("apply")
+    (node,) = kubernetes.nodes()
+    if uncordoned:
+        while site.serving():
+            assert yard.killed_after(1, "destroy")
+        kubernetes.request("PATCH", f"/api/v1/nodes/{node}", {"spec": {"unschedulable": False}})
+
+    def schedule_a_pod():
+        if site.serving() and not kubernetes.pods():
+            kubernetes.run_pod("latecomer", node)
+        return True
+
+    progress = yard.run("destroy", may_write=schedule_a_pod).err
+    assert not kubernetes.violations
+    assert "evicting 1 pod" in progress
+    assert not yard.instances()
+
+
 def test_a_cordon_by_someone_else_is_not_lifted(site):
     site.start("AutoScaling", rollout={"drainTimeout": "30s"})
     node = site.pin()

@@ -2,7 +2,10 @@
 
 import itertools
 
-from tests.support.edits import NEVER_JOINS, drained_by_nodeyard, each_type, rolled_by_nodeyard
+import pytest
+
+from tests.support.edits import NEVER_JOINS, command, drained_by_nodeyard, rolled_by_nodeyard
+from tests.support.tiers import each_type_slow_except, slow
 
 AUTOSCALED = {"min": 2, "max": 3, "desired": None}  # so that only nodeyard's tags can tell surge from size
 
@@ -14,7 +17,7 @@ def edits(pool_type):
     return ({"template": {"bootstrap": {"preCommands": [f"echo {round_}"]}}} for round_ in itertools.count())
 
 
-@each_type
+@each_type_slow_except("AutoScaling")
 def test_a_roll_or_blue_green_killed_after_any_write_is_finished_by_a_rerun(site, pool_type):
     yard = site.yard
     site.start(pool_type, size=AUTOSCALED, template={"keepVersions": 100})
@@ -38,14 +41,33 @@ def test_a_roll_or_blue_green_killed_after_any_write_is_finished_by_a_rerun(site
 
 
 @rolled_by_nodeyard
-def test_backing_out_of_a_failed_canary_survives_being_killed_again_and_again(site, pool_type):
+@pytest.mark.parametrize("writes", [2, slow(3)])
+def test_backing_out_of_a_failed_canary_survives_being_killed_again_and_again(site, pool_type, writes):
+    """Two writes are the fewest that make progress: one replays a launch, and one records its outcome."""
     yard = site.yard
     site.start(pool_type, size=AUTOSCALED, rollout={"readyTimeout": "10s"})
     yard.edit(**NEVER_JOINS)
     kills = 0
-    while yard.killed_after(3, status=None):
+    while yard.killed_after(writes, status=None):
         kills += 1
         assert kills < 20
     assert kills > 2
     assert (yard.instance_ids(), site.fewest_serving, site.most_instances) == (site.first, 2, 3)
     site.assert_at_rest(2)
+
+
+@rolled_by_nodeyard
+@pytest.mark.slow
+def test_a_failed_canary_killed_after_any_write_is_backed_out_of_by_a_rerun(site, pool_type):
+    yard = site.yard
+    site.start(pool_type, size=AUTOSCALED, rollout={"readyTimeout": "10s"}, template={"keepVersions": 100})
+    for writes in itertools.count(1):
+        yard.edit(**command(f"echo sandbox:never-join {writes}"))  # a new edit lifts the last round's hold
+        killed = yard.killed_after(writes, status=1)
+        yard.run("apply", status=None)
+        assert "held at launch template version 1" in yard.run("plan").out, writes
+        assert (yard.instance_ids(), site.fewest_serving, site.most_instances) == (site.first, 2, 3), writes
+        site.assert_at_rest(2)
+        if not killed:
+            break
+    assert writes > 5

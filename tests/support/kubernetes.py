@@ -1,6 +1,6 @@
 """Fixtures for tests against a real Kubernetes API, with real disruption budgets.
 
-Nothing here runs in the background. The cluster moves on only in `sync()`, which follows AWS's requests and
+Nothing here runs in the background. The cluster moves on only in `sync()`, which follows each AWS request and
 returns once the disruption controller has caught up, so a fake clock cannot outrun it.
 """
 
@@ -47,28 +47,13 @@ def kubernetes(bare_kubernetes, sandbox):
     cluster = bare_kubernetes
     cluster.kubelet = Kubelet(sandbox, kubeconfig=cluster.kubeconfig, cluster="demo")
     cluster.kubelet.ignored = {machine.id for machine in sandbox.machines()}
-    sandbox.watchers.append(once_a_pass(sandbox, cluster.sync))
+    sandbox.watchers.append(cluster.sync)
     sandbox.on_terminate.append(cluster.check_drained)
     cluster.sync()
     yield cluster
     sandbox.watchers.clear()
     sandbox.on_terminate.clear()
     cluster.kubelet.close()
-
-
-def once_a_pass(sandbox, work):
-    """A watcher that works after each write and each listing of instances, which every pass makes."""
-    seen, lock = None, threading.RLock()
-
-    def watcher():
-        nonlocal seen
-        with lock:
-            calls = list(itertools.takewhile(lambda call: call is not seen, reversed(sandbox.calls[-50:])))
-            seen = calls[0] if calls else seen
-            if any(call.writes or call.operation == "DescribeInstances" for call in calls):
-                work()
-
-    return watcher
 
 
 class Cluster:

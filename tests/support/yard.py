@@ -8,12 +8,14 @@ import os
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
+from unittest import mock
 
 import boto3
 import pytest
 import yaml
 
 from nodeyard.cli import main
+from nodeyard.kube.connection import Connection
 
 POOL_TYPES = ("Managed", "AutoScaling", "Machines")
 
@@ -151,26 +153,24 @@ class Yard:
         return outcome
 
     def killed_after(self, writes, command="apply", *args, **options):
-        """Run a command, and kill it once it has made this many writes. False if it finished first."""
+        """Kill a command after this many writes to AWS or Kubernetes. False if it finished first."""
         made = itertools.count(1)
-        after_kubernetes_write = False
+        send = Connection.handle_request
 
-        def on_call(operation, error):
-            nonlocal after_kubernetes_write
-            after_kubernetes_write = False
+        def after_aws_call(operation, error):
             if operation.writes and next(made) >= writes:
                 raise Killed
 
-        def may_write():
-            # Asked before every step: if no AWS call followed the last one, it wrote to Kubernetes.
-            nonlocal after_kubernetes_write
-            if after_kubernetes_write and next(made) >= writes:
+        def send_to_kubernetes(connection, request):
+            response = send(connection, request)
+            if request.method != "GET" and next(made) >= writes:
+                response.close()
                 raise Killed
-            after_kubernetes_write = True
-            return True
+            return response
 
         try:
-            self.run(command, *args, on_call=on_call, may_write=may_write, **options)
+            with mock.patch.object(Connection, "handle_request", send_to_kubernetes):
+                self.run(command, *args, on_call=after_aws_call, **options)
         except Killed:
             return True
         return False
