@@ -1,5 +1,8 @@
 """Scripts, dashboards and programs that were written for the release."""
 
+import json
+import re
+
 from tests.release import interface
 from tests.release.superset import lacking
 from tests.release.world import read
@@ -12,8 +15,13 @@ GROWING = {"passed", "userData", "UserData"}  # with each new check of `doctor`,
 
 def test_exit_statuses_and_json_keep_their_fields_and_values(world):
     world.restore("edited")
-    released = world.renamed(read("edited/outputs.yaml"))
-    assert not lacking(interface.outputs(world), released, FOR_PEOPLE | CHOSEN_BY_AWS | GROWING)
+    today, released = map(without_arn_digest, (interface.outputs(world), read("edited/outputs.yaml")))
+    assert not lacking(today, world.renamed(released), FOR_PEOPLE | CHOSEN_BY_AWS | GROWING)
+
+
+def without_arn_digest(outputs):
+    """A migrated group's template is named after its launch configuration's ARN, which AWS chooses."""
+    return json.loads(re.sub(r"configured-[0-9a-f]{8}", "configured", json.dumps(outputs)))
 
 
 def test_commands_and_flags_take_what_they_took():
