@@ -20,6 +20,7 @@ from botocore.utils import parse_timestamp
 
 from nodeyard.aws import failures
 from nodeyard.aws.pacing import Pacer
+from nodeyard.aws.roles import AssumedRole
 from nodeyard.clock import Clock
 from nodeyard.errors import AwsError, CredentialsError, RetryLater
 from nodeyard.model import operations
@@ -33,7 +34,6 @@ CallListener = Callable[[Operation, AwsError | None], None]
 
 _ATTEMPTS = 4
 _THROTTLED_ATTEMPTS = 12
-_ROLE_SECONDS = 3600
 
 # botocore would retry a lack of capacity as a server fault, and repeat writes that must not be repeated.
 _CONFIG = Config(
@@ -43,7 +43,7 @@ _CONFIG = Config(
     max_pool_connections=CONCURRENCY,
     user_agent_extra="nodeyard",
 )
-_SESSION_LOCK = threading.RLock()  # a boto3 session is not thread-safe; its clients are
+_SESSION_LOCK = threading.Lock()  # a boto3 session is not thread-safe; its clients are
 
 _PAGE_TOKENS = {"eks": ("nextToken", "nextToken"), "iam": ("Marker", "Marker")}
 
@@ -87,12 +87,11 @@ class Aws:
         self._clock = clock
         self._pacer = Pacer(clock) if paced else None
         self._on_call = on_call
-        self._role_arn = role_arn
-        self._caller = (
-            Aws(session, region, clock, paced=paced, on_call=on_call, random=random) if role_arn else None
-        )
-        self._role_keys: dict[str, str] = {}
-        self._renew_at = 0.0
+        self._role = None
+        if role_arn:
+            caller = Aws(session, region, clock, paced=paced, on_call=on_call, random=random)
+            self._role = AssumedRole(role_arn, caller.call, clock)
+        self._keys: dict[str, str | None] = {}
         self._clients: dict[str, Any] = {}
 
     def call(self, operation: Operation, /, **params: Any) -> Json:
@@ -167,33 +166,19 @@ class Aws:
             self._on_call(operation, error)
 
     def _client(self, operation: Operation) -> Any:
+        keys = self._role.keys() if self._role else {}  # This may call AWS, so it stays outside the lock.
         with _SESSION_LOCK:
-            if self._caller and self._clock.now() >= self._renew_at:
-                self._assume_role(self._caller)
+            if keys != self._keys:
+                self._keys, self._clients = keys, {}
             if operation.service not in self._clients:
                 create: Any = self._session.client
                 try:
                     self._clients[operation.service] = create(
-                        operation.service, self.region, config=_CONFIG, **self._role_keys
+                        operation.service, self.region, config=_CONFIG, **keys
                     )
                 except BotoCoreError as cause:
                     raise failures.from_exception(operation, self.region, cause) from cause
             return self._clients[operation.service]
-
-    def _assume_role(self, caller: "Aws") -> None:
-        keys = caller.call(
-            operations.ASSUME_ROLE,
-            RoleArn=self._role_arn,
-            RoleSessionName="nodeyard",
-            DurationSeconds=_ROLE_SECONDS,
-        )["Credentials"]
-        self._role_keys = {
-            "aws_access_key_id": keys["AccessKeyId"],
-            "aws_secret_access_key": keys["SecretAccessKey"],
-            "aws_session_token": keys["SessionToken"],
-        }
-        self._renew_at = self._clock.now() + _ROLE_SECONDS * 0.75
-        self._clients.clear()
 
 
 def _attempts_allowed(operation: Operation, error: AwsError) -> int:
