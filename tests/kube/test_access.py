@@ -8,7 +8,6 @@ from datetime import datetime
 
 import boto3
 import pytest
-from lightkube.resources.core_v1 import Node
 
 from nodeyard.clock import Clock
 from nodeyard.errors import KubernetesError
@@ -42,7 +41,7 @@ def sign_in(control_plane, tmp_path):
 
 
 def works(kube):
-    return list(kube.nodes()) == ["i-0a"] and len(list(kube.client.list(Node))) == 1
+    return list(kube.nodes()) == ["i-0a"]
 
 
 def failure(call):
@@ -135,7 +134,7 @@ def test_a_service_account_token_is_followed_as_it_rotates(control_plane, tmp_pa
 
     (tmp_path / "token").write_text(control_plane.token + "\n")
     assert works(kube)
-    assert kube.client.namespace == "operators"
+    assert kube.namespace == "operators"
 
 
 def test_a_missing_right_is_never_taken_for_an_absence_or_a_budget(control_plane):

@@ -23,7 +23,7 @@ def modules_loaded_by(*args):
 def test_help_loads_nothing_of_aws_or_kubernetes():
     loaded = modules_loaded_by("--help")
     assert "typer" in loaded
-    assert not loaded & {"boto3", "botocore", "moto", "lightkube", "nodeyard.spec"}
+    assert not loaded & {"boto3", "botocore", "moto", "httpx2", "nodeyard.spec"}
 
 
 def test_validating_2000_pools_loads_no_client(yard):
@@ -31,7 +31,7 @@ def test_validating_2000_pools_loads_no_client(yard):
     for index in range(1999):
         yard.pool(name=f"pool-{index}")
     loaded = modules_loaded_by("validate", yard.write())
-    assert not loaded & {"boto3", "botocore.client", "moto", "lightkube"}
+    assert not loaded & {"boto3", "botocore.client", "moto", "httpx2"}
 
 
 def test_the_quick_timestamp_parser_reads_what_boto3_reads(aws):

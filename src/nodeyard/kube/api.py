@@ -1,18 +1,25 @@
-"""Requests to the Kubernetes API: paging, decoding, and every failure as a KubernetesError."""
+"""Requests to the Kubernetes API: paging, watching, decoding, and every failure as a KubernetesError."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import httpx2 as httpx
 import msgspec
 
 from nodeyard.errors import KubernetesError
-from nodeyard.kube.connection import TIMEOUT, Connection
-from nodeyard.kube.objects import Page, Status
+from nodeyard.kube.connection import Connection
+from nodeyard.kube.objects import Page, Status, Versioned, WatchEvent
 
 T = TypeVar("T")
 
 PAGE_SIZE = 500
+WATCH_SECONDS = 300
+
+# Admission webhooks may hold a write for up to 30 seconds.
+_TIMEOUT = httpx.Timeout(35, connect=5)
+# The server ends each watch in time, so a longer silence means that the connection has died.
+_WATCH_TIMEOUT = httpx.Timeout(35, connect=5, read=WATCH_SECONDS + 30)
 
 
 class Rejected(KubernetesError):
@@ -46,7 +53,7 @@ class Rejected(KubernetesError):
 class Api:
     """`action` completes "could not ..." in an error."""
 
-    def __init__(self, connection: Connection, timeout: httpx.Timeout = TIMEOUT) -> None:
+    def __init__(self, connection: Connection, timeout: httpx.Timeout = _TIMEOUT) -> None:
         self._server = connection.endpoint.server
         self._http = httpx.Client(
             base_url=self._server, transport=connection, timeout=timeout, headers={"User-Agent": "nodeyard"}
@@ -70,6 +77,31 @@ class Api:
                 return
             params["continue"] = page.metadata.next_page
 
+    def watch(self, action: str, path: str, kind: type[T]) -> Iterator[tuple[str, T]]:
+        """Yields every object and then every change, each with its event's type.
+
+        It ends when the server no longer has the history to resume from.
+        """
+        version = "0"  # This starts from the server's cache. Asking for the newest times out on a quiet kind.
+        while True:
+            params = {"watch": "true", "resourceVersion": version, "timeoutSeconds": str(WATCH_SECONDS)}
+            with (
+                self._reaching(action),
+                self._http.stream("GET", path, params=params, timeout=_WATCH_TIMEOUT) as response,
+            ):
+                if not response.is_success:
+                    response.read()
+                    raise Rejected(action, self._server, response)
+                for line in _lines(response.iter_bytes()):
+                    event = self._decode(action, line, WatchEvent)
+                    if event.type == "ERROR":
+                        status = self._decode(action, event.object, Status)
+                        if status.code == httpx.codes.GONE:
+                            return
+                        raise KubernetesError(f"could not {action} at {self._server}: {status.message}")
+                    version = self._decode(action, event.object, Versioned).metadata.resource_version
+                    yield event.type, self._decode(action, event.object, kind)
+
     def write(self, action: str, method: str, path: str, body: dict[str, Any] | list[Any]) -> None:
         """A PATCH is a merge patch, or a JSON patch if the body is a list."""
         patch = "application/json-patch+json" if isinstance(body, list) else "application/merge-patch+json"
@@ -87,25 +119,39 @@ class Api:
         return True
 
     def _request(self, action: str, method: str, path: str, **options: Any) -> bytes:
-        try:
+        with self._reaching(action):
             try:
                 response = self._http.request(method, path, **options)
             except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
                 # Load balancers drop idle connections. Every write has a precondition, so can be repeated.
                 response = self._http.request(method, path, **options)
+        if not response.is_success:
+            raise Rejected(action, self._server, response)
+        return response.content
+
+    @contextmanager
+    def _reaching(self, action: str) -> Iterator[None]:
+        """Reports a failure of the network as a KubernetesError."""
+        try:
+            yield
         except httpx.HTTPError as error:
             raise KubernetesError(
                 f"could not {action}: no answer from {self._server}: {str(error) or type(error).__name__}",
                 reason="KubernetesUnavailable",
             ) from error
-        if not response.is_success:
-            raise Rejected(action, self._server, response)
-        return response.content
 
-    def _decode(self, action: str, content: bytes, kind: type[T]) -> T:
+    def _decode(self, action: str, content: bytes | msgspec.Raw, kind: type[T]) -> T:
         try:
             return msgspec.json.decode(content, type=kind)
         except msgspec.DecodeError as error:
             raise KubernetesError(
                 f"could not {action}: {self._server} did not answer as Kubernetes does: {error}"
             ) from error
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Splits only at a newline. httpx's `iter_lines` also splits at U+0085, which JSON leaves unescaped."""
+    unfinished = b""
+    for chunk in chunks:
+        *lines, unfinished = (unfinished + chunk).split(b"\n")
+        yield from lines

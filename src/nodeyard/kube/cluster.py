@@ -6,14 +6,12 @@ import time
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 
-import lightkube
 import yaml
-from lightkube.config.models import Cluster, User
 
 from nodeyard.errors import KubernetesError
 from nodeyard.kube import marks, workloads
 from nodeyard.kube.api import Api, Rejected
-from nodeyard.kube.connection import TIMEOUT, Connection
+from nodeyard.kube.connection import Connection
 from nodeyard.kube.objects import Budget, Data, NodeObject, Page, PodObject
 from nodeyard.model.workloads import Node, Pod
 
@@ -33,14 +31,9 @@ class Kubernetes:
         self.connection = connection
         self.namespace = namespace
         self._api = Api(connection)
-        # The connection does TLS and signs in, so lightkube is told only the address.
-        config = lightkube.KubeConfig.from_one(cluster=Cluster(self.server), user=User(), namespace=namespace)
-        self.client = lightkube.Client(
-            config, timeout=TIMEOUT, field_manager="nodeyard", transport=connection
-        )
 
     def close(self) -> None:
-        self.client.close()
+        self.connection.close()
 
     def nodes(self) -> dict[str, Node]:
         """The nodes that may run on EC2 instances: by instance id, or by host name if they give none."""

@@ -1,4 +1,4 @@
-"""The HTTPS connection to an API server. Every request is signed in here, lightkube's included."""
+"""The HTTPS connection to an API server. Every request gets its credentials here."""
 
 import re
 import ssl
@@ -10,10 +10,6 @@ from typing import Protocol
 import httpx2 as httpx
 
 from nodeyard.errors import KubernetesError
-
-# Admission webhooks may hold a write for up to 30 seconds.
-TIMEOUT = httpx.Timeout(35, connect=5)
-WATCH_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -74,9 +70,6 @@ class Connection(httpx.BaseTransport):
             raise KubernetesError("the Kubernetes token has spaces or other characters that no token has")
         if credential.token:
             request.headers["Authorization"] = f"Bearer {credential.token}"
-        if (limits := request.extensions.get("timeout")) and limits.get("read") is None:
-            # lightkube lets a watch wait for ever, even on a connection that died in silence.
-            request.extensions["timeout"] = {**limits, "read": WATCH_SECONDS + 30}
         if self.endpoint.tls_server_name:
             request.extensions["sni_hostname"] = self.endpoint.tls_server_name
         with self._lock:

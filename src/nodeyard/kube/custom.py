@@ -4,18 +4,14 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-import httpx2 as httpx
-import lightkube
 import msgspec
-from lightkube.generic_resource import create_global_resource
 
 from nodeyard.errors import KubernetesError
 from nodeyard.kube.api import Api, Rejected
 from nodeyard.kube.cluster import Kubernetes
-from nodeyard.kube.connection import WATCH_SECONDS
 from nodeyard.kube.objects import Fields, Metadata, Page
 from nodeyard.spec import API_VERSION
-from nodeyard.spec.crds import GROUP, VERSION, plural
+from nodeyard.spec.crds import plural
 from nodeyard.state.digest import digest
 
 
@@ -47,7 +43,6 @@ def timestamp(seconds: float) -> str:
 
 class CustomObjects:
     def __init__(self, kubernetes: Kubernetes) -> None:
-        self._client = kubernetes.client
         self._api = Api(kubernetes.connection)
 
     def list(self, kind: str) -> Iterator[CustomObject]:
@@ -55,17 +50,13 @@ class CustomObjects:
 
     def watch(self, kind: str) -> Iterator[tuple[CustomObject, bool]]:
         """Every object, then every change, each with whether it is gone. It may end, or break."""
-        resource = create_global_resource(GROUP, VERSION, kind, plural(kind))
         try:
-            # Version "0" starts from the server's cache. Asking for the newest times out on a quiet kind.
-            for change, item in self._client.watch(
-                resource, server_timeout=WATCH_SECONDS, resource_version="0"
-            ):
-                yield msgspec.convert(dict(item), CustomObject), change == "DELETED"
-        except (httpx.HTTPError, lightkube.ApiError, msgspec.ValidationError, KeyError) as error:
-            if isinstance(error, lightkube.ApiError) and error.status.code == httpx.codes.GONE:
-                return  # it was quiet for longer than the server remembers
-            raise KubernetesError(f"the watch of {plural(kind)} broke: {error}") from error
+            for change, item in self._api.watch(f"watch {plural(kind)}", _collection(kind), CustomObject):
+                yield item, change == "DELETED"
+        except KubernetesError as error:
+            raise KubernetesError(
+                f"the watch of {plural(kind)} broke: {error}", reason=error.reason
+            ) from error
 
     def set_finalizers(self, item: CustomObject, finalizers: Sequence[str]) -> bool:
         """False if the object has changed since it was read."""

@@ -6,7 +6,7 @@ The decoder skips all others, so a large cluster costs little memory.
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 Item = TypeVar("Item")
 
@@ -126,8 +126,21 @@ class Page(Fields, Generic[Item], frozen=True):
     metadata: Cursor
 
 
+class WatchEvent(Fields, frozen=True):
+    type: str
+    object: Raw
+    """A Status if the type is ERROR, and otherwise the object that changed."""
+
+
+class Versioned(Fields, frozen=True):
+    """Any object, of which only the metadata is read."""
+
+    metadata: Metadata
+
+
 class Status(Fields, frozen=True):
     """The API server's account of a failure."""
 
     message: str = ""
     reason: str = ""
+    code: int = 0
