@@ -1,13 +1,11 @@
 """Reads of groups that are not nodeyard's, for migration and import. Each kind of thing is listed once."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from nodeyard.aws import listings, parsing
-from nodeyard.aws.client import Aws, Json
+from nodeyard.aws.client import Aws
 from nodeyard.errors import AwsError
 from nodeyard.model import operations
-from nodeyard.model.batching import batches
 from nodeyard.model.facts import SecurityGroup
 from nodeyard.model.migration import Configuration, MigratedTemplate
 from nodeyard.model.resources import ScalingGroup, TemplateRef, Version
@@ -65,24 +63,13 @@ def _version(aws: Aws, ref: TemplateRef) -> Version | None:
         raise
 
 
-def subnets(aws: Aws, ids: Iterable[str]) -> dict[str, Json]:
-    return {
-        item["SubnetId"]: item
-        for batch in batches(sorted(set(ids)), listings.FILTER_VALUES)
-        for item in aws.items(
-            operations.DESCRIBE_SUBNETS, "Subnets", Filters=listings.ec2_filters({"subnet-id": batch})
-        )
-    }
+def vpc_ids(aws: Aws, subnet_ids: Iterable[str]) -> dict[str, str]:
+    """The VPC of each of these subnets."""
+    return {item["SubnetId"]: item["VpcId"] for item in listings.subnets(aws, "subnet-id", subnet_ids)}
 
 
 def security_groups(aws: Aws, subnet_ids: Iterable[str]) -> dict[str, tuple[SecurityGroup, ...]]:
-    """Those of each subnet's VPC, by subnet."""
-    vpcs = {subnet: item["VpcId"] for subnet, item in subnets(aws, subnet_ids).items()}
-    found: defaultdict[str, list[SecurityGroup]] = defaultdict(list)
-    for batch in batches(sorted(set(vpcs.values())), listings.FILTER_VALUES):
-        filters = listings.ec2_filters({"vpc-id": batch})
-        for item in aws.items(
-            operations.DESCRIBE_SECURITY_GROUPS, "SecurityGroups", Filters=filters, MaxResults=1000
-        ):
-            found[item["VpcId"]].append(SecurityGroup(item["GroupId"], item["GroupName"], parsing.tags(item)))
-    return {subnet: tuple(found[vpc]) for subnet, vpc in vpcs.items()}
+    """For each of these subnets, the security groups of its VPC."""
+    vpcs = vpc_ids(aws, subnet_ids)
+    found = listings.security_groups_by_vpc(aws, set(vpcs.values()))
+    return {subnet: found[vpc] for subnet, vpc in vpcs.items()}

@@ -1,12 +1,14 @@
 """The bulk listings that every read is made of, each at the largest page size that AWS allows."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from nodeyard.aws import parsing
 from nodeyard.aws.client import Aws, Json
 from nodeyard.model import operations
 from nodeyard.model.batching import batches
+from nodeyard.model.facts import SecurityGroup
+from nodeyard.model.operations import Operation
 from nodeyard.model.resources import Instance, ScalingGroup, Version
 
 FILTER_VALUES = 190  # EC2 takes 200 values in all the filters of one request
@@ -19,6 +21,42 @@ def ec2_filters(filters: Mapping[str, Sequence[str]]) -> list[Json]:
         {"Name": name, "Values": [re.sub(r"([*?\\])", r"\\\1", value) for value in values]}
         for name, values in filters.items()
     ]
+
+
+def matching(
+    aws: Aws, operation: Operation, key: str, name: str, values: Iterable[str], /, **params: object
+) -> list[Json]:
+    """The items of an EC2 listing that match any of these values of one filter.
+
+    A filter skips an unknown id, whereas asking for that id directly would fail the whole call.
+    """
+    return [
+        item
+        for batch in batches(sorted(set(values)), FILTER_VALUES)
+        for item in aws.items(operation, key, Filters=ec2_filters({name: batch}), **params)
+    ]
+
+
+def subnets(aws: Aws, filter_name: str, values: Iterable[str]) -> list[Json]:
+    return matching(aws, operations.DESCRIBE_SUBNETS, "Subnets", filter_name, values, MaxResults=1000)
+
+
+def security_groups(aws: Aws, vpc_id: str) -> tuple[SecurityGroup, ...]:
+    return security_groups_by_vpc(aws, [vpc_id])[vpc_id]
+
+
+def security_groups_by_vpc(aws: Aws, vpc_ids: Collection[str]) -> dict[str, tuple[SecurityGroup, ...]]:
+    operation = operations.DESCRIBE_SECURITY_GROUPS
+    items = matching(aws, operation, "SecurityGroups", "vpc-id", vpc_ids, MaxResults=1000)
+    found: dict[str, list[SecurityGroup]] = {vpc_id: [] for vpc_id in vpc_ids}
+    for item in sorted(items, key=lambda item: item["GroupId"]):
+        found[item["VpcId"]].append(SecurityGroup(item["GroupId"], item["GroupName"], parsing.tags(item)))
+    return {vpc_id: tuple(each) for vpc_id, each in found.items()}
+
+
+def images(aws: Aws, ids: Iterable[str]) -> dict[str, Json]:
+    items = matching(aws, operations.DESCRIBE_IMAGES, "Images", "image-id", ids, IncludeDeprecated=True)
+    return {item["ImageId"]: item for item in items}
 
 
 def instances(aws: Aws, filters: Mapping[str, Sequence[str]]) -> dict[str, Instance]:

@@ -51,7 +51,7 @@ class Lookups:
     ) -> None:
         self._aws = aws
         self._cluster = control_plane.name
-        self._in_vpc = {"vpc-id": [control_plane.vpc_id]}
+        self._vpc_id = control_plane.vpc_id
         self._inventory = inventory
         self._nodegroups = nodegroups
         self._clock = clock
@@ -83,12 +83,7 @@ class Lookups:
         }
 
     def _subnets(self, _: str) -> tuple[Subnet, ...]:
-        items = self._aws.items(
-            operations.DESCRIBE_SUBNETS,
-            "Subnets",
-            Filters=listings.ec2_filters(self._in_vpc),
-            MaxResults=1000,
-        )
+        items = listings.subnets(self._aws, "vpc-id", [self._vpc_id])
         return tuple(
             Subnet(
                 item["SubnetId"],
@@ -100,16 +95,7 @@ class Lookups:
         )
 
     def _security_groups(self, _: str) -> tuple[SecurityGroup, ...]:
-        items = self._aws.items(
-            operations.DESCRIBE_SECURITY_GROUPS,
-            "SecurityGroups",
-            Filters=listings.ec2_filters(self._in_vpc),
-            MaxResults=1000,
-        )
-        return tuple(
-            SecurityGroup(item["GroupId"], item["GroupName"], parsing.tags(item))
-            for item in sorted(items, key=lambda item: item["GroupId"])
-        )
+        return listings.security_groups(self._aws, self._vpc_id)
 
     def _instance_types(self, names: Sequence[str]) -> dict[str, object]:
         found: dict[str, object] = {}
@@ -130,14 +116,7 @@ class Lookups:
         }
 
     def _images(self, ids: Sequence[str]) -> dict[str, object]:
-        found: dict[str, object] = {}
-        for batch in batches(ids, listings.FILTER_VALUES):
-            filters = listings.ec2_filters({"image-id": batch})
-            items = self._aws.items(
-                operations.DESCRIBE_IMAGES, "Images", Filters=filters, IncludeDeprecated=True
-            )
-            found |= {item["ImageId"]: parsing.image(item) for item in items}
-        return found
+        return {key: parsing.image(item) for key, item in listings.images(self._aws, ids).items()}
 
     def _role(self, role: str) -> NodeIdentity | None:
         name = role.rpartition("/")[2]

@@ -1,7 +1,7 @@
 """Everything that a cluster's live groups launch, whoever made them. Nothing here writes."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from nodeyard.aws import estate, listings, parsing
@@ -9,7 +9,6 @@ from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.errors import AccessDenied
 from nodeyard.model import foreign, operations
-from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, SecurityGroup
 from nodeyard.model.migration import Configuration
 from nodeyard.model.operations import Operation
@@ -73,12 +72,14 @@ def survey(aws: Aws, cluster: str) -> Survey:
     sampled = {group.live[0].id: group.name for group in groups if group.live}
     samples = {
         sampled[item["InstanceId"]]: item
-        for each in _by_id(aws, operations.DESCRIBE_INSTANCES, "Reservations", "instance-id", sampled)
+        for each in listings.matching(
+            aws, operations.DESCRIBE_INSTANCES, "Reservations", "instance-id", sampled
+        )
         for item in each["Instances"]
     }
     sources = (*(each.data for each in versions.values()), *configurations.values(), *samples.values())
     image_ids = {each["ImageId"] for each in sources if each.get("ImageId", "").startswith("ami-")}
-    images = _by_id(aws, operations.DESCRIBE_IMAGES, "Images", "image-id", image_ids, IncludeDeprecated=True)
+    images = listings.images(aws, image_ids)
     subnets = [subnet for group in own for subnet in group.subnet_ids[:1]]
     return Survey(
         account=account,
@@ -92,9 +93,9 @@ def survey(aws: Aws, cluster: str) -> Survey:
         configurations=configurations,
         versions=versions,
         security_groups=estate.security_groups(aws, subnets) if configurations else {},
-        vpcs={subnet: item["VpcId"] for subnet, item in estate.subnets(aws, subnets).items()},
+        vpcs=estate.vpc_ids(aws, subnets),
         samples=samples,
-        images={item["ImageId"]: item for item in images},
+        images=images,
     )
 
 
@@ -117,12 +118,3 @@ def _attached(aws: Aws, operation: Operation, key: str, groups: list[str]) -> li
     # AWS lists hooks only for one group at a time.
     replies = aws.threads.in_parallel(lambda group: aws.call(operation, AutoScalingGroupName=group), groups)
     return [item for reply in replies for item in reply[key]]
-
-
-def _by_id(aws: Aws, operation: Operation, key: str, by: str, ids: Iterable[str], **more: bool) -> list[Json]:
-    """By filter, since asking by id fails the whole call if one is unknown."""
-    return [
-        item
-        for batch in batches(sorted(ids), listings.FILTER_VALUES)
-        for item in aws.items(operation, key, Filters=listings.ec2_filters({by: batch}), **more)
-    ]

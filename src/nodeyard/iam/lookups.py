@@ -74,9 +74,7 @@ def _security_groups(aws: Aws, subject: Subject) -> dict[str, str]:
         raise SpecError(
             cluster.problem("region", f"there is no EKS cluster {cluster.name} in {cluster.region}")
         )
-    filters = listings.ec2_filters({"vpc-id": [vpc]})
-    items = aws.items(operations.DESCRIBE_SECURITY_GROUPS, "SecurityGroups", Filters=filters, MaxResults=1000)
-    found = {item["GroupName"]: item["GroupId"] for item in items}
+    found = {group.name: group.id for group in listings.security_groups(aws, vpc)}
     SpecError.raise_any(
         Problem(f"no security group in {vpc} is called {name}") for name in names if name not in found
     )
