@@ -1,13 +1,15 @@
 """Measure nodeyard, OpenTofu and bare boto3 on one sandbox. The targets are set for the default sizes."""
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
 from bench.report import Report
-from bench.rig import Rig, isolate
+from bench.rig import Rig
 from bench.twins import Twins
 from nodeyard.sandbox import Sandbox
+from tests.support.isolation import isolated
 
 LATENCIES = (0, 50)  # milliseconds added to each call
 
@@ -89,8 +91,8 @@ def main():
     sizes = parser.parse_args()
 
     sandbox, report = Sandbox(), Report()
-    with tempfile.TemporaryDirectory() as folder, sandbox.serve() as url:
-        isolate(url)
+    with tempfile.TemporaryDirectory() as folder, sandbox.serve() as url, isolated(url):
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         rig = Rig(sandbox, Path(folder), sizes.repeats)
         rig.apply(rig.spec(1))  # so that nothing measured has to compile its bytecode
         for latency in () if sizes.no_opentofu else LATENCIES:

@@ -10,9 +10,9 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import boto3
-import yaml
 
 from tests.support.room import remove_every_group
+from tests.support.specs import small_pool, write_spec
 
 HERE = Path(__file__).parent
 NODEYARD = Path(sys.executable).with_name("nodeyard")
@@ -25,24 +25,6 @@ class Cost:
     cpu: float
     mib: float
     calls: int
-
-
-def isolate(url):
-    """Leave this process and its children no way to a real account."""
-    for name in [name for name in os.environ if name.startswith(("AWS_", "NODEYARD_", "TF_"))]:
-        del os.environ[name]
-    os.environ.update(
-        AWS_ENDPOINT_URL=url,
-        AWS_ACCESS_KEY_ID="sandbox",
-        AWS_SECRET_ACCESS_KEY="sandbox",
-        AWS_DEFAULT_REGION="us-east-1",
-        AWS_CONFIG_FILE=os.devnull,
-        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
-        AWS_EC2_METADATA_DISABLED="true",
-        NO_PROXY="127.0.0.1",
-        no_proxy="127.0.0.1",
-    )
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
 
 class Rig:
@@ -61,31 +43,10 @@ class Rig:
 
     def spec(self, pools, type="AutoScaling"):
         """Pools of one node, each with user data of its own."""
-        documents = [("TargetCluster", CLUSTER, {"region": "us-east-1"})]
-        for index in range(pools):
-            name = f"pool-{index:04}"
-            pool = {
-                "type": type,
-                "size": {"min": 0, "max": 10, "desired": 1},
-                "instanceTypes": ["m5.large"],
-                "labels": {"workload": name},
-                "tags": {"team": "platform"},
-                "template": {"role": f"{CLUSTER}-node"},
-            }
-            documents.append(("WorkerPool", name, pool))
-        path = self.folder / f"{type}-{pools}.yaml"
-        path.write_text(
-            yaml.safe_dump_all(
-                {
-                    "apiVersion": "nodeyard.dev/v1alpha1",
-                    "kind": kind,
-                    "metadata": {"name": name},
-                    "spec": spec,
-                }
-                for kind, name, spec in documents
-            )
-        )
-        return path
+        common = {"instanceTypes": ["m5.large"], "tags": {"team": "platform"}}
+        names = (f"pool-{index:04}" for index in range(pools))
+        specs = {name: small_pool(type, CLUSTER, 1, labels={"workload": name}, **common) for name in names}
+        return write_spec(self.folder / f"{type}-{pools}.yaml", CLUSTER, {"region": "us-east-1"}, specs)
 
     def once(self, *command, status=0, **environment):
         self.sandbox.clear_calls()

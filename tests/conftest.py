@@ -12,6 +12,7 @@ from botocore.config import Config
 
 from nodeyard.sandbox import Sandbox
 from tests.support.clock import FakeClock
+from tests.support.isolation import isolated
 
 pytest_plugins = ["tests.support.kubernetes", "tests.support.yard"]
 
@@ -19,25 +20,11 @@ pytest_plugins = ["tests.support.kubernetes", "tests.support.yard"]
 @pytest.fixture(scope="session", autouse=True)
 def safe_environment(tmp_path_factory):
     """Set for the whole session, so that it also covers fixtures that outlive a test."""
-    with pytest.MonkeyPatch.context() as patch, socket.socket() as nowhere:
+    with socket.socket() as nowhere:
         nowhere.bind(("127.0.0.1", 0))  # held but never listened on, so that connections are refused
-        for name in [name for name in os.environ if name.startswith(("AWS_", "NODEYARD_", "KUBERNETES_"))]:
-            patch.delenv(name)
-        patch.delenv("KUBECONFIG", raising=False)
-        for name, value in {
-            "AWS_ACCESS_KEY_ID": "testing",
-            "AWS_SECRET_ACCESS_KEY": "testing",
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{nowhere.getsockname()[1]}",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "NODEYARD_SANDBOX_DIR": str(tmp_path_factory.mktemp("sandbox")),
-            "NO_PROXY": "127.0.0.1,localhost",
-            "no_proxy": "127.0.0.1,localhost",
-        }.items():
-            patch.setenv(name, value)
-        yield
+        url = f"http://127.0.0.1:{nowhere.getsockname()[1]}"
+        with isolated(url, NODEYARD_SANDBOX_DIR=str(tmp_path_factory.mktemp("sandbox"))):
+            yield
 
 
 @pytest.fixture(autouse=True)

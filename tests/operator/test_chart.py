@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from nodeyard.spec import starter_spec
-from tests.support.operator import CHART, NAMESPACE, SECRETS_NAMESPACE, document
-from tests.support.yard import merged
+from tests.support.operator import CHART, NAMESPACE, SECRETS_NAMESPACE
+from tests.support.specs import document, merged
 
 POOL = {"type": "AutoScaling", "size": {"min": 1, "max": 3}, "instanceTypes": ["m5.large"]}
 FROM_FILE = {"bootstrap": {"userDataFrom": {"file": "/etc/passwd"}}}

@@ -2,7 +2,8 @@
 
 import base64
 
-from tests.support.operator import SECRETS_NAMESPACE, document, eventually
+from tests.support.operator import SECRETS_NAMESPACE, eventually
+from tests.support.specs import document
 from tests.support.yard import POOL_TYPES, tags_of
 
 

@@ -21,7 +21,8 @@ from nodeyard.planning.pool import plan_pool
 from nodeyard.spec.schema import outline
 from nodeyard.state import tags
 from nodeyard.state.tags import as_list
-from tests.support.yard import POOL_TYPES, merged
+from tests.support.specs import merged
+from tests.support.yard import POOL_TYPES
 
 FAMILIES = get_args(spec.Family)
 OWN_IMAGE = "ami-0123456789abcdef0"

@@ -41,10 +41,6 @@ def eventually(condition, what="a condition", seconds=60):
     return wait_for(paced, what, seconds)
 
 
-def document(kind, name, spec):
-    return {"apiVersion": "nodeyard.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
-
-
 class Release:
     """The chart, really installed. `kubeconfig` signs in as its service account."""
 

@@ -1,6 +1,5 @@
 """The `yard` fixture: the real command line, run in this process against the sandbox on a fake clock."""
 
-import copy
 import io
 import itertools
 import json
@@ -12,10 +11,10 @@ from unittest import mock
 
 import boto3
 import pytest
-import yaml
 
 from nodeyard.cli import main
 from nodeyard.kube.connection import Connection
+from tests.support.specs import merged, small_pool, write_spec
 
 POOL_TYPES = ("Managed", "AutoScaling", "Machines")
 
@@ -52,19 +51,6 @@ class Outcome:
         return self.out + self.err
 
 
-def merged(base, changes):
-    """Maps merge, and None removes a key."""
-    result = copy.deepcopy(base)
-    for key, value in changes.items():
-        if value is None:
-            result.pop(key, None)
-        elif isinstance(value, dict):
-            result[key] = merged(result.get(key, {}), value)
-        else:
-            result[key] = value
-    return result
-
-
 def tags_of(item):
     return {tag["Key"]: tag["Value"] for tag in item.get("Tags", ())}
 
@@ -97,35 +83,13 @@ class Yard:
 
     def pool(self, type="AutoScaling", name="web", *, nodes=2, **spec):
         """Add a small pool to the spec."""
-        base = {
-            "type": type,
-            "size": {"min": 0, "max": 10, "desired": nodes},
-            "template": {"role": f"{self.cluster_name}-node"},
-        }
-        if type == "Machines" and "instanceTypes" not in spec:
-            base["fallback"] = [{"instanceType": "m5.large"}]
-        else:
-            base["instanceTypes"] = ["m5.large"]
-        self.pools[name] = merged(base, spec)
+        self.pools[name] = small_pool(type, self.cluster_name, nodes, **spec)
 
     def edit(self, name="web", **changes):
         self.pools[name] = merged(self.pools[name], changes)
 
     def write(self):
-        documents = [("TargetCluster", self.cluster_name, self.cluster)]
-        documents += [("WorkerPool", name, spec) for name, spec in self.pools.items()]
-        self.file.write_text(
-            yaml.safe_dump_all(
-                {
-                    "apiVersion": "nodeyard.dev/v1alpha1",
-                    "kind": kind,
-                    "metadata": {"name": name},
-                    "spec": spec,
-                }
-                for kind, name, spec in documents
-            )
-        )
-        return str(self.file)
+        return str(write_spec(self.file, self.cluster_name, self.cluster, self.pools))
 
     def cli(self, *args, status=0, **environment):
         """Run exactly these arguments. `status=None` accepts any."""
