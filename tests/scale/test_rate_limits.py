@@ -1,6 +1,6 @@
 """A throttled call changes nothing but the time taken. test_call_budgets.py covers pacing at size."""
 
-from nodeyard.aws.pacing import Bucket
+from nodeyard.aws.pacing import TokenBucket
 
 
 def throttled(yard):
@@ -33,7 +33,7 @@ def test_a_bucket_slows_down_when_throttled_and_recovers(clock):
         bucket.take()
         return round(clock.now() - started, 3)
 
-    bucket = Bucket(2, 4.0, clock)
+    bucket = TokenBucket(2, 4.0, clock)
     assert [seconds_for_a_call() for _ in range(4)] == [0, 0, 0.25, 0.25]
     for _ in range(10):
         bucket.throttled()

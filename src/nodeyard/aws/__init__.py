@@ -1,1 +1,1 @@
-"""All that talks to AWS: bulk reads, writes, pacing, and errors classified once."""
+"""Every call to AWS is made here: bulk reads and writes, with rate limiting and classified errors."""

@@ -1,4 +1,4 @@
-"""One way to call AWS: signed in, paced, retried, and with errors classified."""
+"""The client that signs, rate-limits and retries every call to AWS, and classifies its errors."""
 
 import base64
 import logging
@@ -19,7 +19,7 @@ from botocore.parsers import ResponseParserError
 from botocore.utils import parse_timestamp
 
 from nodeyard.aws import failures
-from nodeyard.aws.pacing import Pacer
+from nodeyard.aws.pacing import RateLimiter
 from nodeyard.aws.roles import AssumedRole
 from nodeyard.clock import Clock
 from nodeyard.errors import AwsError, CredentialsError, RetryLater
@@ -43,7 +43,7 @@ _CONFIG = Config(
     max_pool_connections=CONCURRENCY,
     user_agent_extra="nodeyard",
 )
-_SESSION_LOCK = threading.Lock()  # a boto3 session is not thread-safe; its clients are
+_SESSION_LOCK = threading.Lock()  # A boto3 session is not thread-safe, although its clients are.
 
 _PAGE_TOKENS = {"eks": ("nextToken", "nextToken"), "iam": ("Marker", "Marker")}
 
@@ -58,7 +58,7 @@ def default_session() -> boto3.Session:
 
 
 def _timestamp(value: Any) -> datetime:
-    """botocore's parser tries every format, which is slow, and a listing holds thousands in this one."""
+    """Parses the ISO format directly, because botocore is slow at it and a listing holds thousands."""
     if isinstance(value, str) and value.endswith("Z"):
         with suppress(ValueError):
             return datetime.fromisoformat(value)
@@ -85,7 +85,7 @@ class Aws:
         self._random = random or Random()
         self._session = session
         self._clock = clock
-        self._pacer = Pacer(clock) if paced else None
+        self._limiter = RateLimiter(clock) if paced else None
         self._on_call = on_call
         self._role = None
         if role_arn:
@@ -95,11 +95,11 @@ class Aws:
         self._clients: dict[str, Any] = {}
 
     def call(self, operation: Operation, /, **params: Any) -> Json:
-        """The reply, which is empty if the operation was moot."""
+        """Returns the reply, or an empty one if the error is among those that the operation ignores."""
         model = self._client(operation).meta.service_model.operation_model(operation.name)
         for member in model.idempotent_members:
             token = uuid.UUID(int=self._random.getrandbits(128), version=4)
-            params.setdefault(member, str(token))  # the same token for every attempt
+            params.setdefault(member, str(token))  # Every attempt sends the same token.
         attempt = 0
         while True:
             attempt += 1
@@ -112,7 +112,7 @@ class Aws:
                     raise
             self._clock.sleep(min(0.2 * 2**attempt, 10) * self._random.uniform(0.5, 1))
 
-    def rehearse(self, operation: Operation, /, **params: Any) -> None:
+    def dry_run(self, operation: Operation, /, **params: Any) -> None:
         """Raise whatever EC2 would refuse this call with, and change nothing."""
         try:
             self.call(operation, **params, DryRun=True)
@@ -121,7 +121,7 @@ class Aws:
                 raise
 
     def items(self, operation: Operation, key: str, /, **params: Any) -> Iterator[Any]:
-        """Every item of a listing. A short page is not the last one; only a missing token is."""
+        """Yields every item of a listing. Only a missing token ends it, since any page may be short."""
         request_token, reply_token = _PAGE_TOKENS.get(operation.service, ("NextToken", "NextToken"))
         while True:
             page = self.call(operation, **params)
@@ -131,7 +131,7 @@ class Aws:
             params[request_token] = page[reply_token]
 
     def eks_token(self, cluster: str) -> str:
-        """A bearer token for an EKS cluster: a signed request to STS, which is made anew without a call."""
+        """A bearer token for an EKS cluster. It is a presigned STS request, so making one calls nothing."""
         sts = self._client(operations.GET_CALLER_IDENTITY)
         request = {
             "method": "GET",
@@ -144,7 +144,7 @@ class Aws:
         return "k8s-aws-v1." + base64.urlsafe_b64encode(url.encode()).decode().rstrip("=")
 
     def _send(self, operation: Operation, params: Json) -> Json:
-        bucket = self._pacer.bucket(operation) if self._pacer else None
+        bucket = self._limiter.bucket(operation) if self._limiter else None
         if bucket:
             bucket.take()
         try:
@@ -183,5 +183,5 @@ class Aws:
 
 def _attempts_allowed(operation: Operation, error: AwsError) -> int:
     if error.code in failures.THROTTLED:
-        return _THROTTLED_ATTEMPTS  # a throttled request did nothing, so any may be sent again
+        return _THROTTLED_ATTEMPTS  # A throttled request had no effect, so it is always safe to repeat.
     return _ATTEMPTS if isinstance(error, RetryLater) and operation.repeatable else 1

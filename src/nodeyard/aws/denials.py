@@ -9,7 +9,7 @@ from nodeyard.model.permissions import Permission, Scope, Use
 from nodeyard.model.words import some
 
 _NAMED = re.compile(r"perform:? ([\w-]+:\w+)(?: on resource:? \"?([^\s\"]+?)[\".,]*(?:\s|$))?")
-_TRIAL_LAUNCH = re.compile(r"not authorized to (use|launch)[^.]*launch template", re.IGNORECASE)
+_DRY_RUN_LAUNCH = re.compile(r"not authorized to (use|launch)[^.]*launch template", re.IGNORECASE)
 _RESOURCE_PARAMETERS = re.compile(
     r"(AutoScalingGroup|LaunchConfiguration|LaunchTemplate|Role|InstanceProfile|Queue|nodegroup|cluster)Name"
     r"|(LaunchTemplate|Instance|Key)Ids?|(Role|resource|TargetGroup)Arn|Resources|Names|QueueUrl|name"
@@ -30,9 +30,11 @@ _FLAGS = {Use.DOCTOR: " --doctor", Use.OPERATOR: " --operator", Use.MIGRATE: " -
 
 
 def explain(operation: Operation, message: str, params: Mapping[str, Any]) -> str:
-    """AWS's message often names the action and the resource; otherwise they are the call's own."""
+    """Takes the action and the resource from AWS's message if it names them, or else from the call."""
     named = _NAMED.search(message)
-    action = named[1] if named else "ec2:RunInstances" if _TRIAL_LAUNCH.search(message) else operation.action
+    action = (
+        named[1] if named else "ec2:RunInstances" if _DRY_RUN_LAUNCH.search(message) else operation.action
+    )
     resource = (named and named[2]) or _resource(params)
     needs = f"It needs {action} on {resource}"
     found = _granting(operation, action, resource)

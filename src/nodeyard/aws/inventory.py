@@ -11,8 +11,7 @@ from nodeyard.errors import RetryLater
 from nodeyard.model.resources import Group, Instance, LaunchTemplate, PoolState, Update, Version
 from nodeyard.state import tags
 
-_FEW_POOLS = 5  # as many values as an Auto Scaling filter is known to take
-_FEW_TEMPLATES = 3  # beyond this, one listing of the whole Region is cheaper than one for each
+_FEW_POOLS = 5  # An Auto Scaling filter is known to accept this many values.
 
 
 class Inventory:
@@ -20,11 +19,11 @@ class Inventory:
         self._aws = aws
         self._cluster = cluster
         self._nodegroups = nodegroups
-        self._newest: dict[str, Version] = {}  # a version never changes, so it is read once
+        self._latest_versions: dict[str, Version] = {}  # A version never changes, so it is read only once.
         self._nodegroup_owners: dict[str, str | None] = {}
 
     def read(self, now: float, pools: Collection[str] | None = None) -> dict[str, PoolState]:
-        """These pools, or all of them."""
+        """Reads the named pools, or every pool if `pools` is None."""
         filters = {f"tag:{tags.CLUSTER}": [self._cluster]}
         if pools is not None and len(pools) <= _FEW_POOLS:
             filters[f"tag:{tags.POOL}"] = sorted(pools)
@@ -45,21 +44,23 @@ class Inventory:
     def forget_owner(self, nodegroup: str) -> None:
         self._nodegroup_owners.pop(nodegroup, None)
 
-    def with_newest(self, items: Sequence[Json]) -> list[LaunchTemplate]:
-        unread = {item["LaunchTemplateId"] for item in items if not self._has_newest(item)}
+    def with_latest_version(self, items: Sequence[Json]) -> list[LaunchTemplate]:
+        unread = {item["LaunchTemplateId"] for item in items if not self._has_latest_version(item)}
         selections = (
-            [{}] if len(unread) > _FEW_TEMPLATES else [{"LaunchTemplateId": each} for each in sorted(unread)]
+            [{}]
+            if len(unread) > listings.FEW_TEMPLATES
+            else [{"LaunchTemplateId": each} for each in sorted(unread)]
         )
         for selection in selections:
             for version in listings.versions(self._aws, Versions=["$Latest"], **selection):
                 if version.template_id in unread:
-                    self._newest[version.template_id] = version
-        if missing := unread - self._newest.keys():
+                    self._latest_versions[version.template_id] = version
+        if missing := unread - self._latest_versions.keys():
             raise RetryLater(f"launch template {min(missing)} is listed, but its versions are not")
-        return [parsing.template(item, self._newest[item["LaunchTemplateId"]]) for item in items]
+        return [parsing.template(item, self._latest_versions[item["LaunchTemplateId"]]) for item in items]
 
-    def _has_newest(self, item: Json) -> bool:
-        known = self._newest.get(item["LaunchTemplateId"])
+    def _has_latest_version(self, item: Json) -> bool:
+        known = self._latest_versions.get(item["LaunchTemplateId"])
         return known is not None and known.number == item["LatestVersionNumber"]
 
     def _templates(
@@ -74,9 +75,9 @@ class Inventory:
                 and item["LaunchTemplateName"].startswith(tags.resource_name(self._cluster, pool))
             )
 
-        templates = self.with_newest(list(filter(ours, listings.templates(self._aws, filters))))
+        templates = self.with_latest_version(list(filter(ours, listings.templates(self._aws, filters))))
         if pools is None:
-            self._newest = {template.id: template.newest for template in templates}
+            self._latest_versions = {template.id: template.newest for template in templates}
         return templates
 
     def _our_nodegroups(self, pools: Collection[str] | None) -> list[tuple[Json, Update | None]]:
@@ -109,7 +110,7 @@ class Inventory:
             if name not in backing and tags.NODEGROUP not in group.tags
         ]
         if self._nodegroups:
-            groups += self._nodegroups.complete(nodegroups, scaling)
+            groups += self._nodegroups.with_backing_groups(nodegroups, scaling)
         return groups
 
     def _by_pool(

@@ -11,7 +11,8 @@ from nodeyard.model.facts import SecurityGroup
 from nodeyard.model.operations import Operation
 from nodeyard.model.resources import Instance, ScalingGroup, Version
 
-FILTER_VALUES = 190  # EC2 takes 200 values in all the filters of one request
+FILTER_VALUES = 190  # EC2 accepts 200 values across all the filters of one request.
+FEW_TEMPLATES = 3  # With more templates, one listing of the whole Region is cheaper than a call for each.
 LIVE = {"instance-state-name": ["pending", "running", "stopping", "stopped"]}
 
 
@@ -67,7 +68,7 @@ def instances(aws: Aws, filters: Mapping[str, Sequence[str]]) -> dict[str, Insta
 
 
 def instances_with_ids(aws: Aws, ids: Iterable[str]) -> dict[str, Instance]:
-    """By filter, since asking by id fails the whole call if one is unknown."""
+    """Uses a filter, because asking by id fails the whole call if one id is unknown."""
     found: dict[str, Instance] = {}
     for batch in batches(sorted(ids), FILTER_VALUES):
         found |= instances(aws, {"instance-id": batch})
@@ -100,7 +101,7 @@ def groups_named(aws: Aws, names: Iterable[str]) -> list[Json]:
 def with_instances(
     aws: Aws, items: Sequence[Json], known: Mapping[str, Instance], now: float
 ) -> dict[str, ScalingGroup]:
-    """Groups by name, after reading those of their members that are not known yet."""
+    """Returns the groups by name, and reads any of their instances that `known` lacks."""
     members = {member["InstanceId"] for item in items for member in item.get("Instances", ())}
     listed = {**known, **instances_with_ids(aws, members - known.keys())}
     return {item["AutoScalingGroupName"]: parsing.scaling_group(item, listed, now) for item in items}

@@ -20,16 +20,15 @@ from nodeyard.state import tags
 from nodeyard.threads import Threads
 
 Lookup = Callable[[Sequence[str]], Mapping[str, object]]
-"""From keys to their answers. A key that is left out does not exist."""
+"""Maps keys to their answers. A key is left out if what it names does not exist."""
 
-_MADE_BY_EKS = re.compile(
-    r"eks-.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-)  # these go with their node group
+# EKS makes an instance profile for each node group, and deletes it with that group.
+_EKS_INSTANCE_PROFILE = re.compile(r"eks-.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _UNFINISHED_REFRESH = ("Pending", "InProgress", "Baking", "Cancelling", "RollbackInProgress")
 
 
 def one_by_one(threads: Threads, read: Callable[[str], object]) -> Lookup:
-    """For what has no bulk read. A failure is the answer to its own key alone."""
+    """Reads each key separately, where there is no bulk call. An error becomes that key's answer."""
 
     def attempt(key: str) -> object:
         try:
@@ -100,7 +99,7 @@ class Lookups:
     def _instance_types(self, names: Sequence[str]) -> dict[str, object]:
         found: dict[str, object] = {}
         for batch in batches(names, 100):
-            # By filter, since asking by name fails the whole call if one is unknown.
+            # A filter is used because asking by name fails the whole call if one name is unknown.
             filters = listings.ec2_filters({"instance-type": batch})
             items = self._aws.items(
                 operations.DESCRIBE_INSTANCE_TYPES, "InstanceTypes", Filters=filters, MaxResults=100
@@ -123,7 +122,7 @@ class Lookups:
         profiles = [
             item
             for item in self._profiles_of(name)
-            if not _MADE_BY_EKS.fullmatch(item["InstanceProfileName"])
+            if not _EKS_INSTANCE_PROFILE.fullmatch(item["InstanceProfileName"])
         ]
         if profiles:
             profile = min(
@@ -189,7 +188,7 @@ class Lookups:
         return [(name, ref) for name, ref in found if ref]
 
     def _refresh_targets(self, group: str) -> list[TemplateRef | None]:
-        """A refresh launches from its own target, which the group shows only once it has succeeded."""
+        """An instance refresh launches from a version that the group names only after it succeeds."""
         refreshes = self._aws.items(
             operations.DESCRIBE_REFRESHES, "InstanceRefreshes", AutoScalingGroupName=group
         )
@@ -205,7 +204,7 @@ class Lookups:
             for batch in batches(names, listings.FILTER_VALUES)
             for item in listings.templates(self._aws, {"launch-template-name": batch})
         ]
-        return {template.name: template for template in self._inventory.with_newest(items)}
+        return {template.name: template for template in self._inventory.with_latest_version(items)}
 
     def _scaling_groups(self, names: Sequence[str]) -> Mapping[str, object]:
         return listings.with_instances(
@@ -215,13 +214,13 @@ class Lookups:
     def _nodegroup(self, name: str) -> NodeGroup | None:
         if not self._nodegroups:
             return None
-        self._inventory.forget_owner(name)  # it is about to be adopted
+        self._inventory.forget_owner(name)  # Adoption is about to change its owner.
         found = self._nodegroups.read([name])
         backing = listings.groups_named(
             self._aws, filter(None, (parsing.backing_name(item) for item, _ in found))
         )
         groups = listings.with_instances(self._aws, backing, {}, self._clock.now())
-        return next(iter(self._nodegroups.complete(found, groups)), None)
+        return next(iter(self._nodegroups.with_backing_groups(found, groups)), None)
 
     def _launch_configurations(self, names: Sequence[str]) -> dict[str, object]:
         return {
@@ -247,7 +246,7 @@ class Lookups:
         except RetryLater:
             raise
         except AwsError:
-            return questions.NodeGroupQuota.DEFAULT  # it was never raised, or the caller may not ask
+            return questions.NodeGroupQuota.DEFAULT  # It was never raised, or the caller may not read it.
         return int(reply["Quota"]["Value"])
 
     def _launch_failure(self, group: str) -> str | None:

@@ -32,24 +32,24 @@ class NodeGroups:
         return [reply["nodegroup"] for reply in self._aws.threads.in_parallel(one, names) if reply]
 
     def read(self, names: Iterable[str]) -> list[tuple[Json, Update | None]]:
-        """Updates are read first, so that a group never looks older than its finished update."""
+        """Reads updates before groups, so that a finished update is never paired with a stale group."""
         names = list(names)
         updates = dict(zip(names, self._aws.threads.in_parallel(self._watched_update, names), strict=True))
         return [(item, updates[item["nodegroupName"]]) for item in self.describe(names)]
 
-    def complete(
+    def with_backing_groups(
         self, found: Sequence[tuple[Json, Update | None]], groups: Mapping[str, ScalingGroup]
     ) -> list[NodeGroup]:
-        """Join each with its backing group and, if someone else started one, its running update."""
-        complete = []
+        """Adds to each node group its Auto Scaling group, and any update that someone else started."""
+        nodegroups = []
         for item, update in found:
             if item["status"] == "UPDATING" and not (update and update.status == "InProgress"):
                 update = self._running_update(item["nodegroupName"]) or update
-            complete.append(parsing.nodegroup(item, groups.get(parsing.backing_name(item) or ""), update))
-        return complete
+            nodegroups.append(parsing.nodegroup(item, groups.get(parsing.backing_name(item) or ""), update))
+        return nodegroups
 
     def watch(self, name: str, update_id: str) -> None:
-        """A failed update leaves the group ACTIVE, so only the update itself can tell."""
+        """Tracks an update by id, because a node group is ACTIVE again even after its update fails."""
         self._watched[name] = update_id
 
     def forget(self, name: str) -> None:

@@ -5,7 +5,7 @@ import threading
 from nodeyard.clock import Clock
 from nodeyard.model.operations import Operation
 
-# Burst and refill per second: at most 80% of what EC2 publishes, to leave room for others.
+# Each pair is a burst and a refill per second. They are at most 80% of EC2's, to leave room for others.
 _EC2_LIMITS = {
     "RunInstances": (4, 1.6),
     "TerminateInstances": (80, 4.0),
@@ -19,7 +19,7 @@ _READS = (80, 16.0)
 _WRITES = (40, 4.0)
 
 
-class Bucket:
+class TokenBucket:
     def __init__(self, burst: int, refill: float, clock: Clock) -> None:
         self._burst = burst
         self._full_rate = self._rate = refill
@@ -48,15 +48,15 @@ class Bucket:
             self._rate = min(self._full_rate, self._rate + self._full_rate / 20)
 
 
-class Pacer:
-    """A bucket for each action, as AWS has."""
+class RateLimiter:
+    """Keeps one token bucket for each API action, as AWS does."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._buckets: dict[Operation, Bucket] = {}
+        self._buckets: dict[Operation, TokenBucket] = {}
 
-    def bucket(self, operation: Operation) -> Bucket:
+    def bucket(self, operation: Operation) -> TokenBucket:
         limit = _WRITES if operation.writes else _READS
         if operation.service == "ec2":
             limit = _EC2_LIMITS.get(operation.name, limit)
-        return self._buckets.setdefault(operation, Bucket(*limit, self._clock))
+        return self._buckets.setdefault(operation, TokenBucket(*limit, self._clock))

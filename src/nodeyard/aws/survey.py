@@ -1,10 +1,10 @@
-"""Everything that a cluster's live groups launch, whoever made them. Nothing here writes."""
+"""Reads a cluster's live groups and what they launch, whoever created them, for `import`."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from nodeyard.aws import estate, listings, parsing
+from nodeyard.aws import listings, parsing, unmanaged
 from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.errors import AccessDenied
@@ -66,9 +66,9 @@ def survey(aws: Aws, cluster: str) -> Survey:
     attachments, denied = _attachments(
         aws, [each.name for each in (*own, *backing) if each.state == "active"]
     )
-    versions = estate.versions(aws, {group.template for group in launching if group.template})
+    versions = unmanaged.versions(aws, {group.template for group in launching if group.template})
     names = {group.launch_configuration for group in own if group.launch_configuration}
-    configurations = estate.configurations(aws, names)
+    configurations = unmanaged.configurations(aws, names)
     sampled = {group.live[0].id: group.name for group in groups if group.live}
     samples = {
         sampled[item["InstanceId"]]: item
@@ -92,8 +92,8 @@ def survey(aws: Aws, cluster: str) -> Survey:
         denied=denied,
         configurations=configurations,
         versions=versions,
-        security_groups=estate.security_groups(aws, subnets) if configurations else {},
-        vpcs=estate.vpc_ids(aws, subnets),
+        security_groups=unmanaged.security_groups(aws, subnets) if configurations else {},
+        vpcs=unmanaged.vpc_ids(aws, subnets),
         samples=samples,
         images=images,
     )

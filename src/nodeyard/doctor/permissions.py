@@ -40,7 +40,7 @@ def dry_runs(site: Site, pool: Pool) -> Findings:
         return
     for operation, params in _rehearsals(site, desired):
         try:
-            site.aws.rehearse(operation, **params)
+            site.aws.dry_run(operation, **params)
         except AccessDenied as error:
             yield failed(str(error), ATTACH)
         except RetryLater:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from nodeyard.aws import estate
+from nodeyard.aws import unmanaged
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
 from nodeyard.errors import NodeyardError, Refused, Unfinished
@@ -32,12 +32,14 @@ class Migrator:
 
     def plan(self) -> MigrationPlan:
         aws = self._aws
-        groups = estate.groups(aws)
+        groups = unmanaged.groups(aws)
         chosen = moves.select(self._request, groups, aws.region)
-        templates = estate.migrated_templates(aws)
+        templates = unmanaged.migrated_templates(aws)
         refs = {group.template for group in chosen if group.template and group.template.id in templates}
         names = {group.launch_configuration for group in chosen if group.launch_configuration}
-        configurations = estate.configurations(aws, names | {templates[ref.id].configuration for ref in refs})
+        configurations = unmanaged.configurations(
+            aws, names | {templates[ref.id].configuration for ref in refs}
+        )
         by_name = any(
             not each.startswith("sg-")
             for configuration in configurations.values()
@@ -48,8 +50,8 @@ class Migrator:
             groups=groups,
             configurations=configurations,
             templates=templates,
-            versions=estate.versions(aws, refs) if self._request.revert else {},
-            security_groups=estate.security_groups(aws, subnets) if by_name else {},
+            versions=unmanaged.versions(aws, refs) if self._request.revert else {},
+            security_groups=unmanaged.security_groups(aws, subnets) if by_name else {},
         )
         return moves.plan(self._request, chosen, seen)
 
@@ -96,9 +98,9 @@ class Migrator:
     def _checked_template(self, move: Move) -> TemplateRef:
         """No group is pointed at a template until that has been seen to be the conversion."""
         what = f"launch template {move.template}"
-        (found,) = self._read_back(what, lambda: estate.migrated_templates(self._aws, move.template))
+        (found,) = self._read_back(what, lambda: unmanaged.migrated_templates(self._aws, move.template))
         ref = TemplateRef(found, "1")
-        version = self._read_back(f"version 1 of {what}", lambda: estate.versions(self._aws, [ref]))[ref]
+        version = self._read_back(f"version 1 of {what}", lambda: unmanaged.versions(self._aws, [ref]))[ref]
         if fields := moves.unlike(move.data, version.data):
             raise Refused(
                 f"{what} differs from the launch configuration in {', '.join(fields)}, "
@@ -108,7 +110,7 @@ class Migrator:
         return ref
 
     def _source(self, name: str) -> Source:
-        group = estate.groups(self._aws, AutoScalingGroupNames=[name]).get(name)
+        group = unmanaged.groups(self._aws, AutoScalingGroupNames=[name]).get(name)
         return (group.launch_configuration or group.template) if group else None
 
     def _read_back(self, what: str, read: Callable[[], Found]) -> Found:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from nodeyard.aws import estate, listings, parsing
+from nodeyard.aws import listings, parsing, unmanaged
 from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.errors import Problem, SpecError
@@ -95,7 +95,7 @@ def _detached_templates(aws: Aws, subject: Subject) -> tuple[str, ...]:
 
 def _adopted_templates(aws: Aws, nodegroups: list[Json]) -> Iterator[AdoptedTemplate]:
     refs = {ref for item in nodegroups if (ref := parsing.nodegroup(item, None, None).template)}
-    for ref, version in sorted(estate.versions(aws, refs).items(), key=lambda each: each[0].id):
+    for ref, version in sorted(unmanaged.versions(aws, refs).items(), key=lambda each: each[0].id):
         data = version.data
         groups = [group for each in data.get("NetworkInterfaces", ()) for group in each.get("Groups", ())]
         yield AdoptedTemplate(ref.id, (*data.get("SecurityGroupIds", ()), *groups), data.get("KeyName"))
@@ -112,13 +112,13 @@ def _legacy(aws: Aws, subject: Subject) -> dict[str, Legacy]:
         if name not in groups
     )
     # A group that is migrated already still needs its configuration, for --revert and for the deletion.
-    migrated = {key: each.configuration for key, each in estate.migrated_templates(aws).items()}
+    migrated = {key: each.configuration for key, each in unmanaged.migrated_templates(aws).items()}
     sources = {
         name: source
         for name, group in groups.items()
         if (source := group.launch_configuration or migrated.get(group.template.id if group.template else ""))
     }
-    found = estate.configurations(aws, set(sources.values()))
+    found = unmanaged.configurations(aws, set(sources.values()))
     return {
         name: _launched_by(aws, groups[name], found[each]) for name, each in sources.items() if each in found
     }
@@ -128,7 +128,7 @@ def _launched_by(aws: Aws, group: ScalingGroup, configuration: Any) -> Legacy:
     named, profile = configuration.get("SecurityGroups", ()), configuration.get("IamInstanceProfile")
     ids = {each for each in named if each.startswith("sg-")}
     if wanted_names := set(named) - ids if named else {"default"}:
-        in_vpc = estate.security_groups(aws, group.subnet_ids[:1]).values()
+        in_vpc = unmanaged.security_groups(aws, group.subnet_ids[:1]).values()
         ids |= {each.id for groups in in_vpc for each in groups if each.name in wanted_names}
     return Legacy(
         configuration["LaunchConfigurationName"],

@@ -1,4 +1,4 @@
-"""The three ways into a cluster. None sends a request: a bad credential shows at first use."""
+"""The three ways to connect to a cluster. None sends a request, so a bad credential fails at first use."""
 
 import base64
 import os
@@ -11,16 +11,16 @@ from nodeyard.clock import Clock
 from nodeyard.errors import KubernetesError, NodeyardError
 from nodeyard.kube import kubeconfig
 from nodeyard.kube.cluster import Kubernetes
-from nodeyard.kube.connection import Connection, Credential, Endpoint, Login
-from nodeyard.kube.plugins import PluginLogin
+from nodeyard.kube.connection import Connection, Credential, CredentialProvider, Endpoint
+from nodeyard.kube.plugins import ExecCredentialProvider
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
 def from_eks(endpoint: str, certificate_base64: str, token: Callable[[], str]) -> Kubernetes:
-    """`token` is asked at every request, and sees to its own renewal."""
+    """`token` is called for every request, and must renew the token itself."""
 
-    def login(_rejected: Credential | None) -> Credential:
+    def get_credential(_rejected: Credential | None) -> Credential:
         try:
             return Credential(token())
         except NodeyardError:
@@ -34,7 +34,7 @@ def from_eks(endpoint: str, certificate_base64: str, token: Callable[[], str]) -
         certificate = base64.b64decode(certificate_base64)
     except ValueError as error:
         raise KubernetesError(f"the certificate authority of {endpoint} is not base64") from error
-    return Kubernetes(Connection(Endpoint(endpoint, certificate), login))
+    return Kubernetes(Connection(Endpoint(endpoint, certificate), get_credential))
 
 
 def from_kubeconfig(
@@ -52,11 +52,11 @@ def from_kubeconfig(
         tls_server_name=cluster.tls_server_name,
         proxy=cluster.proxy_url,
     )
-    login = _stored_login(user, folder)
+    get_credential = _static_credentials(user, folder)
     if user.exec and not (user.token or user.token_file):
-        told = replace(cluster, certificate_authority="", certificate_authority_data=authority)
-        login = PluginLogin(user.exec, told, folder, clock or Clock())
-    return Kubernetes(Connection(endpoint, login), namespace)
+        cluster_info = replace(cluster, certificate_authority="", certificate_authority_data=authority)
+        get_credential = ExecCredentialProvider(user.exec, cluster_info, folder, clock or Clock())
+    return Kubernetes(Connection(endpoint, get_credential), namespace)
 
 
 def in_cluster(service_account: Path = SERVICE_ACCOUNT) -> Kubernetes:
@@ -66,19 +66,21 @@ def in_cluster(service_account: Path = SERVICE_ACCOUNT) -> Kubernetes:
         raise KubernetesError("not running in a pod (KUBERNETES_SERVICE_HOST is not set); pass --kubeconfig")
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     endpoint = Endpoint(server, _contents(service_account, "ca.crt"))
-    login = _stored_login(kubeconfig.User(token_file="token"), service_account)
-    return Kubernetes(Connection(endpoint, login), _contents(service_account, "namespace").decode().strip())
+    get_credential = _static_credentials(kubeconfig.User(token_file="token"), service_account)
+    return Kubernetes(
+        Connection(endpoint, get_credential), _contents(service_account, "namespace").decode().strip()
+    )
 
 
-def _stored_login(user: kubeconfig.User, folder: Path) -> Login:
-    def login(_rejected: Credential | None) -> Credential:
+def _static_credentials(user: kubeconfig.User, folder: Path) -> CredentialProvider:
+    def get_credential(_rejected: Credential | None) -> Credential:
         # Files are read at every request, because tokens and certificates are rotated in place.
         token = _contents(folder, user.token_file).decode(errors="replace") or user.token
         certificate = user.client_certificate_data or _contents(folder, user.client_certificate)
         key = user.client_key_data or _contents(folder, user.client_key)
         return Credential(token.strip(), (certificate + b"\n" + key).strip())
 
-    return login
+    return get_credential
 
 
 def _contents(folder: Path, name: str) -> bytes:

@@ -22,7 +22,7 @@ _TIMEOUT = httpx.Timeout(35, connect=5)
 _WATCH_TIMEOUT = httpx.Timeout(35, connect=5, read=WATCH_SECONDS + 30)
 
 
-class Rejected(KubernetesError):
+class ApiError(KubernetesError):
     """The server answered with an error."""
 
     def __init__(self, action: str, server: str, response: httpx.Response) -> None:
@@ -30,7 +30,7 @@ class Rejected(KubernetesError):
         try:
             self.status = msgspec.json.decode(response.content, type=Status)
         except msgspec.DecodeError:
-            self.status = Status()  # A proxy's page, which may echo the request, so it is not quoted.
+            self.status = Status()  # A proxy's error page may echo the request, so it is not quoted.
         cause = self.status.message or response.reason_phrase
         if self.code == httpx.codes.UNAUTHORIZED:
             cause = "the credentials have expired, or the cluster does not know them"
@@ -45,13 +45,13 @@ class Rejected(KubernetesError):
         return "KubernetesRefused"
 
     @property
-    def absent(self) -> bool:
-        """Kubernetes itself says that there is no such object. Some other server's 404 does not count."""
+    def not_found(self) -> bool:
+        """Whether Kubernetes itself says that there is no such object. A proxy's 404 does not count."""
         return self.status.reason == "NotFound"
 
 
 class Api:
-    """`action` completes "could not ..." in an error."""
+    """Each method takes an `action`, such as "list nodes", which follows "could not" in its errors."""
 
     def __init__(self, connection: Connection, timeout: httpx.Timeout = _TIMEOUT) -> None:
         self._server = connection.endpoint.server
@@ -59,23 +59,23 @@ class Api:
             base_url=self._server, transport=connection, timeout=timeout, headers={"User-Agent": "nodeyard"}
         )
 
-    def find(self, action: str, path: str, kind: type[T]) -> T | None:
+    def get(self, action: str, path: str, kind: type[T]) -> T | None:
         try:
             return self._decode(action, self._request(action, "GET", path), kind)
-        except Rejected as error:
-            if error.absent:
+        except ApiError as error:
+            if error.not_found:
                 return None
             raise
 
-    def each(self, action: str, path: str, page_type: type[Page[T]], fields: str = "") -> Iterator[T]:
-        """Holds one page at a time."""
+    def items(self, action: str, path: str, page_type: type[Page[T]], fields: str = "") -> Iterator[T]:
+        """Yields every item of a collection, and keeps only one page in memory."""
         params = {"limit": str(PAGE_SIZE), "fieldSelector": fields}
         while True:
             page = self._decode(action, self._request(action, "GET", path, params=params), page_type)
             yield from page.items
-            if not page.metadata.next_page:
+            if not page.metadata.continue_token:
                 return
-            params["continue"] = page.metadata.next_page
+            params["continue"] = page.metadata.continue_token
 
     def watch(self, action: str, path: str, kind: type[T]) -> Iterator[tuple[str, T]]:
         """Yields every object and then every change, each with its event's type.
@@ -91,7 +91,7 @@ class Api:
             ):
                 if not response.is_success:
                     response.read()
-                    raise Rejected(action, self._server, response)
+                    raise ApiError(action, self._server, response)
                 for line in _lines(response.iter_bytes()):
                     event = self._decode(action, line, WatchEvent)
                     if event.type == "ERROR":
@@ -109,11 +109,11 @@ class Api:
         self._request(action, method, path, json=body, headers={"Content-Type": media})
 
     def try_write(self, action: str, method: str, path: str, body: dict[str, Any]) -> bool:
-        """False if someone else made, changed or deleted the object first."""
+        """Returns False if someone else created, changed or deleted the object first."""
         try:
             self.write(action, method, path, body)
-        except Rejected as error:
-            if error.code == httpx.codes.CONFLICT or (error.absent and method != "POST"):
+        except ApiError as error:
+            if error.code == httpx.codes.CONFLICT or (error.not_found and method != "POST"):
                 return False
             raise
         return True
@@ -123,10 +123,10 @@ class Api:
             try:
                 response = self._http.request(method, path, **options)
             except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
-                # Load balancers drop idle connections. Every write has a precondition, so can be repeated.
+                # Load balancers drop idle connections. Writes have preconditions, so a retry is safe.
                 response = self._http.request(method, path, **options)
         if not response.is_success:
-            raise Rejected(action, self._server, response)
+            raise ApiError(action, self._server, response)
         return response.content
 
     @contextmanager

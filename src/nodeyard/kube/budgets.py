@@ -1,12 +1,12 @@
-"""Which disruption budgets would refuse an eviction: the API server's decision, predicted for the plan."""
+"""Predicts, for the plan, which disruption budgets would make the API server refuse an eviction."""
 
 from collections.abc import Iterable, Mapping
 
-from nodeyard.kube.objects import READY, Budget, PodObject, Requirement, Selector
+from nodeyard.kube.objects import READY, Budget, PodObject, Selector, SelectorRequirement
 
 
 def blocking(pod: PodObject, budgets: Iterable[Budget]) -> tuple[str, ...]:
-    """The namespace/name of each that would refuse, among the budgets of the pod's namespace."""
+    """Given the budgets of the pod's namespace, returns the namespace/name of each that blocks it."""
     if pod.status.phase == "Pending" or pod.metadata.deletion_timestamp:
         return ()
     covering = [budget for budget in budgets if _selects(budget.spec.selector, pod.metadata.labels)]
@@ -27,7 +27,7 @@ def _allows(budget: Budget, pod: PodObject) -> bool:
 
 
 def _selects(selector: Selector | None, labels: Mapping[str, str]) -> bool:
-    """No selector selects no pod, and an empty one selects them all."""
+    """A missing selector matches no pod, and an empty selector matches every pod."""
     return (
         selector is not None
         and selector.match_labels.items() <= labels.items()
@@ -35,7 +35,7 @@ def _selects(selector: Selector | None, labels: Mapping[str, str]) -> bool:
     )
 
 
-def _meets(requirement: Requirement, labels: Mapping[str, str]) -> bool:
+def _meets(requirement: SelectorRequirement, labels: Mapping[str, str]) -> bool:
     value = labels.get(requirement.key)
     return {
         "In": value in requirement.values,

@@ -29,15 +29,15 @@ class Credential:
     """A client certificate and its key, as PEM."""
 
 
-class Login(Protocol):
+class CredentialProvider(Protocol):
     def __call__(self, rejected: Credential | None, /) -> Credential:
         """The credential to use now. `rejected` is one that the server has just turned down."""
 
 
 class Connection(httpx.BaseTransport):
-    """Thread-safe."""
+    """A thread-safe transport, which tries once more with a fresh credential after a 401."""
 
-    def __init__(self, endpoint: Endpoint, login: Login) -> None:
+    def __init__(self, endpoint: Endpoint, get_credential: CredentialProvider) -> None:
         try:
             url = httpx.URL(endpoint.server)
         except httpx.InvalidURL:
@@ -48,18 +48,20 @@ class Connection(httpx.BaseTransport):
             )
         self.endpoint = endpoint
         # Like kubectl, send no credential in the clear. Plain HTTP serves for `kubectl proxy`.
-        self._login: Login = login if url.scheme == "https" else lambda _: Credential()
+        self._get_credential: CredentialProvider = (
+            get_credential if url.scheme == "https" else lambda _: Credential()
+        )
         self._lock = threading.Lock()
         self._key_pair = b""
         self._client = self._open(b"")
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        credential = self._login(None)
+        credential = self._get_credential(None)
         response = self._send(request, credential)
         if response.status_code != httpx.codes.UNAUTHORIZED:
             return response
         response.close()
-        return self._send(request, self._login(credential))
+        return self._send(request, self._get_credential(credential))
 
     def close(self) -> None:
         self._client.close()
@@ -80,17 +82,17 @@ class Connection(httpx.BaseTransport):
         return client.send(request, stream=True)
 
     def _open(self, key_pair: bytes) -> httpx.Client:
-        context = _trusting(self.endpoint)
+        context = _tls_context(self.endpoint)
         if key_pair:
-            _identify(context, key_pair)
+            _load_client_certificate(context, key_pair)
         try:
             return httpx.Client(verify=context, proxy=self.endpoint.proxy or None)
         except (ValueError, ImportError, httpx.InvalidURL):
             raise KubernetesError("the proxy for Kubernetes is not an http:// or https:// address") from None
 
 
-def _trusting(endpoint: Endpoint) -> ssl.SSLContext:
-    # Not the default context: from Python 3.13 its strict checks reject older clusters' authorities.
+def _tls_context(endpoint: Endpoint) -> ssl.SSLContext:
+    # From Python 3.13, the default context rejects the certificate authorities of older clusters.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     if endpoint.certificate is not None:
@@ -106,9 +108,9 @@ def _trusting(endpoint: Endpoint) -> ssl.SSLContext:
     return context
 
 
-def _identify(context: ssl.SSLContext, key_pair: bytes) -> None:
+def _load_client_certificate(context: ssl.SSLContext, key_pair: bytes) -> None:
     try:
-        with tempfile.NamedTemporaryFile() as file:  # ssl reads keys only from files. This one is private.
+        with tempfile.NamedTemporaryFile() as file:  # ssl needs a file, which only this user can read.
             file.write(key_pair)
             file.flush()
             context.load_cert_chain(file.name, password="")

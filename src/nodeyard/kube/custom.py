@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from nodeyard.errors import KubernetesError
-from nodeyard.kube.api import Api, Rejected
+from nodeyard.kube.api import Api, ApiError
 from nodeyard.kube.cluster import Kubernetes
-from nodeyard.kube.objects import Fields, Metadata, Page
+from nodeyard.kube.objects import ApiModel, Metadata, Page
 from nodeyard.spec import API_VERSION
 from nodeyard.spec.crds import plural
 from nodeyard.state.digest import digest
@@ -19,7 +19,7 @@ class CustomMetadata(Metadata, frozen=True):
     finalizers: tuple[str, ...] = ()
 
 
-class CustomObject(Fields, frozen=True):
+class CustomObject(ApiModel, frozen=True):
     kind: str
     metadata: CustomMetadata
     spec: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -46,10 +46,10 @@ class CustomObjects:
         self._api = Api(kubernetes.connection)
 
     def list(self, kind: str) -> Iterator[CustomObject]:
-        return self._api.each(f"list {plural(kind)}", _collection(kind), Page[CustomObject])
+        return self._api.items(f"list {plural(kind)}", _collection(kind), Page[CustomObject])
 
     def watch(self, kind: str) -> Iterator[tuple[CustomObject, bool]]:
-        """Every object, then every change, each with whether it is gone. It may end, or break."""
+        """Yields every object and then every change, with whether it was deleted. It may end or raise."""
         try:
             for change, item in self._api.watch(f"watch {plural(kind)}", _collection(kind), CustomObject):
                 yield item, change == "DELETED"
@@ -72,12 +72,12 @@ class CustomObjects:
         ]
         try:
             self._api.write(f"set the status of {item}", "PATCH", f"{_path(item)}/status", patch)
-        except Rejected as error:
-            if not error.absent:
+        except ApiError as error:
+            if not error.not_found:
                 raise
 
     def record(self, item: CustomObject, reason: str, message: str, now: float, *, warning: bool) -> None:
-        """An event is named for what it says, so the server drops a repeat, whichever replica sends it."""
+        """Names the event after its content, so that the server drops a repeat from any replica."""
         metadata = item.metadata
         suffix = digest(metadata.uid, metadata.generation, reason, message)
         event = {

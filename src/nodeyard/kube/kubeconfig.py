@@ -12,16 +12,16 @@ from nodeyard.errors import KubernetesError
 T = TypeVar("T")
 
 
-class Variable(Struct):
+class ExecEnvVar(Struct):
     name: str
     value: str
 
 
-class Plugin(Struct, rename="camel"):
+class ExecConfig(Struct, rename="camel"):
     api_version: str
     command: str
     args: list[str] | None = None
-    env: list[Variable] | None = None
+    env: list[ExecEnvVar] | None = None
     install_hint: str = ""
     provide_cluster_info: bool = False
     interactive_mode: str = "IfAvailable"
@@ -34,7 +34,7 @@ class User(Struct, rename="kebab"):
     client_certificate_data: bytes = b""
     client_key: str = ""
     client_key_data: bytes = b""
-    exec: Plugin | None = None
+    exec: ExecConfig | None = None
     auth_provider: Any = None
     username: str = ""
     impersonate: str = field(name="as", default="")
@@ -72,7 +72,7 @@ def read(path: Path, context_name: str | None) -> tuple[Cluster, User, str]:
         context = _entry(document.contexts, "context", name, _Context)
         cluster = _entry(document.clusters, "cluster", context.cluster, Cluster)
         user = _entry(document.users, "user", context.user, User) if context.user else User()
-        # Ignoring one of these would act as somebody other than the user meant.
+        # If one of these were ignored, requests would be made as the wrong user.
         for key, value in (
             ("auth-provider", user.auth_provider),
             ("username", user.username),

@@ -8,15 +8,15 @@ import httpx2 as httpx
 
 from nodeyard.kube.api import Api
 from nodeyard.kube.cluster import Kubernetes
-from nodeyard.kube.objects import Fields, Metadata
+from nodeyard.kube.objects import ApiModel, Metadata
 
 
-class LeaseSpec(Fields, frozen=True):
+class LeaseSpec(ApiModel, frozen=True):
     holder_identity: str = ""
     lease_duration_seconds: int = 0
 
 
-class LeaseObject(Fields, frozen=True):
+class LeaseObject(ApiModel, frozen=True):
     metadata: Metadata
     spec: LeaseSpec = LeaseSpec()
 
@@ -31,15 +31,15 @@ class Lease:
         self._path = f"{self._collection}/{quote(name, safe='')}"
 
     def read(self) -> LeaseObject | None:
-        return self._api.find(f"read Lease {self._name}", self._path, LeaseObject)
+        return self._api.get(f"read Lease {self._name}", self._path, LeaseObject)
 
     def write(self, seen: LeaseObject | None, holder: str) -> bool:
-        """False if it is no longer as it was seen. An empty holder gives it up."""
+        """Returns False if the Lease has changed since `seen`. An empty holder releases it."""
         action = f"write Lease {self._name}"
         spec = {
             "holderIdentity": holder,
             "leaseDurationSeconds": math.ceil(self.seconds),
-            "renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),  # refused without a fraction
+            "renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),  # A fraction is required.
         }
         if seen is None:
             return self._api.try_write(

@@ -11,16 +11,16 @@ from msgspec import Raw, Struct, field
 Item = TypeVar("Item")
 
 
-class Fields(Struct, rename="camel", frozen=True):
-    """Python names for camelCase JSON."""
+class ApiModel(Struct, rename="camel", frozen=True):
+    """A base class that maps snake_case attributes to camelCase JSON."""
 
 
-class Owner(Fields, frozen=True):
+class Owner(ApiModel, frozen=True):
     kind: str
     controller: bool = False
 
 
-class Metadata(Fields, frozen=True):
+class Metadata(ApiModel, frozen=True):
     name: str
     namespace: str = ""
     uid: str = ""
@@ -33,7 +33,7 @@ class Metadata(Fields, frozen=True):
     deletion_timestamp: datetime | None = None
 
 
-class Condition(Fields, frozen=True):
+class Condition(ApiModel, frozen=True):
     type: str
     status: str
 
@@ -41,105 +41,105 @@ class Condition(Fields, frozen=True):
 READY = Condition("Ready", "True")
 
 
-class NodeSpec(Fields, frozen=True):
+class NodeSpec(ApiModel, frozen=True):
     provider_id: str = field(name="providerID", default="")
     unschedulable: bool = False
 
 
-class NodeInfo(Fields, frozen=True):
+class NodeInfo(ApiModel, frozen=True):
     kubelet_version: str = ""
 
 
-class NodeStatus(Fields, frozen=True):
+class NodeStatus(ApiModel, frozen=True):
     conditions: tuple[Condition, ...] = ()
     node_info: NodeInfo = NodeInfo()
 
 
-class NodeObject(Fields, frozen=True):
+class NodeObject(ApiModel, frozen=True):
     metadata: Metadata
     spec: NodeSpec = NodeSpec()
     status: NodeStatus = NodeStatus()
 
 
-class Toleration(Fields, frozen=True):
+class Toleration(ApiModel, frozen=True):
     key: str = ""
     effect: str = ""
 
 
-class PodSpec(Fields, frozen=True):
+class PodSpec(ApiModel, frozen=True):
     node_name: str = ""
     tolerations: tuple[Toleration, ...] = ()
 
 
-class PodStatus(Fields, frozen=True):
+class PodStatus(ApiModel, frozen=True):
     phase: str = ""
     conditions: tuple[Condition, ...] = ()
 
 
-class PodObject(Fields, frozen=True):
+class PodObject(ApiModel, frozen=True):
     metadata: Metadata
     spec: PodSpec = PodSpec()
     status: PodStatus = PodStatus()
 
 
-class Requirement(Fields, frozen=True):
+class SelectorRequirement(ApiModel, frozen=True):
     key: str
     operator: str
     values: tuple[str, ...] = ()
 
 
-class Selector(Fields, frozen=True):
+class Selector(ApiModel, frozen=True):
     match_labels: dict[str, str] = {}
-    match_expressions: tuple[Requirement, ...] = ()
+    match_expressions: tuple[SelectorRequirement, ...] = ()
 
 
-class BudgetSpec(Fields, frozen=True):
+class BudgetSpec(ApiModel, frozen=True):
     selector: Selector | None = None
     unhealthy_pod_eviction_policy: str = ""
 
 
-class BudgetStatus(Fields, frozen=True):
+class BudgetStatus(ApiModel, frozen=True):
     observed_generation: int = 0
     disruptions_allowed: int = 0
     current_healthy: int = 0
     desired_healthy: int = 0
 
 
-class Budget(Fields, frozen=True):
+class Budget(ApiModel, frozen=True):
     metadata: Metadata
     spec: BudgetSpec = BudgetSpec()
     status: BudgetStatus = BudgetStatus()
 
 
-class Data(Fields, frozen=True):
+class DataObject(ApiModel, frozen=True):
     """A Secret or a ConfigMap."""
 
     data: dict[str, str] = {}
 
 
-class Cursor(Fields, frozen=True):
-    next_page: str = field(name="continue", default="")
+class ListMeta(ApiModel, frozen=True):
+    continue_token: str = field(name="continue", default="")
 
 
-class Page(Fields, Generic[Item], frozen=True):
+class Page(ApiModel, Generic[Item], frozen=True):
     items: list[Item]
-    metadata: Cursor
+    metadata: ListMeta
 
 
-class WatchEvent(Fields, frozen=True):
+class WatchEvent(ApiModel, frozen=True):
     type: str
     object: Raw
     """A Status if the type is ERROR, and otherwise the object that changed."""
 
 
-class Versioned(Fields, frozen=True):
+class Versioned(ApiModel, frozen=True):
     """Any object, of which only the metadata is read."""
 
     metadata: Metadata
 
 
-class Status(Fields, frozen=True):
-    """The API server's account of a failure."""
+class Status(ApiModel, frozen=True):
+    """The body of an error from the API server."""
 
     message: str = ""
     reason: str = ""

@@ -13,29 +13,29 @@ import msgspec
 from nodeyard.clock import Clock
 from nodeyard.errors import KubernetesError
 from nodeyard.kube.connection import Credential
-from nodeyard.kube.kubeconfig import Cluster, Plugin
-from nodeyard.kube.objects import Fields
+from nodeyard.kube.kubeconfig import Cluster, ExecConfig
+from nodeyard.kube.objects import ApiModel
 
 _VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 _RENEW_EARLY = 30
-_TIME_LIMIT = 120  # Long enough to sign in with a browser.
+_TIME_LIMIT = 120  # This leaves time to sign in with a browser.
 
 
-class _Issued(Fields, frozen=True):
+class _ExecCredentialStatus(ApiModel, frozen=True):
     token: str = ""
     client_certificate_data: str = ""
     client_key_data: str = ""
     expiration_timestamp: datetime | None = None
 
 
-class _Output(Fields, frozen=True):
-    status: _Issued
+class _ExecCredential(ApiModel, frozen=True):
+    status: _ExecCredentialStatus
 
 
-class PluginLogin:
+class ExecCredentialProvider:
     """Runs the plugin at first use, and again when its credential expires or is rejected."""
 
-    def __init__(self, plugin: Plugin, cluster: Cluster, folder: Path, clock: Clock) -> None:
+    def __init__(self, plugin: ExecConfig, cluster: Cluster, folder: Path, clock: Clock) -> None:
         if plugin.api_version not in _VERSIONS:
             raise KubernetesError(
                 f"exec plugin {plugin.command} has apiVersion {plugin.api_version}; use v1 or v1beta1"
@@ -88,14 +88,14 @@ class PluginLogin:
         except subprocess.TimeoutExpired:
             raise self._failure(f"did not finish in {_TIME_LIMIT} seconds") from None
         if result.returncode:
-            # Only the last line: earlier ones may be a debug log, with secrets in it.
-            complaint = (result.stderr or b"").decode(errors="replace").strip().rpartition("\n")[2]
-            raise self._failure(f"exited with status {result.returncode}. {complaint}")
+            # Only the last line is shown, because earlier ones may be a debug log that holds secrets.
+            last_line = (result.stderr or b"").decode(errors="replace").strip().rpartition("\n")[2]
+            raise self._failure(f"exited with status {result.returncode}. {last_line}")
         return result.stdout
 
-    def _parse(self, output: bytes) -> _Issued:
+    def _parse(self, output: bytes) -> _ExecCredentialStatus:
         try:
-            issued = msgspec.json.decode(output, type=_Output).status
+            issued = msgspec.json.decode(output, type=_ExecCredential).status
         except msgspec.DecodeError as error:
             raise self._failure(f"did not print an ExecCredential: {error}") from None
         if not issued.token and not issued.client_certificate_data:

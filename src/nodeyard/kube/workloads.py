@@ -1,4 +1,4 @@
-"""From Kubernetes's objects to the model's nodes and pods."""
+"""Converts Kubernetes objects to the model's nodes and pods."""
 
 import re
 from collections import defaultdict
@@ -32,7 +32,7 @@ def pods_to_move(
         by_namespace[budget.metadata.namespace].append(budget)
     found: dict[str, list[Pod]] = {name: [] for name in node_names}
     for pod in unfinished:
-        if pod.spec.node_name in found and not _belongs_to_node(pod):
+        if pod.spec.node_name in found and not _is_daemon_or_mirror(pod):
             found[pod.spec.node_name].append(_pod(pod, by_namespace[pod.metadata.namespace]))
     return {name: tuple(pods) for name, pods in found.items()}
 
@@ -68,7 +68,7 @@ def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
     )
 
 
-def _belongs_to_node(pod: PodObject) -> bool:
+def _is_daemon_or_mirror(pod: PodObject) -> bool:
     return "kubernetes.io/config.mirror" in pod.metadata.annotations or any(
         owner.controller and owner.kind == "DaemonSet" for owner in pod.metadata.owner_references
     )

@@ -1,4 +1,4 @@
-"""Reads of groups that are not nodeyard's, for migration and import. Each kind of thing is listed once."""
+"""Bulk reads of the groups that nodeyard does not manage, for migration and import."""
 
 from collections.abc import Collection, Iterable
 
@@ -12,11 +12,10 @@ from nodeyard.model.resources import ScalingGroup, TemplateRef, Version
 from nodeyard.state.tags import MIGRATED_FROM
 
 _NAMES_A_CALL = 50
-_FEW_TEMPLATES = 3  # beyond this, one listing of the whole Region is cheaper than one for each
 
 
 def groups(aws: Aws, **selection: object) -> dict[str, ScalingGroup]:
-    """By name, without reading their instances."""
+    """Auto Scaling groups by name. Their instances are not read."""
     found = (parsing.scaling_group(item, {}, 0) for item in listings.groups(aws, **selection))
     return {group.name: group for group in found}
 
@@ -32,7 +31,7 @@ def configurations(aws: Aws, names: Collection[str]) -> dict[str, Configuration]
 
 
 def migrated_templates(aws: Aws, name: str | None = None) -> dict[str, MigratedTemplate]:
-    """By id."""
+    """The launch templates that a migration created, by id."""
     filters = {"tag-key": [MIGRATED_FROM]} | ({"launch-template-name": [name]} if name else {})
     return {
         item["LaunchTemplateId"]: MigratedTemplate(
@@ -43,9 +42,9 @@ def migrated_templates(aws: Aws, name: str | None = None) -> dict[str, MigratedT
 
 
 def versions(aws: Aws, refs: Collection[TemplateRef]) -> dict[TemplateRef, Version]:
-    """What these stand for, aliases included. One that is gone is left out."""
+    """Resolves each reference, including $Latest and $Default. A deleted version is left out."""
     found: dict[TemplateRef, Version] = {}
-    if len(refs) > _FEW_TEMPLATES:
+    if len(refs) > listings.FEW_TEMPLATES:
         for version in listings.versions(aws, Versions=["$Latest"]):
             found[version.ref] = found[TemplateRef(version.template_id, "$Latest")] = version
     rest = [ref for ref in refs if ref not in found]
