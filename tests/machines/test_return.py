@@ -89,6 +89,7 @@ def test_nothing_returns_unless_the_spec_asks_and_manual_mode_waits_for_roll(yar
     assert ec2.kinds() == {SPOT_A: 2}
 
 
+@pytest.mark.slow
 def test_a_return_killed_after_any_write_is_finished_by_a_rerun(yard, sandbox):
     for writes in itertools.count(1):
         sandbox.reset()

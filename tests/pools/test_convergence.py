@@ -1,5 +1,6 @@
 """Any valid spec, and any edit of it, converges: apply succeeds, and the next plan is empty."""
 
+import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
@@ -86,6 +87,7 @@ def edits(draw, pool_type, spec):
     return {name: value for name, value in edited.items() if name not in fixed} | kept
 
 
+@pytest.mark.slow
 @seed(1)
 @settings(
     max_examples=5,

@@ -5,9 +5,10 @@ import pytest
 import yaml
 
 from tests.support.edits import command, drained_by_nodeyard, each_type
+from tests.support.tiers import each_type_slow_except
 
 
-@each_type
+@each_type_slow_except("Machines")
 def test_the_plan_and_a_failed_drain_name_the_pod_the_budget_and_the_node(site, pool_type):
     yard = site.yard
     site.start(pool_type, rollout={"drainTimeout": "1m"})
@@ -31,7 +32,7 @@ def test_the_plan_and_a_failed_drain_name_the_pod_the_budget_and_the_node(site, 
     site.assert_at_rest(2)
 
 
-@each_type
+@each_type_slow_except("AutoScaling")
 def test_skip_leaves_the_blocked_node_in_service_and_replaces_the_rest(site, pool_type):
     site.start(pool_type, 3, rollout={"drainTimeout": "1m", "onBlocked": "Skip"})
     node = site.pin()
@@ -47,7 +48,7 @@ def test_skip_leaves_the_blocked_node_in_service_and_replaces_the_rest(site, poo
     site.assert_at_rest(3)
 
 
-@each_type
+@each_type_slow_except("Managed")
 def test_force_deletes_the_pod_only_after_the_timeout(site, clock, pool_type):
     site.start(pool_type, rollout={"drainTimeout": "2m", "onBlocked": "Force"})
     site.pin()

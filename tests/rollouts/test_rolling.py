@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.edits import NEVER_JOINS, command, drained_by_nodeyard, each_type, rolled_by_nodeyard
+from tests.support.tiers import each_type_slow_except
 from tests.support.yard import tags_of
 
 
@@ -173,7 +174,7 @@ def test_a_later_node_that_never_joins_stops_the_roll_short_of_an_outage(site):
     assert site.fewest_serving == 3
 
 
-@each_type
+@each_type_slow_except("AutoScaling")
 def test_new_nodes_are_shielded_and_a_scale_up_during_the_roll_is_kept(site, aws, pool_type):
     yard = site.yard
     site.start(pool_type, size={"min": 2, "desired": None}, rollout={"drainTimeout": "30s"})
@@ -197,7 +198,7 @@ def test_new_nodes_are_shielded_and_a_scale_up_during_the_roll_is_kept(site, aws
     site.assert_at_rest(4)
 
 
-@each_type
+@each_type_slow_except("Machines")
 def test_reverting_the_spec_midway_backs_out(site, pool_type):
     yard = site.yard
     site.start(pool_type, size={"min": 2, "desired": None}, rollout={"drainTimeout": "30s"})
