@@ -215,7 +215,7 @@ def scaling_group(item: Json, instances: Mapping[str, Instance], now: float) -> 
         ),
         capacity_rebalance=item.get("CapacityRebalance", False),
         load_balancer_names=tuple(sorted(item.get("LoadBalancerNames", ()))),
-        set_aside=tuple(
+        standby=tuple(
             each["InstanceId"]
             for each in item.get("Instances", ())
             if each["LifecycleState"].endswith("Standby")
@@ -255,7 +255,7 @@ def nodegroup(item: Json, backing: ScalingGroup | None, last_update: Update | No
         subnet_ids=tuple(sorted(item["subnets"])),
         target_group_arns=backing.target_group_arns if backing else (),
         load_balancer_names=backing.load_balancer_names if backing else (),
-        set_aside=backing.set_aside if backing else (),
+        standby=backing.standby if backing else (),
         role_arn=item["nodeRole"],
         capacity_type=item.get("capacityType", "ON_DEMAND"),
         ami_type=item.get("amiType", "CUSTOM"),

@@ -71,7 +71,7 @@ def offerings(site: Site, pool: Pool) -> Findings:
     for name in pool.instance_types:
         if missing := [zone for zone in zones if (name, zone) not in offered]:
             # A Machines pool walks on to the next zone. A group keeps trying the one that it lacks nodes in.
-            fatal = missing == zones or (pool.type != "Machines" and bare)
+            fatal = missing == zones or (pool.capabilities.uses_auto_scaling and bare)
             yield (failed if fatal else warning)(
                 f"{name} is not offered in {', '.join(missing)}",
                 "choose other instance types, or other subnets",
@@ -115,7 +115,7 @@ def _vcpu_quota(instance_type: str, *, spot: bool) -> str | None:
 
 
 def _scaling_groups(site: Site) -> Findings:
-    if pools := [pool for pool in site.cluster.pools if pool.type != "Machines"]:
+    if pools := [pool for pool in site.cluster.pools if pool.capabilities.uses_auto_scaling]:
         limits = site.call(operations.DESCRIBE_GROUP_LIMITS)
         needed = limits["NumberOfAutoScalingGroups"] + _new_groups(site, pools)
         quota = limits["MaxNumberOfAutoScalingGroups"]
@@ -123,7 +123,7 @@ def _scaling_groups(site: Site) -> Findings:
 
 
 def _node_groups(site: Site) -> Findings:
-    if pools := [pool for pool in site.cluster.pools if pool.type == "Managed"]:
+    if pools := [pool for pool in site.cluster.pools if pool.capabilities.run_by_eks]:
         needed = len(site.ask(questions.NodeGroupNames())) + _new_groups(site, pools)
         yield from _against_quota(site, "eks", _NODEGROUPS, needed, needed)
         largest = max(pool.spec.size.max for pool in pools)  # EKS refuses a maximum beyond the quota

@@ -27,7 +27,7 @@ def role(site: Site, pool: Pool) -> Findings:
         yield failed(f"account {site.subject.account} has no {what}", "create it, or correct the name")
         return
     name, ec2 = identity.role_arn.rpartition("/")[2], site.subject.principal("ec2")
-    if identity.profile_arn is None and pool.type != "Managed":
+    if identity.profile_arn is None and not pool.capabilities.run_by_eks:
         yield failed(
             f"role {name} is in no instance profile",
             f"aws iam create-instance-profile --instance-profile-name {name} && "
@@ -68,7 +68,7 @@ def access_entry(site: Site, pool: Pool) -> Findings:
         return
     arn = identity.role_arn
     if not site.control_plane.has_access_entries:
-        if pool.type != "Managed":  # EKS maps a node group's role itself
+        if not pool.capabilities.run_by_eks:  # EKS maps a node group's role itself
             yield unchecked(
                 "the cluster takes no access entries, and its aws-auth ConfigMap is not read",
                 f"see that aws-auth maps {arn}, or switch to the authentication mode API_AND_CONFIG_MAP",

@@ -21,7 +21,7 @@ def usable(site: Site, pool: Pool) -> Findings:
             yield failed(f"KMS key {name} is {key['KeyState']}", "enable it, or choose another")
         elif key.get("KeySpec", "SYMMETRIC_DEFAULT") != "SYMMETRIC_DEFAULT":
             yield failed(f"KMS key {name} is {key['KeySpec']}", "EBS takes only a symmetric encryption key")
-        elif pool.type != "Machines" and key.get("KeyManager") != "AWS":
+        elif pool.capabilities.uses_auto_scaling and key.get("KeyManager") != "AWS":
             policy = site.call(operations.GET_KEY_POLICY, KeyId=key["Arn"], PolicyName="default")["Policy"]
             role = keys.auto_scaling_role(site.subject)
             if missing := [

@@ -10,7 +10,6 @@ from nodeyard.errors import AccessDenied, AwsError, RetryLater
 from nodeyard.iam import scopes
 from nodeyard.model import operations, questions
 from nodeyard.model.operations import Operation
-from nodeyard.model.resources import NodeGroup
 from nodeyard.model.words import some
 from nodeyard.planning.resolve import discovery
 from nodeyard.planning.resolve.desired import Desired
@@ -97,7 +96,7 @@ def tags_for_the_policy(site: Site, pool: Pool) -> Findings:
         if bare:
             yield failed(_lacks(f"instance {some(bare)}", owned), _tag_command(bare, owned))
     for group in state.groups:
-        backing = group.backing if isinstance(group, NodeGroup) else None
+        backing = group.backing
         if backing and cluster not in (backing.tags.get(scopes.EKS_CLUSTER), backing.tags.get(tags.CLUSTER)):
             yield failed(
                 _lacks(f"Auto Scaling group {backing.name}", {scopes.EKS_CLUSTER: cluster}), "put it back"

@@ -57,7 +57,7 @@ def skew(site: Site, pool: Pool) -> Findings:
         yield failed(
             f"{what} {lag} minor versions behind {control_plane}; Kubernetes supports {_MAX_SKEW}", fix
         )
-    elif lag and pool.type == "Managed" and template.eks_supplies_image(pool) and not site.groups(pool):
+    elif lag and template.eks_supplies_image(pool) and not site.groups(pool):
         yield failed(f"EKS creates a node group only at {control_plane}, not {version}", fix)
     elif lag == _MAX_SKEW:
         yield warning(

@@ -21,7 +21,7 @@ def of(pool: Pool) -> list[str]:
 
 
 def used_by_groups(subject: Subject) -> list[str]:
-    return sorted({key for pool in subject.pools if pool.type != "Machines" for key in of(pool)})
+    return sorted({key for pool in subject.pools if pool.capabilities.uses_auto_scaling for key in of(pool)})
 
 
 def auto_scaling_role(subject: Subject) -> str:

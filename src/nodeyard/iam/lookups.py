@@ -33,7 +33,7 @@ def wanted(subject: Subject) -> Iterator[str]:
 
 def look_up(aws: Aws, subject: Subject) -> LookedUp:
     roles = {name: _role_of(aws, name) for name in _bare_profiles(subject)}
-    nodegroups = NodeGroups(aws, subject.cluster.name).describe(subject.adopted("Managed"))
+    nodegroups = NodeGroups(aws, subject.cluster.name).describe(subject.adopted_nodegroups)
     return LookedUp(
         security_groups=_security_groups(aws, subject),
         roles=roles,
@@ -102,7 +102,7 @@ def _adopted_templates(aws: Aws, nodegroups: list[Json]) -> Iterator[AdoptedTemp
 
 
 def _legacy(aws: Aws, subject: Subject) -> dict[str, Legacy]:
-    if not (names := {*subject.migrate, *subject.adopted("AutoScaling")}):
+    if not (names := {*subject.migrate, *subject.adopted_scaling_groups}):
         return {}
     items = listings.groups_named(aws, names)
     groups = {item["AutoScalingGroupName"]: parsing.scaling_group(item, {}, 0) for item in items}

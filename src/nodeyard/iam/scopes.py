@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from nodeyard.iam import keys
 from nodeyard.iam.statements import Conditions, Reach, literal
-from nodeyard.iam.subject import Subject, launches_fleets, launches_spot
+from nodeyard.iam.subject import Subject, launches_fleets
 from nodeyard.model.permissions import Scope
-from nodeyard.spec import Placement, Pool, Selector
+from nodeyard.spec import Placement, Pool, Selector, uses_spot
 from nodeyard.state import tags
 from nodeyard.state.tags import MIGRATED_FROM, MIGRATED_GROUP
 
@@ -110,15 +110,15 @@ def _account(subject: Subject) -> Bound:
     linked = [
         role
         for needed, role in (
-            (subject.has("AutoScaling", "Managed"), ("autoscaling", "AWSServiceRoleForAutoScaling")),
-            (subject.has("Managed"), nodegroups),
-            (any(map(launches_spot, pools)), ("spot", "AWSServiceRoleForEC2Spot")),
+            (subject.uses_auto_scaling, ("autoscaling", "AWSServiceRoleForAutoScaling")),
+            (subject.has_nodegroups, nodegroups),
+            (any(map(uses_spot, pools)), ("spot", "AWSServiceRoleForEC2Spot")),
             (any(map(launches_fleets, pools)), ("ec2fleet", "AWSServiceRoleForEC2Fleet")),
         )
         if needed
     ]
     through_ec2 = f"ec2.{subject.cluster.region}.{subject.principal('ec2').removeprefix('ec2.')}"
-    machines = [pool for pool in pools if pool.type == "Machines"]
+    machines = [pool for pool in pools if not pool.capabilities.uses_auto_scaling]
     return {
         Scope.Region: [Reach(["*"], {("StringEquals", "aws:RequestedRegion"): [spec.region]})],
         Scope.AssumedRole: [Reach(_in_iam(subject, "role", [spec.assume_role_arn]))],
@@ -127,7 +127,7 @@ def _account(subject: Subject) -> Bound:
             Reach(_in_iam(subject, "instance-profile", (pool.node.instance_profile for pool in pools)))
         ],
         Scope.PassToEc2: _passed(
-            subject, _roles(subject, (each for each in pools if each.type != "Managed")), "ec2"
+            subject, _roles(subject, (each for each in pools if not each.capabilities.run_by_eks)), "ec2"
         ),
         Scope.PassToEks: _passed(subject, [] if spec.self_managed else roles, "eks"),
         Scope.ServiceRoles: [
@@ -182,9 +182,7 @@ def _ec2(subject: Subject) -> Bound:
         Scope.NewFleets: [Reach(_in_ec2(subject, "fleet/*", "instance/*", "volume/*"))],
         Scope.AtCreation: [Reach(templates + machines, new | creating)],
         Scope.SpotRequests: [
-            Reach(
-                _in_ec2(subject, "spot-instances-request/*") if any(map(launches_spot, subject.pools)) else []
-            )
+            Reach(_in_ec2(subject, "spot-instances-request/*") if any(map(uses_spot, subject.pools)) else [])
         ],
         Scope.LaunchInputs: [Reach(_anywhere(subject))],
         Scope.LaunchExtras: [Reach([arn for pool in subject.pools for arn in _extras(subject, pool)])],
@@ -193,10 +191,10 @@ def _ec2(subject: Subject) -> Bound:
         Scope.OwnMachines: [Reach(machines, own)],
         Scope.OwnInstances: [Reach(instances, own)],
         Scope.AdoptedMachines: [
-            Reach(instances, _tagged(tags.SCALING_GROUP, *subject.adopted("AutoScaling")) | unclaimed),
+            Reach(instances, _tagged(tags.SCALING_GROUP, *subject.adopted_scaling_groups) | unclaimed),
             Reach(
                 instances,
-                _tagged(tags.NODEGROUP, *subject.adopted("Managed"))
+                _tagged(tags.NODEGROUP, *subject.adopted_nodegroups)
                 | _tagged(EKS_CLUSTER, cluster)
                 | unclaimed,
             ),
@@ -264,8 +262,8 @@ def _scaling_groups(subject: Subject, *patterns: str) -> list[str]:
 def _groups(subject: Subject) -> Bound:
     stem = tags.resource_name(subject.cluster.name, "")[: -len(_DIGEST)]
     named, new = _scaling_groups(subject, f"{stem}*{_DIGEST}"), _own(subject, request=True)
-    backing = _scaling_groups(subject, "eks-*") if subject.has("Managed") else []
-    adopted = _scaling_groups(subject, *_named("", subject.adopted("AutoScaling")))
+    backing = _scaling_groups(subject, "eks-*") if subject.has_nodegroups else []
+    adopted = _scaling_groups(subject, *_named("", subject.adopted_scaling_groups))
     return {
         Scope.NewGroups: [Reach(named, new)],
         # Cluster "a-b" names its groups as "a" might. One that it detached keeps the autoscaler's tag.
@@ -291,7 +289,7 @@ def _eks(subject: Subject) -> Bound:
         ("ArnLike", "eks:principalArn"): _all_roles(subject),
         ("StringEquals", "eks:accessEntryType"): ["EC2_LINUX", "EC2_WINDOWS"],
     }
-    adopted = arns(*(f"nodegroup/{name}/{each}/*" for each in _named("", subject.adopted("Managed"))))
+    adopted = arns(*(f"nodegroup/{name}/{each}/*" for each in _named("", subject.adopted_nodegroups)))
     return {
         Scope.Cluster: [Reach(cluster)],
         Scope.NodeGroups: [Reach(nodegroups)],

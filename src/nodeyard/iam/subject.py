@@ -1,6 +1,6 @@
 """What a policy is made for: one cluster in one account, and what its holder is to do there."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -9,13 +9,7 @@ from botocore.exceptions import UnknownRegionError
 
 from nodeyard.errors import Problem, SpecError
 from nodeyard.model.permissions import Use
-from nodeyard.spec import Cluster, Pool, PoolType
-
-_TYPE_USES: dict[PoolType, tuple[Use, Use]] = {  # to plan, and to apply
-    "Managed": (Use.PLAN_MANAGED | Use.PLAN_GROUPS, Use.MANAGED),
-    "AutoScaling": (Use.PLAN_GROUPS, Use.AUTO_SCALING),
-    "Machines": (Use.PLAN, Use.MACHINES),
-}
+from nodeyard.spec import Cluster, Pool
 
 
 @dataclass(frozen=True)
@@ -81,11 +75,7 @@ class Subject:
         # A spec with no pools is the one that `import --from-aws` runs under.
         uses = Use.PLAN if self.pools else Use.PLAN | Use.PLAN_GROUPS | Use.IMPORT
         for pool in self.pools:
-            to_plan, to_apply = _TYPE_USES[pool.type]
-            if pool.spec.target_group_arns:
-                to_plan, to_apply = to_plan | Use.PLAN_TARGET_GROUPS, to_apply | Use.TARGET_GROUPS
-            if launches_fleets(pool):
-                to_apply |= Use.FLEETS
+            to_plan, to_apply = _uses_of(pool)
             uses |= to_plan if self.read_only else to_plan | to_apply
         for asked, use in (
             (self.operator, Use.OPERATOR),
@@ -108,23 +98,45 @@ class Subject:
     def service_role(self, service: str, name: str) -> str:
         return self.arn("iam", f"role/aws-service-role/{self.principal(service)}/{name}")
 
-    def adopted(self, pool_type: PoolType) -> list[str]:
-        return sorted(
-            {pool.spec.adopt.name for pool in self.pools if pool.spec.adopt and pool.type == pool_type}
-        )
+    @property
+    def adopted_nodegroups(self) -> list[str]:
+        return _adopted(pool for pool in self.pools if pool.capabilities.run_by_eks)
 
-    def has(self, *types: PoolType) -> bool:
-        return any(pool.type in types for pool in self.pools)
+    @property
+    def adopted_scaling_groups(self) -> list[str]:
+        return _adopted(pool for pool in self.pools if pool.capabilities.own_scaling_group)
+
+    @property
+    def has_nodegroups(self) -> bool:
+        return any(pool.capabilities.run_by_eks for pool in self.pools)
+
+    @property
+    def uses_auto_scaling(self) -> bool:
+        return any(pool.capabilities.uses_auto_scaling for pool in self.pools)
+
+
+def _adopted(pools: Iterable[Pool]) -> list[str]:
+    return sorted({pool.spec.adopt.name for pool in pools if pool.spec.adopt})
+
+
+def _uses_of(pool: Pool) -> tuple[Use, Use]:
+    """What it takes to plan this pool, and to apply it."""
+    can = pool.capabilities
+    to_plan = to_apply = Use.PLAN
+    for needed, plan_uses, apply_uses in (
+        (can.run_by_eks, Use.PLAN_MANAGED | Use.PLAN_GROUPS, Use.MANAGED),
+        (can.own_scaling_group, Use.PLAN_GROUPS, Use.AUTO_SCALING),
+        (not can.uses_auto_scaling, Use.PLAN, Use.MACHINES),
+        (launches_fleets(pool), Use.PLAN, Use.FLEETS),
+        (pool.spec.target_group_arns, Use.PLAN_TARGET_GROUPS, Use.TARGET_GROUPS),
+    ):
+        if needed:
+            to_plan, to_apply = to_plan | plan_uses, to_apply | apply_uses
+    return to_plan, to_apply
 
 
 def launches_fleets(pool: Pool) -> bool:
-    return pool.type == "Machines" and not pool.spec.fallback
-
-
-def launches_spot(pool: Pool) -> bool:
-    spec = pool.spec
-    markets = {spec.capacity_type, *(entry.capacity_type for entry in spec.fallback)}
-    return "Spot" in markets or (spec.mix is not None and spec.mix.on_demand_percent < 100)
+    return not pool.capabilities.uses_auto_scaling and not pool.spec.fallback
 
 
 @cache

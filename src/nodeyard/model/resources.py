@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
+from nodeyard.spec import POOL_TYPES, Capabilities, PoolType
 from nodeyard.state.records import Stamp
 from nodeyard.state.stored import Stored
 from nodeyard.state.tags import Tags
 
-PoolType = Literal["Managed", "AutoScaling", "Machines"]
 GroupState = Literal["active", "creating", "updating", "deleting", "failed"]
 
 EKS_EFFECTS = {
@@ -100,6 +100,15 @@ class Instance(Tagged):
         return self.state in ("shutting-down", "terminated")
 
 
+@dataclass(frozen=True, slots=True)
+class EksImage:
+    """The image of a node group whose template names none, so that EKS supplies it."""
+
+    ami_type: str
+    version: str
+    release: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Group(Tagged):
     """What launches a pool's nodes. A pool has two while one replaces the other."""
@@ -118,11 +127,23 @@ class Group(Tagged):
     subnet_ids: tuple[str, ...] = ()
     target_group_arns: tuple[str, ...] = ()
     load_balancer_names: tuple[str, ...] = ()
-    set_aside: tuple[str, ...] = ()  # instances in Standby, which are no part of the desired size
+    standby: tuple[str, ...] = ()  # Instances in Standby are no part of the desired size.
+    launch_configuration: str | None = None
+    weighted: bool = False  # Its size is counted in weights, and not in instances.
+    propagated: frozenset[str] = frozenset()  # The keys of the tags that it gives to new instances.
+    backing: "ScalingGroup | None" = None  # The Auto Scaling group that EKS runs for it.
 
     @property
+    def capabilities(self) -> Capabilities:
+        return POOL_TYPES[self.type]
+
+    @cached_property
     def live(self) -> tuple[Instance, ...]:
         return tuple(instance for instance in self.instances if not instance.dead)
+
+    @property
+    def eks_image(self) -> EksImage | None:
+        return None
 
     def source_of(self, instance: Instance) -> TemplateRef | None:
         return instance.template
@@ -131,12 +152,9 @@ class Group(Tagged):
 @dataclass(frozen=True, kw_only=True)
 class ScalingGroup(Group):
     type: ClassVar[PoolType] = "AutoScaling"
-    launch_configuration: str | None = None
     distribution: Mapping[str, Any] | None = None  # None without a mixed instances policy
     override_templates: tuple[TemplateRef, ...] = ()
-    weighted: bool = False
     by_requirements: bool = False
-    propagated: frozenset[str] = frozenset()
     rebalances_zones: bool = True
     capacity_rebalance: bool = False
     has_warm_pool: bool = False
@@ -169,7 +187,10 @@ class NodeGroup(Group):
     key_name: str | None = None
     issues: tuple[str, ...] = ()
     update: Update | None = None  # the one in progress, or the last one that this process saw start
-    backing: ScalingGroup | None = None
+
+    @property
+    def eks_image(self) -> EksImage | None:
+        return None if self.ami_type == "CUSTOM" else EksImage(self.ami_type, self.version, self.release)
 
     @property
     def rolling(self) -> bool:
@@ -199,6 +220,13 @@ class PoolState:
     @property
     def resources(self) -> tuple[Group | LaunchTemplate, ...]:
         return (*self.groups, *self.templates)
+
+    @property
+    def type(self) -> str:
+        """What it runs as. This names a pool that has left the spec."""
+        if self.groups:
+            return self.groups[0].type
+        return MachineSet.type if self.single else "launch template only"
 
     def template(self, name: str) -> LaunchTemplate | None:
         return next((template for template in self.templates if template.name == name), None)

@@ -38,8 +38,8 @@ class Order:
     @property
     def autoscaled(self) -> bool:
         """Whether it is a Machines pool whose size is left to the autoscaler."""
-        spec = self.pool.spec if self.pool and self.task == "apply" else None
-        return spec is not None and spec.type == "Machines" and spec.size.desired is None
+        pool = self.pool if self.task == "apply" else None
+        return pool is not None and not pool.capabilities.uses_auto_scaling and pool.spec.size.desired is None
 
     def within_bounds(self, size: int) -> int:
         return min(max(size, self.pool.spec.size.min), self.pool.spec.size.max) if self.pool else size

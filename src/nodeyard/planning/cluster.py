@@ -6,7 +6,6 @@ from typing import Any
 from nodeyard.errors import NodeyardError
 from nodeyard.model.plan import ClusterPlan, Notice, Options, PoolPlan
 from nodeyard.model.questions import Question
-from nodeyard.model.resources import PoolState
 from nodeyard.model.snapshot import Snapshot, Unanswered
 from nodeyard.model.words import some
 from nodeyard.planning.draft import Draft
@@ -79,7 +78,7 @@ def _orphans(cluster: Cluster, snapshot: Snapshot) -> list[str]:
 
 
 def _plan(draft: Draft, pool: Pool | None) -> PoolPlan:
-    pool_type = pool.type if pool else _observed_type(draft.state)
+    pool_type = pool.type if pool else draft.state.type
     try:
         plan_pool(draft, pool)
     except NodeyardError as error:
@@ -88,7 +87,3 @@ def _plan(draft: Draft, pool: Pool | None) -> PoolPlan:
             cluster=draft.cluster.name, name=draft.name, type=pool_type, error=error, timers=timers
         )
     return draft.finish(pool_type)
-
-
-def _observed_type(state: PoolState) -> str:
-    return state.groups[0].type if state.groups else "Machines" if state.single else "launch template only"

@@ -43,7 +43,9 @@ class Member:
     @property
     def doomed(self) -> str | None:
         """Why it has to go now, whatever is Ready."""
-        stopped = self.instance.state in ("stopping", "stopped") and self.group.type == "Machines"
+        stopped = (
+            self.instance.state in ("stopping", "stopped") and not self.group.capabilities.uses_auto_scaling
+        )
         return self.instance.stored.marked_for_removal or ("stopped" if stopped else None)
 
     def report(self) -> NodeReport:

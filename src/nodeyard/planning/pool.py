@@ -5,7 +5,7 @@ from typing import Any
 
 from nodeyard.errors import NodeyardError, Refused
 from nodeyard.model.plan import Change, Scalable
-from nodeyard.model.resources import Group, NodeGroup, PoolType
+from nodeyard.model.resources import Group, NodeGroup
 from nodeyard.model.words import count, some
 from nodeyard.planning import members, tagging
 from nodeyard.planning.disruption import rolling
@@ -22,7 +22,7 @@ from nodeyard.planning.pools.machines.driver import Machines, machine_set
 from nodeyard.planning.pools.managed.driver import Managed
 from nodeyard.planning.resolve import images
 from nodeyard.planning.resolve.desired import Desired, resolve
-from nodeyard.spec import Pool, Rollout, canonical_json
+from nodeyard.spec import Pool, PoolType, Rollout, canonical_json
 from nodeyard.state.digest import digest
 from nodeyard.state.stored import SCALED_DOWN, Stored
 

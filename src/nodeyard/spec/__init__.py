@@ -44,16 +44,20 @@ from nodeyard.spec.pool import (
     WorkerPool,
     WorkerPoolSpec,
 )
+from nodeyard.spec.pool_rules import uses_spot
+from nodeyard.spec.pool_types import POOL_TYPES, Capabilities
 from nodeyard.spec.reader import read_documents
 from nodeyard.spec.resolved import Cluster, Pool, Spec
 from nodeyard.spec.schema import json_schema, structural_schema
 
 __all__ = [
     "API_VERSION",
+    "POOL_TYPES",
     "Adopt",
     "Ami",
     "AmiType",
     "Bootstrap",
+    "Capabilities",
     "CapacityReservation",
     "CapacityType",
     "Check",
@@ -105,4 +109,5 @@ __all__ = [
     "resolve",
     "starter_spec",
     "structural_schema",
+    "uses_spot",
 ]

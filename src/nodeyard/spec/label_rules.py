@@ -32,7 +32,7 @@ _OWN_PREFIX = "use a prefix of your own, such as example.com/"
 
 
 def label_problems(pool: Pool) -> Iterator[Problem]:
-    yield from _eks(pool) if pool.type == "Managed" else _kubelet(pool)
+    yield from _eks(pool) if pool.capabilities.run_by_eks else _kubelet(pool)
     for index in repeats((taint.key, taint.effect) for taint in pool.spec.taints):
         yield pool.problem(f"taints[{index}]", "an earlier taint has this key and effect", "remove one")
     yield from _tags(pool)
@@ -99,7 +99,7 @@ def _tags(pool: Pool) -> Iterator[Problem]:
 
 def _hint_tags(pool: Pool) -> Iterator[tuple[str, str]]:
     """Each field that becomes a tag for scaling from zero, with the tag's key."""
-    if pool.type == "AutoScaling":
+    if pool.capabilities.own_scaling_group:
         for key in pool.spec.labels:
             yield f"labels.{key}", f"{_HINT_PREFIX}/label/{key}"
         repeated = set(repeats((taint.key, taint.effect) for taint in pool.spec.taints))

@@ -248,7 +248,7 @@ class Linker:
             return
         # A node group's name is its cluster's own; groups and launch templates are named across a Region.
         scopes: list[Hashable] = [cluster.resource_name]
-        if pool.type != "Managed":
+        if not pool.capabilities.run_by_eks:
             scopes.append((_location(cluster.spec), cluster.spec.account_id, pool.type))
         for scope in scopes:
             if first := self.claim(("adopt", scope, pool.spec.adopt.name), pool.origin.document):

@@ -42,7 +42,7 @@ def node_problems(pool: Pool) -> Iterator[Problem]:
 
 def _identity(pool: Pool) -> Iterator[_Refusal]:
     node = pool.node
-    if pool.type == "Managed" and node.instance_profile:
+    if pool.capabilities.run_by_eks and node.instance_profile:
         yield (
             "instanceProfile",
             "a Managed pool takes a role, and EKS makes the instance profile",
@@ -121,7 +121,7 @@ def _bootstrap(pool: Pool) -> Iterator[_Refusal]:
     bootstrap = pool.node.bootstrap
     if bootstrap.user_data and bootstrap.user_data_from:
         yield "bootstrap.userDataFrom", "userData and userDataFrom both give the user data", "remove one"
-    if bootstrap.on_user_data_change == "Keep" and pool.type == "Managed":
+    if bootstrap.on_user_data_change == "Keep" and pool.capabilities.run_by_eks:
         yield (
             "bootstrap.onUserDataChange",
             "Keep cannot work on a Managed pool: EKS replaces its nodes at every new template version",

@@ -8,19 +8,14 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 
 from nodeyard.errors import Problem
+from nodeyard.spec.pool_types import POOL_TYPES
 from nodeyard.spec.resolved import Pool
 
-_MOST_TYPES = {"Managed": 20, "AutoScaling": 40}
-_ONLY_FOR = {
-    "fallback": (("Machines",), "AWS's groups do not fall back from one market to the other"),
-    "returnToPreferred": (("Machines",), "no other has a fallback list"),
-    "targetGroupARNs": (("AutoScaling",), "only an Auto Scaling group of your own registers its instances"),
-    "mix": (("AutoScaling", "Machines"), "an EKS node group is all on-demand or all spot"),
-}
-_ADOPTED_NAMES = {
-    "Managed": (r"[0-9A-Za-z][\w-]{0,62}", "a node group"),
-    "AutoScaling": (r"[^:]+", "an Auto Scaling group"),
-    "Machines": (r"[\w()./-]{3,128}", "a launch template"),
+_WHY_OPTIONAL = {
+    "fallback": "AWS's groups do not fall back from one market to the other",
+    "returnToPreferred": "no other has a fallback list",
+    "targetGroupARNs": "only an Auto Scaling group of your own registers its instances",
+    "mix": "an EKS node group is all on-demand or all spot",
 }
 
 
@@ -43,7 +38,7 @@ def pool_problems(pool: Pool) -> Iterator[Problem]:
 
 def pool_warnings(pool: Pool) -> Iterator[Problem]:
     source, mix = pool.node.bootstrap.user_data_from, pool.spec.mix
-    if pool.type == "Managed" and source and source.secret:
+    if pool.capabilities.run_by_eks and source and source.secret:
         yield pool.problem(
             "template.bootstrap.userDataFrom.secret",
             "EKS replaces every node whenever this Secret changes",
@@ -61,16 +56,17 @@ def pool_warnings(pool: Pool) -> Iterator[Problem]:
 
 def _pool_type(pool: Pool) -> Iterator[Problem]:
     for name in pool.spec.given():
-        if name in _ONLY_FOR and pool.type not in _ONLY_FOR[name][0]:
-            types, reason = _ONLY_FOR[name]
-            allowed = " or ".join(types)
+        if name in _WHY_OPTIONAL and name not in pool.capabilities.optional_fields:
+            allowed = " or ".join(kind for kind, can in POOL_TYPES.items() if name in can.optional_fields)
             yield pool.problem(
-                name, f"{name} is only for {allowed} pools: {reason}", f"remove it, or use type {allowed}"
+                name,
+                f"{name} is only for {allowed} pools: {_WHY_OPTIONAL[name]}",
+                f"remove it, or use type {allowed}",
             )
 
 
 def _managed(pool: Pool) -> Iterator[Problem]:
-    if pool.type != "Managed":
+    if not pool.capabilities.run_by_eks:
         return
     if pool.cluster.self_managed:
         yield pool.problem(
@@ -101,13 +97,13 @@ def _instance_types(pool: Pool) -> Iterator[Problem]:
         yield pool.problem(
             f"instanceTypes[{index}]", f"{spec.instance_types[index]} is listed twice", "remove one"
         )
-    if (most := _MOST_TYPES.get(pool.type)) and (count := len(set(spec.instance_types))) > most:
+    if (most := pool.capabilities.most_instance_types) and (count := len(set(spec.instance_types))) > most:
         yield pool.problem(
             "instanceTypes",
             f"has {count} instance types, and AWS allows {pool.type} pools {most}",
             "split the pool",
         )
-    if spec.mix and spec.capacity_type and pool.type != "Managed":
+    if spec.mix and spec.capacity_type and "mix" in pool.capabilities.optional_fields:
         yield pool.problem("mix", "mix and capacityType both choose the market", "remove one")
 
 
@@ -119,7 +115,7 @@ def _fallback(pool: Pool) -> Iterator[Problem]:
             "has no effect without returnToPreferred, on a Machines pool",
             "remove it",
         )
-    if pool.type != "Machines":
+    if "fallback" not in pool.capabilities.optional_fields:
         return
     if spec.return_to_preferred and len(spec.fallback) < 2:
         yield pool.problem(
@@ -152,12 +148,12 @@ def _spot(pool: Pool) -> Iterator[Problem]:
 
 def _spot_refusal(pool: Pool, name: str) -> tuple[str, str] | None:
     strategy = pool.spec.spot.strategy
-    if pool.type == "Managed":
+    if pool.capabilities.run_by_eks:
         return (
             "has no effect on a Managed pool, where EKS decides how spot is bought",
             "remove it, or use type AutoScaling",
         )
-    if name == "capacityRebalance" and pool.type != "AutoScaling":
+    if name == "capacityRebalance" and not pool.capabilities.own_scaling_group:
         return (
             "capacity rebalancing is a feature of Auto Scaling groups",
             "remove it, or use type AutoScaling",
@@ -171,7 +167,7 @@ def _spot_refusal(pool: Pool, name: str) -> tuple[str, str] | None:
         )
     if name == "instancePools" and strategy != "lowest-price":
         return f"has no effect with strategy {strategy}", "remove it, or use lowest-price"
-    if name == "strategy" and strategy == "diversified" and pool.type != "Machines":
+    if name == "strategy" and strategy == "diversified" and pool.capabilities.uses_auto_scaling:
         return "Auto Scaling has no diversified strategy", "use price-capacity-optimized"
     return None
 
@@ -190,10 +186,11 @@ def _target_groups(pool: Pool) -> Iterator[Problem]:
 def _adoption(pool: Pool) -> Iterator[Problem]:
     if not (adopt := pool.spec.adopt):
         return
-    pattern, what = _ADOPTED_NAMES[pool.type]
-    if not re.fullmatch(pattern, adopt.name, re.ASCII):
-        yield pool.problem("adopt.name", f"cannot be the name of {what}", "give the name, not the ARN")
-    if adopt.allow_cloud_formation and pool.type == "Machines":
+    if not re.fullmatch(pool.capabilities.adopted_name, adopt.name, re.ASCII):
+        yield pool.problem(
+            "adopt.name", f"cannot be the name of {pool.capabilities.adopts}", "give the name, not the ARN"
+        )
+    if adopt.allow_cloud_formation and not pool.capabilities.uses_auto_scaling:
         yield pool.problem(
             "adopt.allowCloudFormation",
             "has no effect: Machines adopts only a pool that nodeyard made",

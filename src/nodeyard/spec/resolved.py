@@ -7,6 +7,7 @@ from nodeyard.spec.cluster import TargetClusterSpec
 from nodeyard.spec.node import Family, NodeTemplateSpec, family_of
 from nodeyard.spec.places import Origin, did_you_mean, shorten
 from nodeyard.spec.pool import PoolType, WorkerPoolSpec
+from nodeyard.spec.pool_types import POOL_TYPES, Capabilities
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Pool:
     @property
     def type(self) -> PoolType:
         return self.spec.type
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return POOL_TYPES[self.type]
 
     @property
     def instance_types(self) -> tuple[str, ...]:
@@ -51,7 +56,9 @@ class Pool:
         bootstrap = self.node.bootstrap
         if bootstrap.on_user_data_change:
             return bootstrap.on_user_data_change == "Keep"
-        return self.type != "Managed" and bool(bootstrap.user_data_from and bootstrap.user_data_from.secret)
+        return not self.capabilities.run_by_eks and bool(
+            bootstrap.user_data_from and bootstrap.user_data_from.secret
+        )
 
     def problem(self, field: str, message: str, hint: str = "") -> Problem:
         """A problem with a path under `spec`, such as "template.ami.gpu" or "fallback[1].maxPrice"."""

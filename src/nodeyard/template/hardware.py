@@ -73,7 +73,7 @@ def _mixed(pool: Pool, found: tuple[Variant, ...]) -> Iterator[Problem]:
         yield pool.problem(
             "template.ami", f"one image cannot serve both Arm and x86: {mix}", "make a pool for each"
         )
-    elif not (pool.type == "Machines" and pool.spec.fallback):
+    elif not pool.spec.fallback:
         one_architecture = len({each.architecture for each in found}) == 1
         yield pool.problem(
             "instanceTypes",

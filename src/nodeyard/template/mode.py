@@ -10,7 +10,7 @@ def eks_supplies_image(pool: Pool) -> bool:
     """Whether EKS adds the image and its own bootstrap. Otherwise the template holds both."""
     merges = FORMATS[pool.family].merges
     return (
-        pool.type == "Managed"
+        pool.capabilities.run_by_eks
         and not names_own_image(pool)
         and merges is not None
         and options_in_use(pool).keys() <= merges
@@ -20,7 +20,7 @@ def eks_supplies_image(pool: Pool) -> bool:
 def holds_instance_type(pool: Pool) -> bool:
     """Whether the template names the instance type, so that the group needs no mixed instances policy."""
     return (
-        pool.type == "AutoScaling"
+        pool.capabilities.template_names_type
         and len(pool.instance_types) == 1
         and pool.spec.capacity_type != "Spot"
         and pool.spec.mix is None

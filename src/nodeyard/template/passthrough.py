@@ -135,11 +135,11 @@ def _shape_problems(pool: Pool, value: Any, shape_name: str, field: str) -> Iter
 def _clashes(pool: Pool, ipv6: bool) -> Iterator[tuple[str, str]]:
     node, extra = pool.node, pool.node.launch_template_data
     why = {path: f"clashes with {field}, from which nodeyard sets it" for path, field in _SET_THROUGH.items()}
-    if pool.type == "Managed":
+    if pool.capabilities.run_by_eks:
         for path in _EKS_FORBIDS:
             instead = f"; use {_SET_THROUGH[path]}" if path in _SET_THROUGH else ""
             why[path] = f"is forbidden by EKS in the template of a Managed pool{instead}"
-    if pool.type == "Machines" and extra.get("DisableApiTermination"):
+    if not pool.capabilities.uses_auto_scaling and extra.get("DisableApiTermination"):
         why["DisableApiTermination"] = "would stop nodeyard from removing the nodes of a Machines pool"
     if node.capacity_reservation:
         target = "CapacityReservationSpecification.CapacityReservationTarget"

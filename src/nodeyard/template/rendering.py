@@ -67,7 +67,7 @@ def render(
 
     image_id = None if eks_supplies_image(pool) else image.id
     instance_type = pool.instance_types[0] if holds_instance_type(pool) else None
-    profile = None if pool.type == "Managed" else profile_arn
+    profile = None if pool.capabilities.run_by_eks else profile_arn
     groups = sorted(set(security_group_ids))
     volumes = disks.volumes(pool, image)
     data = {

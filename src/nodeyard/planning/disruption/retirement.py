@@ -30,10 +30,8 @@ class Retirement:
         self, verb: Verb, differences: Sequence[Difference] = (), details: Sequence[str] = ()
     ) -> Change:
         group = self.driver.group
-        if group.set_aside:
-            message = (
-                f"{self.driver} has {some(group.set_aside)} in Standby, which would go with it undrained"
-            )
+        if group.standby:
+            message = f"{self.driver} has {some(group.standby)} in Standby, which would go with it undrained"
             self._draft.refuse(
                 Refused(f"{message}; take them out of Standby first", reason="InstancesInStandby")
             )

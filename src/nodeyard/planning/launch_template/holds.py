@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
 from nodeyard.model.questions import ImageWithId, Subnets, VersionsOf
-from nodeyard.model.resources import Instance, LaunchTemplate, NodeGroup, TemplateRef, Version
+from nodeyard.model.resources import Instance, LaunchTemplate, TemplateRef, Version
 from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template.versions import launches_alike
@@ -182,7 +182,7 @@ def _check_rollback(draft: Draft, desired: Desired, version: Version) -> None:
         why = f"is for {image.architecture}; to go back, revert the spec" if image else "no longer exists"
         raise Refused(f"the image of version {version.number} {why}")
     for group in draft.state.groups:
-        current = images.version_at(draft, group.template) if isinstance(group, NodeGroup) else None
+        current = images.version_at(draft, group.template) if group.capabilities.run_by_eks else None
         if not (current and current.stamp and version.stamp and "ImageId" not in version.data):
             continue
         then, now = version.stamp, current.stamp

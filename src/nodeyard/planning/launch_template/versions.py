@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from nodeyard.errors import SpecError
 from nodeyard.model import operations
 from nodeyard.model.questions import TemplateNamed
-from nodeyard.model.resources import LaunchTemplate, NodeGroup, TemplateRef, Version
+from nodeyard.model.resources import LaunchTemplate, TemplateRef, Version
 from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve.desired import UNMADE, Blueprint, Desired
@@ -66,12 +66,8 @@ def _version(draft: Draft, desired: Desired, blueprint: Blueprint) -> Blueprint:
 def _kept_by_eks(draft: Draft, desired: Desired, own: LaunchTemplate, blueprint: Blueprint) -> Version | None:
     """EKS replaces every node at any other version, so a node group keeps one that differs only in tags."""
     for group in draft.state.groups:
-        if (
-            isinstance(group, NodeGroup)
-            and desired.pool.type == "Managed"
-            and group.template
-            and group.template.id == own.id
-        ):
+        by_eks = group.capabilities.run_by_eks and desired.pool.capabilities.run_by_eks
+        if by_eks and group.template and group.template.id == own.id:
             version = version_at(draft, group.template)
             if version and version.stamp and launches_alike(version, blueprint):
                 return version

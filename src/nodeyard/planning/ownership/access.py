@@ -21,7 +21,7 @@ def authorise(draft: Draft, desired: Desired) -> None:
     if (
         pool.cluster.self_managed
         or desired.as_is
-        or (pool.type == "Managed" and not (windows and desired.ami_type == "CUSTOM"))
+        or (pool.capabilities.run_by_eks and not (windows and desired.ami_type == "CUSTOM"))
     ):
         return
     if not draft.snapshot.control_plane.has_access_entries:
@@ -53,7 +53,7 @@ def check_shared_role(draft: Draft, group: NodeGroup) -> list[str]:
         users |= {
             f"pool {pool.name}"
             for pool in draft.cluster.pools
-            if pool.type != "Managed" and pool.node.role in names
+            if not pool.capabilities.run_by_eks and pool.node.role in names
         }
     if not users or draft.snapshot.control_plane.has_access_entries:
         return sorted(users)

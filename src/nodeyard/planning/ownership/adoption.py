@@ -37,19 +37,19 @@ def find(draft: Draft, pool: Pool) -> Group | None:
     if not pool.spec.adopt or any(group.name == pool.spec.adopt.name for group in draft.state.groups):
         return None
     name = pool.spec.adopt.name
-    if pool.type == "Machines":
+    if not pool.capabilities.uses_auto_scaling:
         _take_back_machines(draft, pool, name)
         return None
     draft.snapshot.need(questions.ScalingGroupNamed(name), questions.NodeGroupNamed(name))
     nodegroup = draft.ask(questions.NodeGroupNamed(name))
     scaling = draft.ask(questions.ScalingGroupNamed(name))
-    group = (nodegroup or scaling) if pool.type == "Managed" else (scaling or nodegroup)
+    group = (nodegroup or scaling) if pool.capabilities.run_by_eks else (scaling or nodegroup)
     if _occupants(draft) and (group is None or group.stored.cluster):
         return None  # it has been replaced since
     if group is None:
         kind = (
             "node group in the cluster"
-            if pool.type == "Managed"
+            if pool.capabilities.run_by_eks
             else f"Auto Scaling group in {draft.cluster.region}"
         )
         raise SpecError(pool.problem("adopt.name", f"there is no {kind} called {name}"))

@@ -11,7 +11,7 @@ from nodeyard.model import questions
 from nodeyard.model.facts import Image
 from nodeyard.model.migration import Configuration
 from nodeyard.model.plan import Difference
-from nodeyard.model.resources import Group, NodeGroup, ScalingGroup, TemplateRef, Version
+from nodeyard.model.resources import Group, TemplateRef, Version
 from nodeyard.planning import differences
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.migration import conversion
@@ -30,7 +30,7 @@ _IMPLIED_GP3 = {"Iops": 3000, "Throughput": 125}
 
 
 def configuration(draft: Draft, group: Group) -> Configuration | None:
-    if not isinstance(group, ScalingGroup) or not group.launch_configuration:
+    if not group.launch_configuration:
         return None
     if found := draft.ask(questions.LaunchConfigurationNamed(group.launch_configuration)):
         return found
@@ -59,7 +59,7 @@ def from_spec(draft: Draft, desired: Desired, group: Group, settings: list[Diffe
         # A group without a mixed instances policy has one type, and so nothing to choose among.
         and not (each.field in _STRATEGIES and None in (each.old, each.new))
     ]
-    if isinstance(group, NodeGroup) and group.backing:
+    if group.backing:
         # EKS's derived template shows what diskSize, remoteAccess and EKS's own defaults come to.
         derived = _data_at(draft, group.backing.template)
         data = {**data, **{key: value for key, value in derived.items() if key not in _ADDED_BY_EKS}}
@@ -67,7 +67,7 @@ def from_spec(draft: Draft, desired: Desired, group: Group, settings: list[Diffe
     image = draft.ask(questions.ImageWithId(image_id)) if image_id else None
     launch = differences.in_launch_data(_plain(data, image), _plain(wanted, image))
     # Tags that nodes gain are added at once, and the group's own go on reaching new nodes.
-    kept = {f"tags.{key}" for key in getattr(group, "propagated", ())}
+    kept = {f"tags.{key}" for key in group.propagated}
     return found + [
         each for each in launch if not each.field.startswith("tags.") or (each.old and each.field not in kept)
     ]
@@ -95,7 +95,7 @@ def _terms(group: Group, data: Data) -> dict[str, Any]:
     """What either a group or its template may hold."""
     types = group.instance_types or tuple(filter(None, [data.get("InstanceType")]))
     terms: dict[str, Any] = {"instanceTypes": types or "chosen by attributes"}
-    if isinstance(group, ScalingGroup) and (market := data.get("InstanceMarketOptions")):
+    if market := data.get("InstanceMarketOptions"):
         price = market.get("SpotOptions", {}).get("MaxPrice")
         terms |= {"mix.onDemandPercent": 0, "spot.maxPrice": float(price) if price else None}
     return terms

@@ -122,7 +122,7 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
         lambda: images.kubernetes_version(draft, pool, known),
         lambda: instance_types(draft, pool),
     )
-    if pool.type != "Managed" and draft.snapshot.control_plane.has_access_entries:
+    if not pool.capabilities.run_by_eks and draft.snapshot.control_plane.has_access_entries:
         # Asked now, so that the pool is not rendered again once it is answered.
         draft.snapshot.need(questions.AccessEntryOf(identity.role_arn))
     first = tags.resource_name(pool.cluster_name, pool.name)
@@ -225,7 +225,7 @@ def _identity(draft: Draft, pool: Pool) -> NodeIdentity:
     if profile and profile.startswith("arn:") and profile != identity.profile_arn:
         message = f"the instance profile of that name in {account} is {identity.profile_arn}"
         raise SpecError(pool.problem("template.instanceProfile", message))
-    if identity.profile_arn is None and pool.type != "Managed":
+    if identity.profile_arn is None and not pool.capabilities.run_by_eks:
         message = f"role {role} is in no instance profile, which an instance needs"
         raise SpecError(pool.problem("template.role", message, "create one and add the role to it"))
     return identity

@@ -7,7 +7,7 @@ from nodeyard import template
 from nodeyard.errors import SpecError
 from nodeyard.model.facts import Image
 from nodeyard.model.questions import ImageWithId, Parameter, VersionsOf
-from nodeyard.model.resources import Group, LaunchTemplate, NodeGroup, TemplateRef, Version
+from nodeyard.model.resources import Group, LaunchTemplate, TemplateRef, Version
 from nodeyard.planning.draft import Draft
 from nodeyard.spec import Pool
 from nodeyard.state.digest import digest
@@ -54,10 +54,10 @@ def running(draft: Draft) -> list[Lineage]:
 
 
 def _chosen_by_eks(group: Group) -> Lineage | None:
-    if not isinstance(group, NodeGroup) or not (key := template.source_key(group.ami_type, group.version)):
+    if not (by_eks := group.eks_image) or not (key := template.source_key(by_eks.ami_type, by_eks.version)):
         return None
     image = next((instance.image_id for instance in group.live if instance.image_id), "")
-    return Lineage(k8s=group.version, source=source_digest(key), image=image, release=group.release)
+    return Lineage(k8s=by_eks.version, source=source_digest(key), image=image, release=by_eks.release)
 
 
 def source_digest(key: str) -> str:

@@ -10,7 +10,7 @@ _INSTEAD = "put it in the user data, or set ami.family to what the image was bui
 
 
 def _check(pool: Pool) -> Iterator[Problem]:
-    if pool.type == "Managed":
+    if pool.capabilities.run_by_eks:
         return  # EKS labels and taints its nodes once they have joined
     for name, value in (("labels", pool.spec.labels), ("taints", pool.spec.taints)):
         if value:
