@@ -222,10 +222,10 @@ def test_the_tables_hold_every_field():
     assert sorted([*AT_CREATION, *" ".join(LATER.values()).split()]) == sorted(fields)
 
 
-class Unpaused(Draft):
+class Eager(Draft):
     """Records every step at once, where a real pass would wait for the template to exist."""
 
-    def pause(self):
+    def defer_remaining_steps(self):
         pass
 
 
@@ -313,7 +313,7 @@ class Walk:
             self.observed[key] = observer, observer.snapshot()
         observer, snapshot = self.observed[key]
         while True:
-            draft = Unpaused(cluster, cluster.pools[0].name, snapshot, Options(), may_roll=True)
+            draft = Eager(cluster, cluster.pools[0].name, snapshot, Options(), turn_is_free=True)
             try:
                 plan_pool(draft, cluster.pools[0])
             except Unanswered as unanswered:

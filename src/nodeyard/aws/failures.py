@@ -96,6 +96,33 @@ _OUT_OF_STEP = re.compile(
 )
 _UNUSABLE_KEY = re.compile(r"InvalidKMSKey|KMS key", re.IGNORECASE)
 
+# Auto Scaling reports a failed launch as text. It quotes EC2's error code, in one of these two places.
+_QUOTED_CODE = re.compile(r"(?:^|Instances\. )(\w+) - |Termination Reason: (?:Server|Client)\.(\w+)")
+# A group without a mixed instances policy quotes only EC2's standard message for the code.
+_STANDARD_MESSAGES = {
+    "We currently do not have sufficient ": "InsufficientInstanceCapacity",
+    "There is no Spot capacity available ": "InsufficientInstanceCapacity",
+    "There are not enough free addresses in subnet ": SUBNET_FULL,
+    "Your Spot request price of ": "SpotMaxPriceTooLow",
+    "Your requested instance type ": "Unsupported",
+    "Max spot instance count exceeded": "MaxSpotInstanceCountExceeded",
+    "You have requested more vCPU capacity ": "VcpuLimitExceeded",
+    "You have requested more instances ": "InstanceLimitExceeded",
+    "Your quota allows for ": "InstanceLimitExceeded",
+}
+_SHORTAGES = (
+    _KINDS[NoCapacity] | _KINDS[QuotaExceeded] | {"InsufficientFreeAddresses", "SpotInstanceTermination"}
+)
+
+
+def is_shortage(message: str, code: str = "") -> bool:
+    """Whether a group's launch failed for want of capacity or quota. `code` is an EKS health issue's."""
+    if quoted := _QUOTED_CODE.search(message):
+        cause = quoted[1] or quoted[2]
+    else:
+        cause = next((code for start, code in _STANDARD_MESSAGES.items() if message.startswith(start)), "")
+    return cause in _SHORTAGES or code in _SHORTAGES
+
 
 def from_response(
     operation: Operation, code: str, message: str, status: int = 400, params: Mapping[str, Any] | None = None

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from nodeyard.aws import listings, parsing
+from nodeyard.aws import failures, listings, parsing
 from nodeyard.aws.client import Aws
 from nodeyard.aws.inventory import Inventory
 from nodeyard.aws.nodegroups import NodeGroups
@@ -15,7 +15,7 @@ from nodeyard.model import operations, questions
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subnet
 from nodeyard.model.questions import Question, Usage
-from nodeyard.model.resources import Instance, NodeGroup, TemplateRef, Version
+from nodeyard.model.resources import Instance, LaunchFailure, NodeGroup, TemplateRef, Version
 from nodeyard.state import tags
 from nodeyard.threads import Threads
 
@@ -249,7 +249,7 @@ class Lookups:
             return questions.NodeGroupQuota.DEFAULT  # It was never raised, or the caller may not read it.
         return int(reply["Quota"]["Value"])
 
-    def _launch_failure(self, group: str) -> str | None:
+    def _launch_failure(self, group: str) -> LaunchFailure | None:
         reply = self._aws.call(operations.DESCRIBE_ACTIVITIES, AutoScalingGroupName=group, MaxRecords=20)
         launches = [
             item for item in reply["Activities"] if item.get("Description", "").startswith("Launching")
@@ -257,8 +257,10 @@ class Lookups:
         last = max(
             launches, key=lambda item: (item["StartTime"], item["StatusCode"] == "Failed"), default=None
         )
-        failed = last is not None and last["StatusCode"] in ("Failed", "Cancelled")
-        return last.get("StatusMessage", "no reason was given") if last and failed else None
+        if last is None or last["StatusCode"] not in ("Failed", "Cancelled"):
+            return None
+        message = last.get("StatusMessage", "no reason was given")
+        return LaunchFailure(message, failures.is_shortage(message))
 
     def _target_health(self, arn: str) -> dict[str, str]:
         targets = self._aws.call(operations.DESCRIBE_TARGET_HEALTH, TargetGroupArn=arn)[

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from nodeyard.aws import failures
 from nodeyard.aws.client import Json
 from nodeyard.model.facts import Accelerator, ControlPlane, Image, InstanceType
 from nodeyard.model.resources import (
@@ -234,7 +235,7 @@ def nodegroup_template(item: Json) -> TemplateRef | None:
 
 
 def nodegroup(item: Json, backing: ScalingGroup | None, last_update: Update | None) -> NodeGroup:
-    scaling = item["scalingConfig"]
+    scaling, issues = item["scalingConfig"], item.get("health", {}).get("issues", ())
     effects = {eks: ours for ours, eks in EKS_EFFECTS.items()}
     updating = last_update is not None and last_update.status == "InProgress"
     state = _NODEGROUP_STATES.get(item["status"], "updating" if updating else "active")
@@ -270,9 +271,9 @@ def nodegroup(item: Json, backing: ScalingGroup | None, last_update: Update | No
         disk_gib=item.get("diskSize"),
         key_name=item.get("remoteAccess", {}).get("ec2SshKey"),
         issues=tuple(
-            _issue(issue["code"], issue.get("message", ""), issue.get("resourceIds", ()))
-            for issue in item.get("health", {}).get("issues", ())
+            _issue(issue["code"], issue.get("message", ""), issue.get("resourceIds", ())) for issue in issues
         ),
+        has_shortage=any(failures.is_shortage(each.get("message", ""), each["code"]) for each in issues),
         update=last_update,
         backing=backing,
     )

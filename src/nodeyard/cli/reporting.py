@@ -137,6 +137,7 @@ def _pool_json(pool: "PoolPlan") -> dict[str, Any]:
         "desired": pool.target,
         "ready": sum(node.ready for node in pool.nodes),
         "outdated": sum(bool(node.outdated) for node in pool.nodes),
+        "phase": pool.phase,
         "pendingChanges": len(pool.changes),
         "nodes": list(map(_node_json, pool.nodes)),
         "notices": plan_json.notices(pool.notices),
@@ -149,6 +150,7 @@ def _pool_lines(pool: "PoolPlan") -> Iterator[Line]:
     facts = _pool_json(pool)
     parts = [f"{facts['ready']} of {pool.target} Ready"] if pool.target is not None else ["unknown"]
     parts += [f"{facts['outdated']} outdated"] if facts["outdated"] else []
+    parts += [f"rollout {pool.phase}"] if pool.phase else []
     parts += [f"{count(len(pool.changes), 'change')} to apply"] if pool.changes else []
     yield f"{pool.key} ({pool.type}): {', '.join(parts)}", "bold"
     columns = (

@@ -40,7 +40,7 @@ class Site:
         """Run a piece of the planner, so that the doctor examines what `apply` would use."""
         while True:
             try:
-                return read(Draft(self.cluster, pool.name, self._snapshot, self._options, may_roll=False))
+                return read(Draft(self.cluster, pool.name, self._snapshot, self._options))
             except Unanswered as unanswered:
                 self._snapshot = self._observer.answer(self._snapshot, unanswered.questions)
 

@@ -77,7 +77,7 @@ class Executor:
                 try:
                     launcher.run()
                 finally:
-                    self.ledgers[action.book] = launcher.ledger
+                    self.ledgers[action.state_template_id] = launcher.ledger
             case _:
                 assert_never(action)
         return True

@@ -60,7 +60,7 @@ def _inspect(reconciler: Reconciler, pool: Pool, options: Options, read: Callabl
     snapshot = reconciler.observer.snapshot([pool.name])
     while True:
         try:
-            return read(Draft(reconciler.cluster, pool.name, snapshot, options, may_roll=False))
+            return read(Draft(reconciler.cluster, pool.name, snapshot, options))
         except Unanswered as unanswered:
             snapshot = reconciler.observer.answer(snapshot, unanswered.questions)
 

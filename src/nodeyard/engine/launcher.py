@@ -188,7 +188,9 @@ class Launcher:
         """One call settles the last launch and records the next."""
         self._check()
         written = replace(more, ledger=self.ledger).encode()
-        self._aws.call(operations.CREATE_TAGS, Resources=[self._launch.book], Tags=as_list(written))
+        self._aws.call(
+            operations.CREATE_TAGS, Resources=[self._launch.state_template_id], Tags=as_list(written)
+        )
         self._saved = self.ledger
 
     def _exhausted(self, what: str, tried: dict[str, Candidate]) -> NoCapacity:

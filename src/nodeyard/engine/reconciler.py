@@ -7,6 +7,7 @@ from nodeyard.engine.environment import Environment
 from nodeyard.engine.executor import Executor
 from nodeyard.engine.observer import Observer
 from nodeyard.engine.shortages import Shortages
+from nodeyard.model.memory import Memory
 from nodeyard.model.plan import ClusterPlan, Options
 from nodeyard.planning.cluster import plan_cluster
 from nodeyard.spec import Cluster
@@ -21,7 +22,7 @@ class Reconciler:
         self.observer = Observer(cluster, environment)
         self.shortages = shortages or Shortages(environment.clock, environment.threads)
         self.executor = Executor(self.observer, environment, self.shortages)
-        self._timers: dict[str, dict[str, float]] = {}
+        self._memory: dict[str, Memory] = {}
 
     def plan(
         self,
@@ -35,18 +36,17 @@ class Reconciler:
             only = [pool.name for pool in self.cluster.pools]
         self.executor.begin_pass()
         snapshot = replace(
-            self.observer.snapshot(only), timers=dict(self._timers), ledgers=dict(self.executor.ledgers)
+            self.observer.snapshot(only), memory=dict(self._memory), ledgers=dict(self.executor.ledgers)
         )
         plan = plan_cluster(self.cluster, snapshot, options, self.observer.answer, only, rolling_elsewhere)
         for pool in plan.pools:
-            started = self._timers.get(pool.name, {})
-            self._timers[pool.name] = {key: started.get(key, snapshot.now) for key in pool.timers}
+            self._memory[pool.name] = pool.memory
             if pool.settled:
                 self.executor.forget(pool.name)
         return plan
 
     def start_afresh(self, pool: str | None = None) -> None:
         """Do as a new process would: restart the time-outs, and try a failed EKS update again."""
-        for name in [pool] if pool else list(self._timers):
-            self._timers.pop(name, None)
+        for name in [pool] if pool else list(self._memory):
+            self._memory.pop(name, None)
             self.executor.forget(name)

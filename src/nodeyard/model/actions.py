@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from nodeyard.model.disruption import Clearance
 from nodeyard.model.facts import Subnet
 from nodeyard.model.operations import Operation
 from nodeyard.model.resources import Instance, TemplateRef
@@ -16,7 +17,14 @@ class Call:
     """One AWS request, complete."""
 
     operation: Operation
-    params: Mapping[str, Any] = field(repr=False)  # may hold user data
+    params: Mapping[str, Any] = field(repr=False)  # They may hold user data.
+    clearance: Clearance | None = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.operation.terminates and not (self.clearance and self.clearance.covers(self.params)):
+            raise ValueError(
+                f"{self.operation} would terminate instances that have not passed the disruption stage"
+            )
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ class MarkNode:
 @dataclass(frozen=True)
 class Evict:
     pods: tuple[Pod, ...]
-    force: bool = False  # delete them, whatever their budgets say
+    force: bool = False  # Delete them, whatever their budgets say.
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class Walk:
 
     count: int
     candidates: tuple[Candidate, ...]
-    per_zone: Mapping[str, int]  # the machines that are there to stay
+    per_zone: Mapping[str, int]  # The machines that are there to stay.
 
     lost: tuple[Instance, ...] = ()
     """Machines that EC2 lately accepted and took back. Their type, zone and market are skipped."""
@@ -74,9 +82,9 @@ class Fleets:
 
 @dataclass(frozen=True)
 class Launch:
-    """Launch machines exactly once. The ledger and each intent are tags on the template `book`."""
+    """Launch machines exactly once. The ledger and each intent are tags on the pool's state template."""
 
-    book: str
+    state_template_id: str
     ledger: Ledger
 
     order: Walk | Fleets | Intent

@@ -22,6 +22,9 @@ class Operation:
     repeatable: bool = True
     """Whether it is safe to send again when its outcome is unknown."""
 
+    terminates: bool = False
+    """Whether it ends instances, and so needs the disruption stage's clearance."""
+
     permissions: tuple[Permission, ...] = field(default=(), repr=False, compare=False)
     """Those of its own action, and those that AWS checks on the way."""
 
@@ -43,11 +46,14 @@ def _declare(
     writes: bool = True,
     moot: str = "",
     repeatable: bool = True,
+    terminates: bool = False,
     also: tuple[Permission, ...] = (),
 ) -> Operation:
     service, name = call.split(":")
     own = allow(Operation(service, name).action, uses, *scopes)
-    CATALOGUE.append(Operation(service, name, writes, tuple(moot.split()), repeatable, own + also))
+    CATALOGUE.append(
+        Operation(service, name, writes, tuple(moot.split()), repeatable, terminates, own + also)
+    )
     return CATALOGUE[-1]
 
 
@@ -139,7 +145,7 @@ CREATE_FLEET = _write(
     Scope.LaunchExtras,
     also=_LAUNCHING_MACHINES,
 )
-TERMINATE_INSTANCES = _write("ec2:TerminateInstances", Use.MACHINES, Scope.OwnInstances)
+TERMINATE_INSTANCES = _write("ec2:TerminateInstances", Use.MACHINES, Scope.OwnInstances, terminates=True)
 
 DESCRIBE_GROUPS = _listing("autoscaling:DescribeAutoScalingGroups")
 DESCRIBE_ACTIVITIES = _listing("autoscaling:DescribeScalingActivities", Use.PLAN_GROUPS)
@@ -172,7 +178,7 @@ UPDATE_GROUP = _write(
     ),
 )
 DELETE_GROUP = _write(
-    "autoscaling:DeleteAutoScalingGroup", Use.AUTO_SCALING, Scope.OwnGroups, repeatable=False
+    "autoscaling:DeleteAutoScalingGroup", Use.AUTO_SCALING, Scope.OwnGroups, repeatable=False, terminates=True
 )
 SUSPEND_PROCESSES = _write("autoscaling:SuspendProcesses", Use.GROUPS, *_GROUPS)
 ATTACH_TARGET_GROUPS = _write(
@@ -185,7 +191,11 @@ TAG_GROUP = _write("autoscaling:CreateOrUpdateTags", Use.GROUPS, *_GROUPS, Scope
 UNTAG_GROUP = _write("autoscaling:DeleteTags", Use.GROUPS, Scope.OwnGroups)
 # A second call for one instance may lower the desired size again, and AWS would pick that victim.
 TERMINATE_IN_GROUP = _write(
-    "autoscaling:TerminateInstanceInAutoScalingGroup", Use.GROUPS, Scope.OwnGroups, repeatable=False
+    "autoscaling:TerminateInstanceInAutoScalingGroup",
+    Use.GROUPS,
+    Scope.OwnGroups,
+    repeatable=False,
+    terminates=True,
 )
 DELETE_LAUNCH_CONFIGURATION = _write(
     "autoscaling:DeleteLaunchConfiguration", Use.MIGRATE, Scope.MigratedConfigurations, repeatable=False
@@ -232,8 +242,11 @@ UPDATE_NODEGROUP_VERSION = _write(
     Use.MANAGED,
     Scope.OwnNodeGroups,
     repeatable=False,
+    terminates=True,
     also=_launching(Use.MANAGED),
 )
-DELETE_NODEGROUP = _write("eks:DeleteNodegroup", Use.MANAGED, Scope.OwnNodeGroups, moot=_NO_EKS_RESOURCE)
+DELETE_NODEGROUP = _write(
+    "eks:DeleteNodegroup", Use.MANAGED, Scope.OwnNodeGroups, moot=_NO_EKS_RESOURCE, terminates=True
+)
 TAG_NODEGROUP = _write("eks:TagResource", Use.MANAGED, Scope.OwnNodeGroups, Scope.AdoptedNodeGroups)
 UNTAG_NODEGROUP = _write("eks:UntagResource", Use.MANAGED, Scope.OwnNodeGroups)

@@ -5,18 +5,20 @@ from typing import Literal
 
 from nodeyard.errors import NodeyardError
 from nodeyard.model.actions import Action
+from nodeyard.model.disruption import Phase, Turn
 from nodeyard.model.facts import InstanceType
+from nodeyard.model.memory import Memory
 from nodeyard.model.resources import Instance, TemplateRef
 
 Verb = Literal["create", "update", "replace", "remove"]
 
 
 @dataclass(frozen=True)
-class Written:
-    """What this process has tagged a Machines pool with outside a pass, since a read may lag behind that."""
+class RecentWrites:
+    """Tags that this process has written on a Machines pool outside a pass. A read may not show them yet."""
 
     size: int | None = None
-    doomed: frozenset[str] = frozenset()  # instance ids
+    marked_for_removal: frozenset[str] = frozenset()  # Instance ids.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +33,7 @@ class Options:
     roll: bool = False
     rollback_to: int | None = None
     manager: Literal["cli", "operator"] = "cli"
-    written: Written = Written()
+    written: RecentWrites = RecentWrites()
 
 
 @dataclass(frozen=True)
@@ -90,14 +92,15 @@ class NodeReport:
     ready: bool
     draining: bool
     outdated: str | None
-    entry: int | None  # its index in the fallback list
+    entry: int | None  # Its index in the fallback list.
+    marked_for_removal: str | None
 
 
 @dataclass(frozen=True)
 class Scalable:
     """What an autoscaler needs to know of a Machines pool, beyond its nodes."""
 
-    book: str  # the id of the template whose tag holds the size
+    state_template_id: str  # Its tag holds the size.
     max_pods: tuple[tuple[InstanceType, int], ...]  # for each type that may be launched
     zones: frozenset[str]
     unlisted: int  # machines that are launched, and that EC2 does not list yet
@@ -128,8 +131,9 @@ class PoolPlan:
     target: int | None = None
     nodes: tuple[NodeReport, ...] = ()
     scalable: Scalable | None = None  # only while the pool is its machines and no other group
-    rollout: Literal["none", "due", "under way"] = "none"
-    timers: frozenset[str] = field(default=frozenset(), repr=False)
+    phase: Phase | None = None  # None if the pool could not be planned, or is being removed.
+    turn: Turn = Turn.NOT_NEEDED
+    memory: Memory = field(default_factory=Memory, repr=False)
 
     @property
     def key(self) -> str:

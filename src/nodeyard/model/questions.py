@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from nodeyard.model.facts import Image, InstanceType, NodeIdentity, SecurityGroup, Subnet
-from nodeyard.model.resources import Instance, LaunchTemplate, NodeGroup, ScalingGroup, Version
+from nodeyard.model.resources import Instance, LaunchFailure, LaunchTemplate, NodeGroup, ScalingGroup, Version
 from nodeyard.model.workloads import Node, Pod
 
 Answer = TypeVar("Answer")
@@ -111,7 +111,7 @@ class NodeGroupQuota(Question[int]):
     lasting = True
 
 
-class LaunchFailureOf(Question[str | None]):
+class LaunchFailureOf(Question[LaunchFailure | None]):
     """Why an Auto Scaling group's last launch failed, if it did."""
 
 

@@ -101,6 +101,14 @@ class Instance(Tagged):
 
 
 @dataclass(frozen=True, slots=True)
+class LaunchFailure:
+    """Why a group could not launch an instance, in AWS's words."""
+
+    message: str
+    shortage: bool  # Capacity or a quota ran out, so the pool's own settings are not at fault.
+
+
+@dataclass(frozen=True, slots=True)
 class EksImage:
     """The image of a node group whose template names none, so that EKS supplies it."""
 
@@ -186,6 +194,7 @@ class NodeGroup(Group):
     disk_gib: int | None = None
     key_name: str | None = None
     issues: tuple[str, ...] = ()
+    has_shortage: bool = False  # One of its issues is a lack of capacity or quota.
     update: Update | None = None  # the one in progress, or the last one that this process saw start
 
     @property

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from nodeyard.errors import NodeyardError
 from nodeyard.model.facts import ControlPlane
+from nodeyard.model.memory import Memory
 from nodeyard.model.questions import Answer, Question
 from nodeyard.model.resources import PoolState
 from nodeyard.state.records import Ledger
@@ -26,8 +27,8 @@ class Snapshot:
     pools: Mapping[str, PoolState]
     answers: Mapping[Question[Any], object] = field(default_factory=dict, repr=False)
 
-    timers: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """For each pool, since when this process has been waiting for what. A restart only waits longer."""
+    memory: Mapping[str, Memory] = field(default_factory=dict)
+    """What this process remembers of each pool from its last pass."""
 
     ledgers: Mapping[str, Ledger] = field(default_factory=dict)
     """What this process last wrote on each template, since a read may lag behind it."""

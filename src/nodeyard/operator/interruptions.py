@@ -92,12 +92,12 @@ class Interruptions:
             for notice in found:
                 if notice not in handled:
                     instance = instances.get(notice.instance_id)
-                    handled[notice] = instance is None or self._handle(instance, notice.doom)
+                    handled[notice] = instance is None or self._handle(instance, notice.cause)
             if all(handled[notice] for notice in found):
                 self._term.check()
                 self._aws.call(operations.DELETE_MESSAGE, QueueUrl=url, ReceiptHandle=receipt)
 
-    def _handle(self, instance: Instance, doom: str | None) -> bool:
+    def _handle(self, instance: Instance, cause: str | None) -> bool:
         """False if the message should come back: its pool is not known yet, or a pass may miss the tag."""
         pool = self._pool_of(instance)
         if (
@@ -110,22 +110,22 @@ class Interruptions:
         if view.plan is None:
             return not isinstance(view.plan_error, RetryLater | None)
         is_news = not instance.dead and not instance.stored.marked_for_removal
-        if doom and is_news:
+        if cause and is_news:
             self._reconciler.shortages.avoid(
-                instance.type, instance.zone, spot=instance.spot, why=f"{doom} in {instance.zone}"
+                instance.type, instance.zone, spot=instance.spot, why=f"{cause} in {instance.zone}"
             )
             self._term.check()
             self._aws.call(
                 operations.CREATE_TAGS,
                 Resources=[instance.id],
-                Tags=tags.as_list(Stored(marked_for_removal=doom).encode()),
+                Tags=tags.as_list(Stored(marked_for_removal=cause).encode()),
             )
-            telemetry.INTERRUPTIONS.labels(doom).inc()
+            telemetry.INTERRUPTIONS.labels(cause).inc()
             self._record(
-                view.order.name, Milestone("Interrupted", f"{doom}: replacing {instance.id}", warning=True)
+                view.order.name, Milestone("Interrupted", f"{cause}: replacing {instance.id}", warning=True)
             )
         pool.wake()
-        return not (doom and is_news)
+        return not (cause and is_news)
 
     def _pool_of(self, instance: Instance) -> Tracked | None:
         cluster = self._reconciler.cluster

@@ -10,17 +10,17 @@ _INSTANCE_ID = re.compile(r"i-[0-9a-f]{8,32}")
 class Notice(NamedTuple):
     instance_id: str
 
-    doom: str | None
+    cause: str | None
     """Why the instance has to be replaced. None if it is going already, and its pool only needs a look."""
 
 
 def read(body: str) -> list[Notice]:
     """Nothing, for any message that is malformed or calls for no action."""
     try:
-        ids, doom = _subjects(json.loads(body))
+        ids, cause = _subjects(json.loads(body))
     except (ValueError, RecursionError):
         return []
-    return [Notice(each, doom) for each in ids if isinstance(each, str) and _INSTANCE_ID.fullmatch(each)]
+    return [Notice(each, cause) for each in ids if isinstance(each, str) and _INSTANCE_ID.fullmatch(each)]
 
 
 def _subjects(event: Any) -> tuple[list[Any], str | None]:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from nodeyard import template
 from nodeyard.errors import Problem, Refused, SpecError
 from nodeyard.kube.custom import CustomObject
+from nodeyard.model.disruption import Turn
 from nodeyard.model.plan import PoolPlan
 from nodeyard.spec import API_VERSION, Cluster, NodeTemplateSpec, Pool, Rollout, Size, WorkerPoolSpec, resolve
 from nodeyard.state.digest import digest
@@ -155,5 +156,9 @@ def within_consent(order: Order, plan: PoolPlan) -> PoolPlan:
     )
     others = (each for each in plan.refusals if each.reason != "NeedsConsent")
     return replace(
-        plan, steps=(), waits=(), rollout="none", refusals=(*others, Refused(message, reason="NeedsApproval"))
+        plan,
+        steps=(),
+        waits=(),
+        turn=Turn.NOT_NEEDED,
+        refusals=(*others, Refused(message, reason="NeedsApproval")),
     )

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from nodeyard.errors import NodeyardError, RetryLater
-from nodeyard.model.plan import PoolPlan, Written
+from nodeyard.model.disruption import Turn
+from nodeyard.model.plan import PoolPlan, RecentWrites
 from nodeyard.operator.orders import Order
 from nodeyard.operator.schedule import Schedule, Timing
 
@@ -40,7 +41,7 @@ class View:
 class Asked:
     """What the autoscaler has asked of a pool in this term. Only the leader sizes it, so this stays true."""
 
-    written: Written = field(default_factory=Written)
+    written: RecentWrites = field(default_factory=RecentWrites)
 
     despite: NodeyardError | None = None
     """The failure that stood when it last asked for more, and so is no answer to that."""
@@ -114,7 +115,9 @@ class Tracked:
         """Whether it uses up one of the cluster's concurrent rollouts. One in lasting trouble makes way."""
         view = self.view
         going = view.order.pool and not view.order.paused and isinstance(view.error, RetryLater | None)
-        return bool(going and view.plan and view.plan.rollout != "none" and "turn" in view.plan.timers)
+        return bool(
+            going and view.plan and view.plan.turn is not Turn.NOT_NEEDED and view.plan.memory.has_turn
+        )
 
 
 Pools = Mapping[str, Tracked]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from nodeyard.errors import NodeyardError, RetryLater, SpecError
 from nodeyard.kube.custom import CustomObject, timestamp
+from nodeyard.model.disruption import Turn
 from nodeyard.model.plan import PoolPlan
 from nodeyard.model.words import count, some
 from nodeyard.operator.orders import PAUSED, is_held
@@ -151,7 +152,7 @@ def _up_to_date(view: View, plan: PoolPlan) -> Verdict:
     if view.order.task != "apply":
         return Verdict(False, "Deleting")
     if not plan.settled:
-        return Verdict(False, "Updating" if plan.rollout == "none" else "RollingOut", _doing(plan))
+        return Verdict(False, "Updating" if plan.turn is Turn.NOT_NEEDED else "RollingOut", _doing(plan))
     if any(node.outdated for node in plan.nodes):
         return Verdict(False, "NodesOutdated", "; ".join(notice.message for notice in plan.notices))
     return Verdict(True, "UpToDate")

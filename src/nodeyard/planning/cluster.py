@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from nodeyard.errors import NodeyardError
+from nodeyard.model.disruption import Turn
+from nodeyard.model.memory import Memory
 from nodeyard.model.plan import ClusterPlan, Notice, Options, PoolPlan
 from nodeyard.model.questions import Question
 from nodeyard.model.snapshot import Snapshot, Unanswered
@@ -30,7 +32,7 @@ def plan_cluster(
     pools |= {name: None for name in orphans if options(name).prune}
     pools = {name: pool for name, pool in pools.items() if only is None or name in only}
 
-    def plan_all(names: Collection[str], *, may_roll: bool) -> dict[str, PoolPlan]:
+    def plan_all(names: Collection[str], *, turn_is_free: bool) -> dict[str, PoolPlan]:
         """Plan each pool until it lacks an answer, fetch all that they lack together, and go round again."""
         nonlocal snapshot
         planned: dict[str, PoolPlan] = {}
@@ -39,24 +41,24 @@ def plan_cluster(
             for name in unplanned:
                 try:
                     planned[name] = _plan(
-                        Draft(cluster, name, snapshot, options(name), may_roll), pools[name]
+                        Draft(cluster, name, snapshot, options(name), turn_is_free=turn_is_free), pools[name]
                     )
                 except Unanswered as unanswered:
                     lacking.update(unanswered.questions)
             snapshot = answer(snapshot, lacking) if lacking else snapshot
         return planned
 
-    plans = plan_all(pools, may_roll=True)
+    plans = plan_all(pools, turn_is_free=True)
     queue = sorted(
-        (plan for plan in plans.values() if plan.rollout != "none" and not plan.stuck),
+        (plan for plan in plans.values() if plan.turn is not Turn.NOT_NEEDED and not plan.stuck),
         key=lambda plan: (
-            "turn" not in snapshot.timers.get(plan.name, {}),
-            plan.rollout != "under way",
+            not snapshot.memory.get(plan.name, Memory()).has_turn,
+            plan.turn is not Turn.TO_CONTINUE,
             plan.name,
         ),
     )
     turns = max(0, cluster.spec.max_concurrent_rollouts - rolling_elsewhere)
-    plans |= plan_all([plan.name for plan in queue[turns:]], may_roll=False)
+    plans |= plan_all([plan.name for plan in queue[turns:]], turn_is_free=False)
 
     notices = []
     if left := [name for name in orphans if not options(name).prune and options(name).task == "apply"]:
@@ -82,8 +84,7 @@ def _plan(draft: Draft, pool: Pool | None) -> PoolPlan:
     try:
         plan_pool(draft, pool)
     except NodeyardError as error:
-        timers = frozenset(draft.snapshot.timers.get(draft.name, ()))
         return PoolPlan(
-            cluster=draft.cluster.name, name=draft.name, type=pool_type, error=error, timers=timers
+            cluster=draft.cluster.name, name=draft.name, type=pool_type, error=error, memory=draft.remembered
         )
     return draft.finish(pool_type)

@@ -1,10 +1,13 @@
 """A pool's plan while it is being written."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 from nodeyard.errors import NodeyardError
 from nodeyard.model.actions import Action, Call
+from nodeyard.model.disruption import Phase, Turn
+from nodeyard.model.memory import Memory, Timer
 from nodeyard.model.operations import Operation
 from nodeyard.model.plan import (
     Change,
@@ -18,31 +21,36 @@ from nodeyard.model.plan import (
     Verb,
     Wait,
 )
-from nodeyard.model.questions import Answer, Question
-from nodeyard.model.resources import TemplateRef
+from nodeyard.model.questions import Answer, Question, VersionsOf
+from nodeyard.model.resources import LaunchTemplate, TemplateRef, Version
 from nodeyard.model.snapshot import Snapshot
 from nodeyard.spec import Cluster
+from nodeyard.state import tags
 
 SOON = 2.0
-SLOW = 15.0  # for what takes AWS minutes
+SLOW = 15.0  # For what takes AWS minutes.
 
 
 class Draft:
     """Planning runs from top to bottom on every pass, and records every change that it finds.
 
-    Steps are recorded only up to the first `pause`: what follows needs a result that is not there yet.
+    Once a step has to finish before the next can be worked out, only changes are recorded, and no more steps.
     """
 
     def __init__(
-        self, cluster: Cluster, name: str, snapshot: Snapshot, options: Options, may_roll: bool
+        self, cluster: Cluster, name: str, snapshot: Snapshot, options: Options, *, turn_is_free: bool = False
     ) -> None:
         self.cluster = cluster
         self.name = name
         self.snapshot = snapshot
         self.options = options
+        self.turn_is_free = turn_is_free
         self.now = snapshot.now
         self.state = snapshot.pool(name)
-        self.paused = False
+        self.remembered = snapshot.memory.get(name, Memory())
+        """What the last pass remembered. `memory` is what this one leaves for the next."""
+
+        self.memory = Memory()
         self.changes: list[Change] = []
         self.steps: list[Step] = []
         self.waits: list[Wait] = []
@@ -51,16 +59,30 @@ class Draft:
         self.target: int | None = None
         self.nodes: list[NodeReport] = []
         self.scalable: Scalable | None = None
-        self.stuck: NodeyardError | None = None
-        self._may_roll = may_roll
-        self._rollout: Literal["none", "due", "under way"] = "none"
+        self.stalled: NodeyardError | None = None
+        self.phase: Phase | None = None
+        self.turn = Turn.NOT_NEEDED
+        self._deferring = False
         self._notices: list[Notice] = []
         self._refusals: list[NodeyardError] = []
-        self._started = snapshot.timers.get(name, {})
-        self._timers: set[str] = set()
+        self._started: dict[tuple[Timer, str | int], float] = {}
 
     def ask(self, question: Question[Answer]) -> Answer:
         return self.snapshot.ask(question)
+
+    @property
+    def state_template(self) -> LaunchTemplate | None:
+        """The pool's first launch template, whose tags hold what no group can."""
+        return self.state.template(tags.resource_name(self.cluster.name, self.name))
+
+    def version_at(self, ref: TemplateRef | None) -> Version | None:
+        """The version that a group or an instance names, if it still exists."""
+        if ref is None:
+            return None
+        for own in self.state.templates:
+            if own.id == ref.id and ref.version in ("$Latest", str(own.newest.number)):
+                return own.newest
+        return next((each for each in self.ask(VersionsOf(ref.id)) if each.number == ref.number), None)
 
     def change(
         self, verb: Verb, subject: str, summary: str, differences: Iterable[Difference] = (), **more: Any
@@ -70,7 +92,7 @@ class Draft:
         return change
 
     def do(self, change: Change, text: str, action: Action, milestone: str = "") -> None:
-        if not self.paused:
+        if not self._deferring:
             self.steps.append(Step(change, text, action, milestone))
 
     def call(
@@ -78,8 +100,9 @@ class Draft:
     ) -> None:
         self.do(change, text, Call(operation, params), milestone)
 
-    def pause(self) -> None:
-        self.paused = True
+    def defer_remaining_steps(self) -> None:
+        """What follows needs the result of an earlier step, so it is left to a later pass."""
+        self._deferring = True
 
     def wait(self, reason: str, seconds: float = SOON) -> None:
         self.waits.append(Wait(reason, seconds))
@@ -94,46 +117,43 @@ class Draft:
         """Show the changes, but make none of them."""
         self._refusals.append(error)
 
-    def give_up(self, error: NodeyardError) -> None:
+    def mark_stalled(self, error: NodeyardError) -> None:
         """Say why waiting longer is unlikely to help. The steps are still taken."""
-        self.stuck = self.stuck or error
+        self.stalled = self.stalled or error
 
-    def timer(self, key: str) -> float:
+    def timer(self, timer: Timer, subject: str | int = "") -> float:
         """Start a timer or keep it running, and read it. One that a pass does not keep is dropped."""
-        self._timers.add(key)
-        return self.elapsed(key) or 0
+        self._started[timer, subject] = self.remembered.started.get((timer, subject), self.now)
+        return self.elapsed(timer, subject)
 
-    def elapsed(self, key: str) -> float | None:
-        """Read a timer that the last pass kept, without keeping it."""
-        return self.now - self._started[key] if key in self._started else None
+    def elapsed(self, timer: Timer, subject: str | int = "") -> float:
+        """Read a timer without keeping it."""
+        return self.now - self.remembered.started.get((timer, subject), self.now)
 
-    def take_turn(self, under_way: bool) -> bool:
-        """Ask to replace nodes, which only so many pools of a cluster may do at once."""
-        under_way = under_way or self.elapsed("turn") is not None or self._rollout == "under way"
-        if self._may_roll:
-            self.timer("turn")
-        elif self._rollout == "none":
-            self.wait("another pool's rollout to finish (maxConcurrentRollouts)", SLOW)
-        self._rollout = "under way" if under_way else "due"
-        return self._may_roll
+    def remember(self, **facts: Any) -> None:
+        self.memory = replace(self.memory, **facts)
 
     def finish(self, pool_type: str) -> PoolPlan:
-        blocked = bool(self._refusals and self.changes)
-        return PoolPlan(
+        plan = PoolPlan(
             cluster=self.cluster.name,
             name=self.name,
             type=pool_type,
             goal=self.goal,
             changes=tuple(self.changes),
             notices=tuple(dict.fromkeys(self._notices)),
-            steps=() if blocked else tuple(self.steps),
-            waits=() if blocked else tuple(self.waits),
-            refusals=tuple({str(error): error for error in self._refusals}.values()) if blocked else (),
-            stuck=None if blocked else self.stuck,
             template=self.template,
             target=self.target,
             scalable=self.scalable,
             nodes=tuple(self.nodes),
-            rollout="none" if blocked else self._rollout,
-            timers=frozenset() if blocked else frozenset(self._timers),
+            phase=self.phase,
+        )
+        if self._refusals and self.changes:
+            return replace(plan, refusals=tuple({str(error): error for error in self._refusals}.values()))
+        return replace(
+            plan,
+            steps=tuple(self.steps),
+            waits=tuple(self.waits),
+            stuck=self.stalled,
+            turn=self.turn,
+            memory=replace(self.memory, started=self._started),
         )

@@ -288,6 +288,12 @@ class WorkerPoolSpec(Model):
         description="A NodeTemplate's spec, laid over `templateRef`: maps merge, lists replace, null unsets.",
     )
 
+    def on_demand_share(self, size: int) -> int:
+        """How many nodes of a pool of this size should be on-demand. It rounds up, as in Auto Scaling."""
+        if not self.mix:
+            return 0 if self.capacity_type == "Spot" else size
+        return size - max(0, size - self.mix.on_demand_base) * (100 - self.mix.on_demand_percent) // 100
+
 
 class WorkerPool(Model):
     """A set of like worker nodes in one cluster."""

@@ -40,7 +40,11 @@ class Group:
             plan.scalable,
             order.within_bounds((plan.target or 0) if size is None else size),
             machines,
-            frozenset(key for key, node in machines.items() if key in asked.written.doomed or _leaves(node)),
+            frozenset(
+                key
+                for key, node in machines.items()
+                if key in asked.written.marked_for_removal or _leaves(node)
+            ),
             plan.scalable.unlisted + _launched_since(plan, ledgers),
             _launch_failure(plan, None if view.step_error is asked.despite else view.step_error),
         )
@@ -109,10 +113,7 @@ def _instance_id(provider_id: str) -> str:
 
 
 def _leaves(node: NodeReport) -> bool:
-    instance = node.instance
-    return (
-        node.draining or bool(instance.stored.marked_for_removal) or instance.state in ("stopping", "stopped")
-    )
+    return node.draining or node.marked_for_removal is not None
 
 
 def _launched_since(plan: PoolPlan, ledgers: Mapping[str, Ledger]) -> int:
@@ -121,7 +122,7 @@ def _launched_since(plan: PoolPlan, ledgers: Mapping[str, Ledger]) -> int:
     return sum(
         max(0, now.expected - launch.ledger.expected)
         for launch in launches
-        if (now := ledgers.get(launch.book)) and now.seq > launch.ledger.seq
+        if (now := ledgers.get(launch.state_template_id)) and now.seq > launch.ledger.seq
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model import operations
-from nodeyard.model.plan import Written
+from nodeyard.model.plan import RecentWrites
 from nodeyard.model.words import some
 from nodeyard.operator import telemetry
 from nodeyard.operator.autoscaler import template_node
@@ -101,15 +101,15 @@ class Provider:
         with pool.exclusive(_STEP_PATIENCE), pool.asking:
             group = self._group(request.id)
             size, machines = group.without([node.provider_id for node in request.nodes])
-            doomed = pool.asked.written.doomed.intersection(group.machines)
+            marked = pool.asked.written.marked_for_removal.intersection(group.machines)
             if new := sorted(
                 each
-                for each in machines - doomed
+                for each in machines - marked
                 if not group.machines[each].instance.stored.marked_for_removal
             ):
                 self._tag(pool, new, Stored(marked_for_removal=SCALED_DOWN))
                 # From here on the size holds even if its own write fails, which the next pass makes good.
-                pool.asked = replace(pool.asked, written=Written(size, doomed | machines))
+                pool.asked = replace(pool.asked, written=RecentWrites(size, marked | machines))
                 with telemetry.about(pool=request.id):
                     log.info("the autoscaler gave up %s", some(new))
             self._resize(pool, group, size)
@@ -117,7 +117,7 @@ class Provider:
 
     def _resize(self, pool: Tracked, group: Group, size: int) -> None:
         if size != group.target:
-            self._tag(pool, [group.facts.book], Stored(size=size))
+            self._tag(pool, [group.facts.state_template_id], Stored(size=size))
             pool.asked = replace(pool.asked, written=replace(pool.asked.written, size=size))
             with telemetry.about(pool=group.pool.name):
                 log.info("the autoscaler set the size from %d to %d", group.target, size)

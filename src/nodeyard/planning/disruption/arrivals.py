@@ -1,18 +1,18 @@
 """Waiting for nodes that are on their way, and saying so when they are not coming."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from nodeyard.errors import Unfinished
+from nodeyard.model.memory import Timer
+from nodeyard.model.resources import LaunchFailure
 from nodeyard.model.words import count, some
 from nodeyard.planning.draft import SLOW, SOON, Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver
 from nodeyard.spec import Duration
 
-_SHORTAGE = re.compile(r"capacity|limit|quota|price|free addresses|Availability Zone", re.IGNORECASE)
-_FAILURE_PATIENCE = 30  # how long a launch failure that AWS reports may last
+_FAILURE_PATIENCE = 30  # How long a launch failure that AWS reports may last.
 _LAUNCH_ALLOWANCE = 120
 _DOCTOR = "`nodeyard doctor` looks for the cause"
 
@@ -22,52 +22,61 @@ class Arrivals:
         self._draft = draft
         self._driver = driver
         self._timeout = timeout
+        self.launch_failure: LaunchFailure | None = None
 
     def is_late(self, member: Member) -> bool:
         return self._draft.now - member.instance.launched_at > self._timeout.seconds
 
-    def expect(self, staying: Sequence[Member], capacity: int, present: int, *, stalled: bool) -> None:
-        """`stalled` says that other work cannot go on without them."""
-        draft, driver = self._draft, self._driver
+    def expect(self, staying: Sequence[Member], capacity: int, present: int, *, awaited: bool) -> None:
+        """`awaited` says that a replacement cannot go on without these nodes."""
+        draft, group = self._draft, self._driver.group
         unready = [member for member in staying if not member.ready and not member.draining]
         starting = [member for member in unready if not self.is_late(member)]
-        launching = present < capacity and driver.launches_itself and driver.group.desired >= capacity
+        launching = present < capacity <= group.desired and group.capabilities.uses_auto_scaling
         if starting:
-            draft.wait(f"{some(starting)} to become Ready", min(max(SOON, draft.timer("ready") / 3), SLOW))
+            draft.remember(awaited_nodes=True)
+            draft.wait(
+                f"{some(starting)} to become Ready", min(max(SOON, draft.timer(Timer.READY) / 3), SLOW)
+            )
         if launching:
             self._await_launch(capacity - present)
         if starting or launching:
             self._expect_progress(sum(member.ready for member in staying))
         elif present >= capacity:
-            self._report(
-                unready, [each for each in staying if each.ready and not each.available], stalled=stalled
-            )
+            cordoned = [member for member in staying if member.ready and not member.available]
+            self._report(unready, cordoned, awaited=awaited)
 
     def _await_launch(self, missing: int) -> None:
-        draft, waited, why = self._draft, self._draft.timer("launch"), self._driver.why_short()
-        instances = count(missing, "instance")
-        draft.wait(f"{self._driver} to launch {instances}" + (f" ({why})" if why else ""), SLOW if why else 5)
-        if waited > (_FAILURE_PATIENCE if why else self._timeout.seconds):
-            message = f"{self._driver} is short of {instances}: {why or 'AWS gives no reason'}"
-            reason = "LaunchFailed" if why and not _SHORTAGE.search(why) else "NoCapacity"
-            draft.give_up(Unfinished(message, reason=reason))
+        draft, driver = self._draft, self._driver
+        waited, instances = draft.timer(Timer.LAUNCH), count(missing, "instance")
+        self.launch_failure = failure = driver.launch_failure()
+        if failure:
+            draft.wait(f"{driver} to launch {instances} ({failure.message})", SLOW)
+        else:
+            draft.wait(f"{driver} to launch {instances}", 5)
+        if waited > (_FAILURE_PATIENCE if failure else self._timeout.seconds):
+            message = (
+                f"{driver} is short of {instances}: {failure.message if failure else 'AWS gives no reason'}"
+            )
+            reason = "LaunchFailed" if failure and not failure.shortage else "NoCapacity"
+            draft.mark_stalled(Unfinished(message, reason=reason))
 
     def _expect_progress(self, ready: int) -> None:
-        """Instances that die young and are replaced are never late themselves."""
-        if self._draft.timer(f"beyond {ready} ready") > self._timeout.seconds + _LAUNCH_ALLOWANCE:
+        """Instances that die while starting are replaced before any one of them is late."""
+        if self._draft.timer(Timer.MORE_READY, ready) > self._timeout.seconds + _LAUNCH_ALLOWANCE:
             message = (
                 f"new instances keep coming, and none has become Ready within {self._timeout}; {_DOCTOR}"
             )
-            self._draft.give_up(Unfinished(message, reason="LaunchFailed"))
+            self._draft.mark_stalled(Unfinished(message, reason="LaunchFailed"))
 
-    def _report(self, late: Sequence[Member], cordoned: Sequence[Member], *, stalled: bool) -> None:
+    def _report(self, late: Sequence[Member], cordoned: Sequence[Member], *, awaited: bool) -> None:
         draft = self._draft
-        if late and (stalled or draft.elapsed("ready") is not None):
-            draft.timer("ready")
+        if late and (awaited or draft.remembered.awaited_nodes):
+            draft.remember(awaited_nodes=True)
             message = f"{some(late)} not Ready after {self._timeout}; {_DOCTOR}"
-            draft.give_up(Unfinished(message, reason="NodesNotReady"))
+            draft.mark_stalled(Unfinished(message, reason="NodesNotReady"))
         elif late:
             draft.warn(f"not Ready: {some(late)}")
-        elif stalled and cordoned:
+        elif awaited and cordoned:
             message = f"no node can go while {some(cordoned)} is cordoned"
-            draft.give_up(Unfinished(message, reason="NodesNotReady"))
+            draft.mark_stalled(Unfinished(message, reason="NodesNotReady"))

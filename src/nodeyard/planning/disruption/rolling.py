@@ -1,6 +1,6 @@
-"""The one rollout: keeps a group at its size with up-to-date nodes, and retires the groups that it replaces.
+"""Keeping the active group at its size, with nodes that are up to date.
 
-Nothing records how far it has come. Each pass works out which nodes should be leaving now, and brings
+Nothing records how far a rollout has come. Each pass works out which nodes should be leaving now, and brings
 cordons and sizes into line, so resuming and backing out need no code of their own.
 """
 
@@ -9,214 +9,237 @@ from dataclasses import replace
 from typing import Any
 
 from nodeyard.model.plan import Change
-from nodeyard.model.questions import TargetHealthOf
 from nodeyard.model.words import count, some
-from nodeyard.planning import members
-from nodeyard.planning.disruption import gate, victims
+from nodeyard.planning import members as membership
+from nodeyard.planning.disruption import load_balancers, removal_order
 from nodeyard.planning.disruption.arrivals import Arrivals
-from nodeyard.planning.disruption.victims import Limits
+from nodeyard.planning.disruption.budget import Budget
+from nodeyard.planning.disruption.reasons import Reason
+from nodeyard.planning.disruption.stage import Candidates, Disruption, Drains, Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.resolve.desired import Desired
+from nodeyard.state.stored import SCALED_DOWN
 
-_SERVING = ("healthy", "unused", "unavailable")  # the last two: no load balancer, or no health check
 
-
-def judge(draft: Draft, desired: Desired, driver: Driver[Any], *, succeeding: bool) -> list[Member]:
-    """`succeeding` says that the group is taking over from another."""
+def classify_members(
+    draft: Draft, desired: Desired, driver: Driver[Any], *, taking_over: bool
+) -> list[Member]:
+    """The group's members, each with why it is outdated. `taking_over` is from another group."""
     found = [
-        replace(
-            each, outdated=driver.why_outdated(desired, each), entry=members.entry_of(desired, each.instance)
-        )
-        for each in members.of(draft, driver.group)
+        replace(each, outdated=driver.why_outdated(desired, each), entry=desired.entry_of(each.instance))
+        for each in membership.of(draft, driver.group)
     ]
-    if driver.replaces_itself or not (succeeding or any(each.outdated for each in found)):
+    if driver.group.capabilities.run_by_eks or not (taking_over or any(each.outdated for each in found)):
         return found
-    health = [draft.ask(TargetHealthOf(arn)) for arn in driver.group.target_group_arns]
-    return [
-        replace(each, ready=each.ready and all(group.get(each.id) in _SERVING for group in health))
-        if _is_new(desired, each)
-        else each
-        for each in found
-    ]
+    return load_balancers.require_health(draft, desired, driver.group, found)
 
 
-def _is_new(desired: Desired, member: Member) -> bool:
-    """Only a new node has to be a healthy target. An old one still runs pods, so it goes in its turn."""
-    hold, source = desired.hold, member.instance.template
-    if hold and hold.reason == holds.CANARY:
-        return source is not None and (source.id != hold.template or (source.number or 0) > hold.version)
-    return not member.outdated
-
-
-class Rollout:
-    """One pass over the group that stays."""
+class RollingUpdate:
+    """One pass over the active group."""
 
     def __init__(
-        self, draft: Draft, desired: Desired, driver: Driver[Any], everyone: list[Member], target: int
+        self,
+        draft: Draft,
+        stage: Stage,
+        desired: Desired,
+        driver: Driver[Any],
+        members: list[Member],
+        target: int,
     ) -> None:
         self._draft = draft
+        self._stage = stage
         self._desired = desired
         self._driver = driver
         self._spec = desired.pool.spec
         self._target = target
-        self._doomed = [member for member in everyone if member.doomed]
-        serving = [member for member in everyone if not member.doomed]
-        unwanted = driver.wants_replaced(desired, serving, target)
-        serving = [replace(each, outdated=each.outdated or unwanted.get(each.id)) for each in serving]
-        self.everyone = [*serving, *self._doomed]
-        self._returning = bool(unwanted)
-        self._skipped = gate.skipped(draft, self._spec.rollout, serving)
-        self._due = [member for member in serving if self._is_due(member)]
-        self._stale = [member for member in self._due if member not in self._skipped]
-        stale = {member.id for member in self._stale}
-        self._staying = [member for member in serving if member.id not in stale]
-        self._new = [member for member in self._staying if not member.outdated]
-
-    def plan(self, *, shield: Change | None = None) -> None:
-        """`shield` is the change that another group is being retired for, if any."""
-        draft, size = self._draft, self._spec.size
-        self._report_held_back()
-        replacing = self._replacement()
-        limits = self._limits()
-        if replacing and not draft.take_turn(self._under_way()):
-            self._staying, self._stale = self._staying + self._stale, []
-        on_trial = bool(self._stale) and not limits.proven
-        arrivals = Arrivals(draft, self._driver, self._spec.rollout.ready_timeout)
-        late = f"was not Ready within {self._spec.rollout.ready_timeout}"
-        if on_trial and any(map(arrivals.is_late, self._new)) and self._back_out(late):
-            return
-        leaving = self._leaving(replacing, limits)
-        cause = replacing or (leaving[0][0] if leaving else shield)
-        draining = {member.id: change for change, chosen in leaving for member in chosen}
-        shielded = {
-            member.id for member in self._new if member.id not in draining and (self._stale or shield)
-        }
-        gate.mark(draft, self.everyone, draining, shielded, cause)
-        drained = [
-            (change, gate.drain(draft, self._spec.rollout, change, chosen)) for change, chosen in leaving
+        self._marked = [member for member in members if member.marked_for_removal]
+        serving = [member for member in members if not member.marked_for_removal]
+        self._displaced = self._find_displaced(serving)
+        self._serving = [
+            replace(each, outdated=each.outdated or self._displaced.get(each.id)) for each in serving
         ]
+        self.members = [*self._serving, *self._marked]
 
-        sizing = Sizing(size.min, size.max, self._target, self._extra(limits, gone=set()), cause)
-        stalled = bool(self._stale or shield) and not draining
-        arrivals.expect(self._staying, sizing.capacity, len(self.everyone), stalled=stalled)
+    def plan(self, retiring: Change | None) -> None:
+        """`retiring` is the change that another group of the pool is being retired for, if any."""
+        draft, stage, rollout = self._draft, self._stage, self._spec.rollout
+        replacement = self._propose_replacement()
+        due = replacement.candidates.members if replacement else ()
+        has_turn = replacement is not None and replacement.has_turn
+        old = [member for member in due if has_turn and not stage.drainer.is_skipped(member)]
+        staying = _without(self._serving, old)
+        new = [member for member in staying if not member.outdated]
+        budget = self._budget(old, new)
+        arrivals = Arrivals(draft, self._driver, rollout.ready_timeout)
+
+        late = f"was not Ready within {rollout.ready_timeout}"
+        if budget.canary and any(map(arrivals.is_late, new)) and self._back_out(old, new, late):
+            return
+
+        surplus = self._surplus(staying)
+        disruptions = [*self._propose_removals(surplus), *filter(None, [replacement])]
+        cause = replacement.change if replacement else disruptions[0].change if disruptions else retiring
+        drains = stage.drain(
+            self._driver,
+            self.members,
+            disruptions,
+            budget,
+            staying=_without(staying, surplus),
+            shielded={member.id for member in new if old or retiring},
+            cause=cause,
+        )
+
+        size, extra = self._spec.size, self._extra(len(old), len(self._marked), budget)
+        kept = [member.instance for member in _without(self._serving, due)]
+        sizing = Sizing(size.min, size.max, self._target, extra, cause, kept)
+        awaited = bool(old or retiring) and not drains.cordoned
+        arrivals.expect(staying, sizing.capacity, len(self.members), awaited=awaited)
         self._driver.scale(self._desired, sizing)
-        if on_trial and draft.stuck and draft.stuck.reason == "LaunchFailed":
-            self._back_out(f"could not be launched ({draft.stuck})")
-        gone: set[str] = set()
-        for change, empty in drained:
-            for member in empty:
-                gone.add(member.id)
-                self._driver.remove(change, member, self._target, self._target + self._extra(limits, gone))
-        if cause:
-            self._driver.removed(cause)
-        if not draining and not self._stale:
-            gate.report_skipped(draft, self._skipped)
+        self._propose_better_machines()
+        if arrivals.launch_failure:
+            stage.note_blocked()
+        if budget.canary and draft.stalled and draft.stalled.reason == "LaunchFailed":
+            self._back_out(old, new, f"could not be launched ({draft.stalled})")
 
-    def _leaving(self, replacing: Change | None, limits: Limits) -> list[tuple[Change, list[Member]]]:
-        """Who should be on the way out now, each with the change that says why."""
-        leaving: list[tuple[Change, list[Member]]] = []
-        deregistering = self._deregistering()
-        if self._doomed:
-            leaving.append((self._removal(self._doomed, "doomed nodes", routine=True), self._doomed))
-        if surplus := self._surplus():
-            leaving.append(
-                (self._removal(surplus, "nodes", routine=self._target == self._driver.target), surplus)
-            )
-        if replacing and self._stale:
-            staying = [member for member in self._staying if member not in surplus]
-            leaving.append(
-                (
-                    replacing,
-                    victims.to_replace(self._stale, staying, self._target, limits, deregistering),
-                )
-            )
-        return leaving
+        self._terminate(drains, old, budget, cause)
+        if not drains.cordoned and not old:
+            stage.drainer.report_skipped(self._serving)
 
-    def _limits(self) -> Limits:
-        if self._returning:  # the new machines are launched already, and nothing is urgent
-            return Limits(surge=len(self._stale), unavailable=0, proven=True)
-        return Limits.of(self._spec.rollout, self._target, proven=any(each.ready for each in self._new))
+    def _find_displaced(self, serving: Sequence[Member]) -> dict[str, str]:
+        """The machines that those from a preferred fallback entry were launched for, each with the reason."""
+        if not (found := self._driver.displacement(self._desired, serving, self._target)):
+            return {}
+        return {
+            member.id: found.why
+            for member in removal_order.for_scale_in(found.among, found.number, self._spec)
+        }
 
-    def _is_due(self, member: Member) -> bool:
-        hold = self._desired.hold
-        if not member.outdated or self._driver.replaces_itself:
-            return False
-        if hold and hold.reason == holds.CANARY:
-            return not member.ready
-        return self._desired.may_replace(self._draft.options) or hold is not None
-
-    def _report_held_back(self) -> None:
-        outdated = [member for member in self.everyone if member.outdated]
-        if outdated and not self._due and not self._desired.may_replace(self._draft.options):
-            why = "; ".join(members.reasons(outdated))
-            self._draft.notice(
-                f"{count(len(outdated), 'outdated node')} will be replaced by `nodeyard roll`: {why}"
-            )
-
-    def _replacement(self) -> Change | None:
-        if not self._due:
+    def _propose_replacement(self) -> Disruption | None:
+        hold, rollout = self._desired.hold, self._spec.rollout
+        due = [member for member in self._serving if member.outdated]
+        if hold and hold.after_canary:
+            due = [member for member in due if not member.ready]  # Only the canary goes.
+        if not due or self._driver.group.capabilities.run_by_eks:
             return None
-        rollout, cost = self._spec.rollout, gate.cost(self._draft, self._due)
-        pace = (
-            f"one canary first, then maxSurge {rollout.max_surge} and maxUnavailable "
-            f"{rollout.max_unavailable}"
+        reason = Reason.ROLLED_BACK if hold else Reason.NOT_PREFERRED if self._displaced else Reason.OUTDATED
+        candidates = Candidates(self._driver, reason, due, self._is_under_way())
+        if report_deferral(self._draft, self._stage, candidates):
+            return None
+        pace = f"maxSurge {rollout.max_surge} and maxUnavailable {rollout.max_unavailable}"
+        change = Change(
+            "replace",
+            "nodes",
+            f"replace {count(len(due), 'outdated node')}",
+            details=(
+                *membership.reasons(due),
+                *([] if self._displaced else [f"one canary first, then {pace}"]),
+            ),
+            routine=bool(self._displaced or (hold and hold.after_canary)),
         )
-        cost["details"] = (
-            *members.reasons(self._due),
-            *([] if self._returning else [pace]),
-            *cost["details"],
+        return self._stage.propose(candidates, change)
+
+    def _propose_removals(self, surplus: Sequence[Member]) -> list[Disruption]:
+        scaled_down = [member for member in self._marked if member.marked_for_removal == SCALED_DOWN]
+        proposed = (
+            self._propose_removal(
+                Reason.INTERRUPTED, _without(self._marked, scaled_down), "doomed nodes", routine=True
+            ),
+            self._propose_removal(Reason.SCALE_IN, scaled_down, "doomed nodes", routine=True),
+            self._propose_removal(
+                Reason.SCALE_IN, surplus, "nodes", routine=self._target == self._driver.target
+            ),
         )
-        backing_out = self._desired.hold is not None and self._desired.hold.reason == holds.CANARY
-        summary = f"replace {count(len(self._due), 'outdated node')}"
-        return self._draft.change("replace", "nodes", summary, routine=backing_out or self._returning, **cost)
+        return list(filter(None, proposed))
 
-    def _removal(self, chosen: Sequence[Member], subject: str, *, routine: bool) -> Change:
-        cost = gate.cost(self._draft, chosen)
-        names = some(f"{member}: {member.doomed}" if member.doomed else member for member in chosen)
-        cost["details"] = (names, *cost["details"])
-        return self._draft.change(
-            "remove", subject, f"remove {count(len(chosen), 'node')}", routine=routine, **cost
+    def _propose_removal(
+        self, reason: Reason, members: Sequence[Member], subject: str, *, routine: bool
+    ) -> Disruption | None:
+        if not members:
+            return None
+        names = some(
+            f"{each}: {each.marked_for_removal}" if each.marked_for_removal else each for each in members
+        )
+        change = Change(
+            "remove", subject, f"remove {count(len(members), 'node')}", details=(names,), routine=routine
+        )
+        return self._stage.propose(Candidates(self._driver, reason, members), change)
+
+    def _propose_better_machines(self) -> None:
+        """The successors are launched first. A later pass then finds which machines they displace."""
+        if self._draft.waits or not (
+            found := self._driver.improvement(self._desired, self._serving, self._target)
+        ):
+            return
+        disruption = self._stage.propose(
+            Candidates(self._driver, Reason.NOT_PREFERRED, found.members), found.change
+        )
+        if disruption and disruption.has_turn:
+            found.launch(disruption.change)
+
+    def _surplus(self, staying: Sequence[Member]) -> list[Member]:
+        number, group = len(staying) - self._target, self._driver.group
+        if group.capabilities.uses_auto_scaling:
+            # Auto Scaling removes instances beyond the desired size itself. Taking more would leave too few.
+            number = min(number, group.desired - self._target)
+        candidates = [member for member in staying if not self._stage.drainer.is_skipped(member)]
+        return removal_order.for_scale_in(candidates, number, self._spec)
+
+    def _budget(self, old: Sequence[Member], new: Sequence[Member]) -> Budget:
+        if self._displaced:  # Their successors are launched already, and nothing is urgent.
+            budget = Budget(target=self._target, surge=len(old))
+        else:
+            canary = bool(old) and not any(member.ready for member in new)
+            budget = Budget.of(self._spec.rollout, self._target, canary=canary)
+        return replace(
+            budget, deregistering=load_balancers.await_deregistration(self._draft, self._driver.group)
         )
 
-    def _surplus(self) -> list[Member]:
-        number = len(self._staying) - self._target
-        if self._driver.launches_itself:
-            # Instances beyond the desired size are AWS's to remove; taking others too would dig a hole.
-            number = min(number, self._driver.group.desired - self._target)
-        candidates = [member for member in self._staying if member not in self._skipped]
-        return victims.to_scale_in(candidates, max(0, number), self._spec)
-
-    def _extra(self, limits: Limits, gone: set[str]) -> int:
-        if self._driver.replaces_itself:
+    def _extra(self, old: int, marked: int, budget: Budget) -> int:
+        """How many instances the group needs beyond its target, while these are still there."""
+        if self._driver.group.capabilities.run_by_eks:
             return 0
-        stale, doomed = (sum(each.id not in gone for each in kind) for kind in (self._stale, self._doomed))
-        return (min(stale, limits.surge) if self._target else 0) + doomed
+        return (min(old, budget.surge) if self._target else 0) + marked
 
-    def _under_way(self) -> bool:
-        return len(self.everyone) > self._target or any(member.draining for member in self.everyone)
+    def _terminate(self, drains: Drains, old: Sequence[Member], budget: Budget, cause: Change | None) -> None:
+        old_left, marked_left = ({member.id for member in each} for each in (old, self._marked))
+        for member, change in drains.finished:
+            old_left.discard(member.id)
+            marked_left.discard(member.id)
+            capacity = self._target + self._extra(len(old_left), len(marked_left), budget)
+            self._driver.remove(change, drains.clearance, member, self._target, capacity)
+        if cause:
+            self._driver.after_removals(cause)
 
-    def _deregistering(self) -> int:
-        """Terminated members that a load balancer still sends their last requests to."""
-        group = self._driver.group
-        if len(group.live) == len(group.instances):
-            return 0
-        health = (self._draft.ask(TargetHealthOf(arn)) for arn in group.target_group_arns)
-        draining = {target for each in health for target, state in each.items() if state == "draining"}
-        if found := [
-            instance.id for instance in group.instances if instance.dead and instance.id in draining
-        ]:
-            self._draft.wait(f"{some(found)} to leave the target groups", 5)
-        return len(found)
+    def _is_under_way(self) -> bool:
+        new = [member for member in self._serving if not member.outdated]
+        return (
+            len(self.members) > self._target
+            or self._driver.group.desired > self._driver.target
+            or any(member.draining for member in self.members)
+            or any(member.shielded or not member.ready for member in new)
+        )
 
-    def _back_out(self, why: str) -> bool:
-        """After a failed canary, if there is something that works to go back to."""
-        working = [member.instance for member in self._stale if member.ready]
+    def _back_out(self, old: Sequence[Member], new: Sequence[Member], why: str) -> bool:
+        """After a failed canary, hold the pool at what works, if anything does."""
+        working = [member.instance for member in old if member.ready]
         if self._desired.hold or not working:
             return False
-        holds.after_failed_canary(
-            self._draft, self._desired, working, [each.instance for each in self._new], why
-        )
+        holds.after_failed_canary(self._draft, self._desired, working, [each.instance for each in new], why)
+        self._stage.note_blocked()
         return True
+
+
+def report_deferral(draft: Draft, stage: Stage, outdated: Candidates) -> bool:
+    """Whether the policy puts off replacing these nodes. If so, the plan says what they wait for."""
+    if until := stage.deferral(outdated):
+        why = "; ".join(membership.reasons(outdated.members))
+        draft.notice(f"{count(len(outdated.members), 'outdated node')} will be replaced by {until}: {why}")
+    return until is not None
+
+
+def _without(members: Sequence[Member], others: Sequence[Member]) -> list[Member]:
+    ids = {member.id for member in others}
+    return [member for member in members if member.id not in ids]

@@ -11,14 +11,12 @@ from nodeyard.model.resources import Instance, LaunchTemplate, TemplateRef, Vers
 from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template.versions import launches_alike
-from nodeyard.planning.resolve import images
 from nodeyard.planning.resolve.desired import Blueprint, Desired
 from nodeyard.spec import FallbackEntry
 from nodeyard.state import tags
 from nodeyard.state.records import Hold, Lineage
 from nodeyard.state.stored import Stored
 
-CANARY = Hold.CANARY
 Choice = TypeVar("Choice")
 
 
@@ -27,8 +25,8 @@ def stored(draft: Draft) -> dict[str, Hold]:
     return {own.name: own.stored.hold for own in draft.state.templates if own.stored.hold}
 
 
-def outlived(draft: Draft, desired: Desired) -> list[Lineage]:
-    """The images of holds that a changed spec ends. The next version keeps these, not the rejected ones."""
+def images_of_ended_holds(draft: Draft, desired: Desired) -> list[Lineage]:
+    """When a changed spec ends a hold, the next version keeps the held image, and not the rejected one."""
     versions = (_held(draft, hold) for hold in stored(draft).values() if hold.rejected != desired.intent)
     return [version.stamp for version in versions if version and version.stamp]
 
@@ -36,7 +34,7 @@ def outlived(draft: Draft, desired: Desired) -> list[Lineage]:
 def honour(draft: Draft, desired: Desired) -> Desired:
     holds = _for_rollback(draft, desired) if draft.options.rollback_to else stored(draft)
     hold = holds.get(desired.main.name)
-    failed_in_this_run = draft.elapsed(CANARY) is not None
+    failed_in_this_run = draft.remembered.canary_failed
     if not hold or hold.rejected != desired.intent or (draft.options.roll and not failed_in_this_run):
         return desired
     blueprints = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.blueprints)
@@ -47,18 +45,18 @@ def honour(draft: Draft, desired: Desired) -> Desired:
     )
     draft.warn(message)
     if failed_in_this_run:
-        draft.timer(CANARY)
+        draft.remember(canary_failed=True)
     return _where_proven(draft, replace(desired, blueprints=blueprints, hold=hold), hold)
 
 
 def report_failed_canary(draft: Draft, desired: Desired) -> None:
-    """Once everything is back as it was."""
-    if desired.hold and draft.elapsed(CANARY) is not None and not draft.changes and not draft.waits:
+    """The failure is reported only once everything is back as it was."""
+    if desired.hold and draft.remembered.canary_failed and not draft.changes and not draft.waits:
         message = (
             f"the first new node failed, so the pool is back on version {desired.hold.version}; "
             "`nodeyard doctor` looks for the cause, and `nodeyard roll` tries again"
         )
-        draft.give_up(NodeyardError(message, reason="CanaryFailed"))
+        draft.mark_stalled(NodeyardError(message, reason="CanaryFailed"))
 
 
 def lift(draft: Draft) -> None:
@@ -93,15 +91,15 @@ def after_failed_canary(
         ).keeping_to(types, subnets)
         text = f"the first new node {why}; going back to version {version.number}"
         tagging.write(draft, change, own, Stored(hold=hold).encode(), text=text)
-    draft.timer(CANARY)
-    draft.pause()
+    draft.remember(canary_failed=True)
+    draft.defer_remaining_steps()
 
 
 def _proven_version(
     draft: Draft, desired: Desired, own: LaunchTemplate, blueprint: Blueprint, proven: Sequence[Instance]
 ) -> Version:
     refs = Counter(each.template for each in proven if desired.blueprint_for(each.type) is blueprint)
-    versions = (images.version_at(draft, ref) for ref, _ in refs.most_common())
+    versions = (draft.version_at(ref) for ref, _ in refs.most_common())
     earlier = (each for each in draft.ask(VersionsOf(own.id)) if not launches_alike(each, blueprint))
     # Nodes from a launch configuration name no version; the pool's first one is its conversion.
     return next(filter(None, versions), None) or (next(earlier, None) if refs else None) or own.newest
@@ -117,7 +115,7 @@ def _proven(working: set[Choice], failed: set[Choice], still_in_spec: bool) -> s
 
 
 def _held(draft: Draft, hold: Hold) -> Version | None:
-    return images.version_at(draft, TemplateRef(hold.template, str(hold.version)))
+    return draft.version_at(TemplateRef(hold.template, str(hold.version)))
 
 
 def _pinned(draft: Draft, blueprint: Blueprint, hold: Hold | None) -> Blueprint:
@@ -155,7 +153,7 @@ def _for_rollback(draft: Draft, desired: Desired) -> dict[str, Hold]:
     own, number = draft.state.template(desired.main.name), draft.options.rollback_to
     if len(desired.blueprints) > 1:
         raise Refused("this pool has a launch template for each architecture; to go back, revert its spec")
-    version = own and images.version_at(draft, TemplateRef(own.id, str(number)))
+    version = own and draft.version_at(TemplateRef(own.id, str(number)))
     if not own or not version:
         raise SpecError(
             Problem(f"pool {draft.name} has no version {number}", "--to", "`nodeyard history` lists them")
@@ -182,7 +180,7 @@ def _check_rollback(draft: Draft, desired: Desired, version: Version) -> None:
         why = f"is for {image.architecture}; to go back, revert the spec" if image else "no longer exists"
         raise Refused(f"the image of version {version.number} {why}")
     for group in draft.state.groups:
-        current = images.version_at(draft, group.template) if group.capabilities.run_by_eks else None
+        current = draft.version_at(group.template) if group.capabilities.run_by_eks else None
         if not (current and current.stamp and version.stamp and "ImageId" not in version.data):
             continue
         then, now = version.stamp, current.stamp

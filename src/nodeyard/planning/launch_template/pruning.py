@@ -1,5 +1,7 @@
 """Deleting old versions and unused templates. EC2 protects neither, so their users are looked up first."""
 
+from collections.abc import Iterable
+
 from nodeyard.errors import Refused
 from nodeyard.model import operations
 from nodeyard.model.batching import batches
@@ -8,7 +10,6 @@ from nodeyard.model.resources import LaunchTemplate, TemplateRef
 from nodeyard.model.words import count, some
 from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
-from nodeyard.planning.pools.machines import ledger
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state.records import OldestVersions
 from nodeyard.state.stored import Stored
@@ -16,10 +17,11 @@ from nodeyard.state.stored import Stored
 _BATCH = 200
 
 
-def prune(draft: Draft, desired: Desired) -> None:
+def prune(draft: Draft, desired: Desired, in_flight: Iterable[TemplateRef]) -> None:
+    """`in_flight` are the versions of launches that no listing shows yet."""
     if any(group.state != "active" for group in draft.state.groups):
         return  # EKS does not say which version an unfinished update is heading for
-    used = _used(draft, desired)
+    used = _used(draft, desired).union(in_flight)
     for own in draft.state.templates:
         if any(blueprint.name == own.name for blueprint in desired.blueprints):
             _prune_versions(draft, own, desired.pool.node.keep_versions, used)
@@ -51,12 +53,10 @@ def refuse_if_shared(draft: Draft, own: LaunchTemplate) -> None:
 def _used(draft: Draft, desired: Desired) -> set[TemplateRef]:
     state = draft.state
     instances = [*state.single, *(instance for group in state.groups for instance in group.instances)]
-    intent = ledger.unsettled(draft)
     refs = [
         *(blueprint.ref for blueprint in desired.blueprints),
         *(group.template for group in state.groups),
         *(instance.template for instance in instances if not instance.dead),
-        intent and TemplateRef(intent.template, str(intent.version)),
     ]
     return {ref for ref in refs if ref}
 

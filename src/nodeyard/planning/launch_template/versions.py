@@ -9,7 +9,7 @@ from nodeyard.model.resources import LaunchTemplate, TemplateRef, Version
 from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve.desired import UNMADE, Blueprint, Desired
-from nodeyard.planning.resolve.images import last_written, version_at
+from nodeyard.planning.resolve.images import last_written
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
 from nodeyard.state.records import Stamp
@@ -25,7 +25,7 @@ def reconcile(draft: Draft, desired: Desired) -> Desired:
             desired, blueprints=tuple(_version(draft, desired, each) for each in desired.blueprints)
         )
     if any(blueprint.ref.version == UNMADE for blueprint in desired.blueprints):
-        draft.pause()
+        draft.defer_remaining_steps()
     for blueprint in desired.blueprints:
         own = draft.state.template(blueprint.name)
         if own and own.id == blueprint.ref.id and blueprint.ref.number not in (None, own.default):
@@ -68,7 +68,7 @@ def _kept_by_eks(draft: Draft, desired: Desired, own: LaunchTemplate, blueprint:
     for group in draft.state.groups:
         by_eks = group.capabilities.run_by_eks and desired.pool.capabilities.run_by_eks
         if by_eks and group.template and group.template.id == own.id:
-            version = version_at(draft, group.template)
+            version = draft.version_at(group.template)
             if version and version.stamp and launches_alike(version, blueprint):
                 return version
     return None

@@ -4,30 +4,29 @@ A baseline tag says that what the group launches counts as the spec. Its maker's
 `roll`, or an edit that outdates nodes, moves the group to the pool's own.
 """
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from nodeyard import template
 from nodeyard.errors import Refused, SpecError
 from nodeyard.model import foreign, operations, questions
 from nodeyard.model.migration import Configuration
-from nodeyard.model.plan import Change, Difference
-from nodeyard.model.resources import Group, LaunchTemplate, NodeGroup, ScalingGroup
-from nodeyard.model.words import count, some
-from nodeyard.planning import members, tagging
+from nodeyard.model.plan import Difference
+from nodeyard.model.resources import EksImage, Group
+from nodeyard.model.words import some
+from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import versions
 from nodeyard.planning.migration import conversion, moves
-from nodeyard.planning.ownership import inheritance
+from nodeyard.planning.ownership import inheritance, take_back
+from nodeyard.planning.pools.drivers import DRIVERS
 from nodeyard.planning.resolve import images
 from nodeyard.planning.resolve.desired import Desired, instance_types
 from nodeyard.spec import Pool
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
-from nodeyard.state.records import Baseline, Ledger, Lineage
+from nodeyard.state.records import Baseline, Lineage
 from nodeyard.state.stored import Stored
 
-_TAKING_BACK = "detached pool"
 _FORMER_TOOL = "the tool that made it must forget it without deleting it, or the two will fight"
 _LATER = "`nodeyard roll`, or an edit that outdates nodes"
 
@@ -37,28 +36,24 @@ def find(draft: Draft, pool: Pool) -> Group | None:
     if not pool.spec.adopt or any(group.name == pool.spec.adopt.name for group in draft.state.groups):
         return None
     name = pool.spec.adopt.name
-    if not pool.capabilities.uses_auto_scaling:
-        _take_back_machines(draft, pool, name)
+    own = DRIVERS[pool.type]
+    if own.named(name) is None:
+        take_back.machines(draft, pool, name)
         return None
-    draft.snapshot.need(questions.ScalingGroupNamed(name), questions.NodeGroupNamed(name))
-    nodegroup = draft.ask(questions.NodeGroupNamed(name))
-    scaling = draft.ask(questions.ScalingGroupNamed(name))
-    group = (nodegroup or scaling) if pool.capabilities.run_by_eks else (scaling or nodegroup)
+    # A group of another type is looked for too, so that the error can say which type it needs.
+    lookups = list(filter(None, (kind.named(name) for kind in (own, *DRIVERS.values()))))
+    draft.snapshot.need(*lookups)
+    group: Group | None = next(filter(None, [draft.ask(each) for each in lookups]), None)
     if _occupants(draft) and (group is None or group.stored.cluster):
-        return None  # it has been replaced since
+        return None  # It has been replaced since.
     if group is None:
-        kind = (
-            "node group in the cluster"
-            if pool.capabilities.run_by_eks
-            else f"Auto Scaling group in {draft.cluster.region}"
+        raise SpecError(
+            pool.problem("adopt.name", f"there is no {own.noun} in {own.place(draft)} called {name}")
         )
-        raise SpecError(pool.problem("adopt.name", f"there is no {kind} called {name}"))
     if objection := _objection(draft, pool, group):
         raise SpecError(pool.problem("adopt.name", f"{name} cannot be adopted: {objection}"))
     draft.state = replace(draft.state, groups=(group,))
-    if detached := _detached(draft, pool, [tags.resource_name(pool.cluster_name, pool.name)]):
-        change = draft.change("update", _TAKING_BACK, f"take back launch template {detached[0].name}")
-        _take_back(draft, pool, change, detached, {})
+    take_back.template_of_group(draft, pool)
     return group
 
 
@@ -80,13 +75,12 @@ def running_image(draft: Draft, pool: Pool, group: Group) -> list[Lineage]:
 def adopt(draft: Draft, desired: Desired, group: Group, settings: list[Difference]) -> None:
     """The baseline is written last, so a rerun comes back here until all is done."""
     pool, lineage = desired.pool, desired.main.lineage
-    if _upgrades_in_place(desired, group):
-        assert isinstance(group, NodeGroup)
-        if lineage.k8s != group.version or lineage.release not in ("", group.release):
-            message = (
-                f"{group.name} runs {group.release}, and the spec asks for {lineage.release or lineage.k8s}"
-            )
-            raise SpecError(pool.problem("adopt", message, "adopt it as it is, then upgrade"))
+    running = _upgradable_image(desired, group)
+    if running and (lineage.k8s != running.version or lineage.release not in ("", running.release)):
+        message = (
+            f"{group.name} runs {running.release}, and the spec asks for {lineage.release or lineage.k8s}"
+        )
+        raise SpecError(pool.problem("adopt", message, "adopt it as it is, then upgrade"))
     if draft.options.roll or draft.options.rollback_to:
         draft.refuse(Refused(f"{group.name} is not adopted yet; run `nodeyard apply` first"))
     found = inheritance.from_spec(draft, desired, group, settings)
@@ -102,13 +96,12 @@ def adopt(draft: Draft, desired: Desired, group: Group, settings: list[Differenc
         more = Stored(baseline=baseline).encode() if resource is group else {}
         text = f"adopted {group.name}" if more else ""
         tagging.write(draft, change, resource, own | more, propagated=(tags.CLUSTER, tags.POOL), text=text)
-    draft.pause()
+    draft.defer_remaining_steps()
 
 
 def as_adopted(draft: Draft, desired: Desired) -> Group | None:
     """The adopted group, for as long as the spec still asks for what it asked for at the adoption."""
-    if any(change.subject == _TAKING_BACK for change in draft.changes):
-        _check_machines(draft, desired)
+    take_back.check_machines(draft, desired)
     for group in draft.state.groups:
         if group.state != "deleting" and not draft.options.roll and _at_baseline(desired, group):
             draft.notice(f"{group.name} launches what it did before its adoption, until {_LATER}")
@@ -116,18 +109,20 @@ def as_adopted(draft: Draft, desired: Desired) -> Group | None:
     return None
 
 
-def end_baseline(draft: Draft, home: Group | None) -> None:
-    """A group that is being replaced keeps it, so that reverting the spec backs out."""
+def end_baseline(draft: Draft, active: Group | None) -> None:
+    """A group that is being replaced keeps its baseline, so that reverting the spec backs out."""
     for group in tagging.resources(draft.state.groups):
-        if group.stored.baseline and (group is home or draft.options.roll):
+        if group.stored.baseline and (group is active or draft.options.roll):
             change = draft.change(
                 "update", "adoption", f"move {group.name} off what it was adopted with", routine=True
             )
             tagging.write(draft, change, group, remove=[tags.BASELINE])
 
 
-def _upgrades_in_place(desired: Desired, group: Group) -> bool:
-    return isinstance(group, NodeGroup) and group.ami_type == desired.ami_type != "CUSTOM"
+def _upgradable_image(desired: Desired, group: Group) -> EksImage | None:
+    """The group's image, if EKS can move it in place to another release of what the spec asks for."""
+    image = group.eks_image
+    return image if image and image.ami_type == desired.ami_type else None
 
 
 def _at_baseline(desired: Desired, group: Group) -> bool:
@@ -136,7 +131,7 @@ def _at_baseline(desired: Desired, group: Group) -> bool:
         return False
     # An image that EKS supplies is no part of the intent, since a node group can take another as it is.
     same_image = (baseline.k8s, baseline.release) == (lineage.k8s, lineage.release)
-    return same_image or desired.ami_type == "CUSTOM" or _upgrades_in_place(desired, group)
+    return same_image or desired.ami_type == "CUSTOM" or _upgradable_image(desired, group) is not None
 
 
 def _occupants(draft: Draft) -> list[str]:
@@ -150,7 +145,7 @@ def _objection(draft: Draft, pool: Pool, group: Group) -> str | None:
     others = foreign.clusters(found) - {cluster}
     allowed_stack = pool.spec.adopt is not None and pool.spec.adopt.allow_cloud_formation
     vpc_subnets = {subnet.id for subnet in draft.ask(questions.Subnets())}
-    scaling = isinstance(group, ScalingGroup)
+    scaling = group.capabilities.own_scaling_group
     lost = set(group.target_group_arns) - set(pool.spec.target_group_arns)
     objections = (
         (
@@ -170,10 +165,7 @@ def _objection(draft: Draft, pool: Pool, group: Group) -> str | None:
             f"CloudFormation stack {found.get(tags.STACK)} owns it; set adopt.allowCloudFormation once the "
             "stack has let go",
         ),
-        (
-            isinstance(group, ScalingGroup) and group.weighted,
-            "its size is counted in weights, not in instances",
-        ),
+        (group.weighted, "its size is counted in weights, not in instances"),
         (scaling and lost, f"it would leave target group {some(sorted(lost))}; list that in targetGroupARNs"),
         (group.state != "active", f"it is {group.state}"),
         (_occupants(draft), f"the pool already has {some(_occupants(draft))}"),
@@ -208,7 +200,7 @@ def _migrate(draft: Draft, desired: Desired, group: Group, configuration: Config
             labels = tags.as_list(tagging.for_resource(draft, desired.pool))
             request["TagSpecifications"] = [{"ResourceType": "launch-template", "Tags": labels}]
             draft.call(change, text, operations.CREATE_TEMPLATE, LaunchTemplateName=name, **request)
-        draft.pause()
+        draft.defer_remaining_steps()
     elif fields := moves.unlike(data, version.data):
         message = f"version {version.number} of {name} differs from {source} in {', '.join(fields)}"
         draft.refuse(Refused(message, reason="ConversionDiffers"))
@@ -220,62 +212,3 @@ def _migrate(draft: Draft, desired: Desired, group: Group, configuration: Config
             AutoScalingGroupName=group.name,
             LaunchTemplate={"LaunchTemplateId": version.template_id, "Version": version.ref.version},
         )
-
-
-def _detached(draft: Draft, pool: Pool, names: Sequence[str]) -> list[LaunchTemplate]:
-    """The pool's templates that `detach` left behind. Any other template stays its maker's."""
-    found = (draft.ask(questions.TemplateNamed(name)) for name in names if not draft.state.template(name))
-    templates = [each for each in found if each]
-    for each in templates:
-        if each.stored.cluster and tags.owner(each.tags, pool.cluster_name) != pool.name:
-            owner = f"pool {each.stored.pool} of cluster {each.stored.cluster}"
-            raise SpecError(pool.problem("adopt.name", f"launch template {each.name} belongs to {owner}"))
-    return templates
-
-
-def _take_back(
-    draft: Draft, pool: Pool, change: Change, templates: Sequence[LaunchTemplate], records: tags.Tags
-) -> None:
-    """The first template gets the records, last of all. The pool's state then includes them all."""
-    taken = []
-    for own in reversed(templates):
-        add = {**tagging.for_resource(draft, pool), **(records if own is templates[0] else {})}
-        tagging.write(draft, change, own, add, text=f"took back launch template {own.name}")
-        taken.append(replace(own, tags={**own.tags, **add}))
-    every = sorted((*draft.state.templates, *taken), key=lambda own: own.name)
-    draft.state = replace(draft.state, templates=tuple(every))
-
-
-def _take_back_machines(draft: Draft, pool: Pool, name: str) -> None:
-    first = tags.resource_name(pool.cluster_name, pool.name)
-    if draft.state.template(first) or draft.state.groups:
-        return
-    variants = template.variants(pool, instance_types(draft, pool))
-    templates = _detached(draft, pool, [first, *(f"{first}-{each.name}" for each in variants[1:])])
-    if name != first or not templates or templates[0].name != first:
-        message = (
-            f"a Machines pool can adopt only its own detached launch template, which would be called {first}"
-        )
-        raise SpecError(pool.problem("adopt.name", message))
-    instances = [
-        each
-        for own in (*templates, *draft.state.templates)
-        for each in draft.ask(questions.InstancesOfTemplate(own.id))
-        if tags.SCALING_GROUP not in each.tags
-    ]
-    summary = f"take back launch template {first} and its {count(len(instances), 'machine')}"
-    change = draft.change("update", _TAKING_BACK, summary)
-    tagging.write_instances(draft, change, instances, tags.ownership(pool.cluster_name, pool.name), ())
-    # The sequence starts beyond any that was used before, whose client tokens are spent.
-    ledger = Ledger(seq=int(draft.now), expected=len(instances))
-    _take_back(draft, pool, change, templates, Stored(size=len(instances), ledger=ledger).encode())
-    draft.pause()
-    draft.state = replace(draft.state, single=tuple(instances))
-
-
-def _check_machines(draft: Draft, desired: Desired) -> None:
-    """Machines have no group to hold a baseline, so they are taken back only as the spec finds them."""
-    reasons = (members.why_outdated(draft, desired, each) for each in draft.state.single)
-    if (why := next(filter(None, reasons), None)) and desired.pool.spec.rollout.mode == "Automatic":
-        hint = "adopt them with the spec that they had, or with rollout.mode: Manual"
-        raise SpecError(desired.pool.problem("adopt", f"this would replace the machines: {why}", hint))

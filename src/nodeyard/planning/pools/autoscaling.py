@@ -5,15 +5,19 @@ from typing import Any
 
 from nodeyard.errors import Refused, SpecError
 from nodeyard.model import operations
+from nodeyard.model.actions import Call
 from nodeyard.model.batching import batches
+from nodeyard.model.disruption import Clearance
 from nodeyard.model.plan import Change, Difference
 from nodeyard.model.questions import LaunchFailureOf, ScalingGroupNamed
-from nodeyard.model.resources import ScalingGroup
+from nodeyard.model.resources import LaunchFailure, ScalingGroup
 from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
+from nodeyard.planning.pools import scaling_groups
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.resolve.desired import Desired, node_tags
+from nodeyard.planning.tagging import WantedTags
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
 from nodeyard.state.records import Surge
@@ -25,11 +29,16 @@ _SHARE = ("mix.onDemandBase", "mix.onDemandPercent")
 
 
 class AutoScaling(Driver[ScalingGroup]):
+    pool_type = "AutoScaling"
     noun = "Auto Scaling group"
 
     def __init__(self, draft: Draft, group: ScalingGroup) -> None:
         super().__init__(draft, group)
         self._surge = group.stored.surge
+
+    @classmethod
+    def named(cls, name: str) -> ScalingGroupNamed:
+        return ScalingGroupNamed(name)
 
     @classmethod
     def create(cls, draft: Draft, desired: Desired, sizing: Sizing) -> None:
@@ -42,7 +51,7 @@ class AutoScaling(Driver[ScalingGroup]):
         sizes = {"size.min": sizing.minimum, "size.max": sizing.maximum, "size.desired": sizing.target}
         shown = sizes | _wanted(desired) | {"targetGroupARNs": pool.spec.target_group_arns}
         change = draft.change("create", "group", f"create {cls.noun} {name}", differences.between({}, shown))
-        own = tagging.for_scaling_group(draft, desired) | _type_order(desired)
+        own = _group_tags(draft, desired) | _type_order(desired)
         draft.call(
             change,
             f"created {cls.noun} {name}",
@@ -55,7 +64,7 @@ class AutoScaling(Driver[ScalingGroup]):
             **_launch_request(desired, creating=True),
             **({"TargetGroupARNs": list(pool.spec.target_group_arns)} if pool.spec.target_group_arns else {}),
         )
-        suspend_rebalancing(draft, change, name)
+        scaling_groups.suspend_rebalancing(draft, change, name)
 
     @property
     def target(self) -> int:
@@ -64,6 +73,14 @@ class AutoScaling(Driver[ScalingGroup]):
         returned = bool(surge.returning) and all(each.id != surge.returning for each in self.group.live)
         # Whatever the desired size holds beyond our own surge is a scale-up, and is kept.
         return max(surge.target, self.group.desired - (surge.extra - returned))
+
+    @property
+    def is_mid_change(self) -> bool:
+        return self.group.stored.surge is not None
+
+    def wanted_tags(self, desired: Desired) -> list[WantedTags]:
+        propagated = node_tags(desired.pool, adopted=desired.adopted).keys()
+        return [WantedTags(self.group, str(self), _group_tags(self.draft, desired), propagated)]
 
     def settings(self, desired: Desired) -> list[Difference]:
         old, new = _observed(self.group), _wanted(desired)
@@ -74,7 +91,7 @@ class AutoScaling(Driver[ScalingGroup]):
         return differences.between(old, new)
 
     def configure(self, desired: Desired) -> None:
-        keep_from_rebalancing(self.draft, desired, self.group)
+        scaling_groups.keep_from_rebalancing(self.draft, desired, self.group)
         if not desired.as_is:
             self._configure_launch(desired)
         self._configure_target_groups(desired.pool.spec.target_group_arns)
@@ -112,16 +129,18 @@ class AutoScaling(Driver[ScalingGroup]):
             tagging.write(self.draft, change, group, remove=[tags.SURGE])
             self._surge = None
 
-    def why_short(self) -> str | None:
+    def launch_failure(self) -> LaunchFailure | None:
         if self.draft.now - self.group.created_at < _FIRST_LAUNCH_SECONDS:
-            return None  # every new group is short at first, and asking costs a call for each
+            return None  # Every new group is short at first, and asking costs a call for each.
         return self.draft.ask(LaunchFailureOf(self.group.name))
 
-    def remove(self, change: Change, member: Member, target: int, capacity: int) -> None:
-        extra, shrink = self.size - target, self.shrinks(capacity)
-        if shrink and self._surge:
+    def remove(
+        self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
+    ) -> None:
+        extra, decrement = self.size - target, self.decrement_if_above(capacity)
+        if decrement and self._surge:
             self._record(change, Surge(target=target, extra=extra, returning=member.id))
-        terminate(self.draft, change, member, shrink=shrink)
+        scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
     def freeze(self, change: Change) -> None:
         group = self.group
@@ -131,14 +150,9 @@ class AutoScaling(Driver[ScalingGroup]):
                 change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, MaxSize=group.desired
             )
 
-    def delete(self, change: Change) -> None:
-        self.draft.call(
-            change,
-            f"deleting {self}",
-            operations.DELETE_GROUP,
-            AutoScalingGroupName=self.group.name,
-            ForceDelete=True,
-        )
+    def delete(self, change: Change, clearance: Clearance) -> None:
+        request = {"AutoScalingGroupName": self.group.name, "ForceDelete": True}
+        self.draft.do(change, f"deleting {self}", Call(operations.DELETE_GROUP, request, clearance))
 
     def _record(self, change: Change, surge: Surge) -> None:
         if surge != self._surge:
@@ -202,31 +216,12 @@ class AutoScaling(Driver[ScalingGroup]):
                 )
 
 
-def terminate(draft: Draft, change: Change, member: Member, *, shrink: bool) -> None:
-    draft.call(
-        change,
-        f"terminated {member}",
-        operations.TERMINATE_IN_GROUP,
-        "NodeRemoved",
-        InstanceId=member.id,
-        ShouldDecrementDesiredCapacity=shrink,
-    )
-
-
-def keep_from_rebalancing(draft: Draft, desired: Desired, group: ScalingGroup) -> None:
-    if not group.rebalances_zones:
-        return
-    if desired.adopted:
-        draft.warn("zone rebalancing stays on until the first rollout, and may remove a node undrained")
-    else:
-        summary = "suspend zone rebalancing, which removes nodes undrained"
-        suspend_rebalancing(draft, draft.change("update", "rebalancing", summary, routine=True), group.name)
-
-
-def suspend_rebalancing(draft: Draft, change: Change, group: str) -> None:
-    draft.call(
-        change, "", operations.SUSPEND_PROCESSES, AutoScalingGroupName=group, ScalingProcesses=["AZRebalance"]
-    )
+def _group_tags(draft: Draft, desired: Desired) -> dict[str, str]:
+    pool = desired.pool
+    if desired.adopted:  # Discovery tags would hand an adopted group to the autoscaler.
+        return tagging.for_resource(draft, pool)
+    more = scaling_groups.hint_tags(pool) | scaling_groups.discovery_tags(pool) | node_tags(pool)
+    return tagging.for_resource(draft, pool, more)
 
 
 def _is_mixed(desired: Desired) -> bool:
@@ -248,7 +243,7 @@ def _distribution(desired: Desired) -> dict[str, Any]:
         "OnDemandBaseCapacity": base,
         "OnDemandPercentageAboveBaseCapacity": percent,
         "SpotAllocationStrategy": spec.spot.strategy,
-        "SpotMaxPrice": spec.spot.max_price or "",  # an empty one clears it
+        "SpotMaxPrice": spec.spot.max_price or "",  # An empty string clears it.
     }
     if spec.spot.strategy == "lowest-price":
         distribution["SpotInstancePools"] = spec.spot.instance_pools or 2

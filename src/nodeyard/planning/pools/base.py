@@ -1,16 +1,22 @@
-"""What differs between pool types. Everything else is written once, against this."""
+"""The hooks in which pool types differ. A new type is a subclass of `Driver`, and a row in `POOL_TYPES`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-from nodeyard.model.plan import Change, Difference
-from nodeyard.model.resources import Group
-from nodeyard.planning import differences, members
-from nodeyard.planning.draft import Draft
+from nodeyard.model.disruption import Clearance
+from nodeyard.model.memory import Timer
+from nodeyard.model.plan import Change, Difference, Scalable
+from nodeyard.model.questions import Question
+from nodeyard.model.resources import Group, Instance, LaunchFailure, TemplateRef
+from nodeyard.planning import differences
+from nodeyard.planning.draft import SLOW, Draft
+from nodeyard.planning.launch_template import outdated
 from nodeyard.planning.members import Member
 from nodeyard.planning.resolve.desired import Desired
+from nodeyard.planning.tagging import WantedTags
+from nodeyard.spec import PoolType
 
 G = TypeVar("G", bound=Group)
 
@@ -21,87 +27,184 @@ _LAUNCH_SECONDS = 90
 class Sizing:
     minimum: int
     maximum: int
-    target: int  # how many nodes at rest
-    extra: int = 0  # how many more while some are being replaced
-    cause: Change | None = None  # the change that the extra ones are for
+    target: int  # How many nodes there are at rest.
+    extra: int = 0  # How many more there are while some are being replaced.
+    cause: Change | None = None  # The change that the extra ones are for.
+    staying: Sequence[Instance] = ()  # New instances are balanced against these.
 
     @property
     def capacity(self) -> int:
         return self.target + self.extra
 
 
+@dataclass(frozen=True)
+class Improvement:
+    """Members for which better successors may be had, and how to launch those."""
+
+    members: Sequence[Member]
+    change: Change
+    launch: Callable[[Change], None]
+
+
+@dataclass(frozen=True)
+class Displacement:
+    """`number` of these members should go, since better successors have been launched for them."""
+
+    among: Sequence[Member]
+    number: int
+    why: str
+
+
+@dataclass(frozen=True)
+class InPlaceUpdate:
+    """An update in which AWS replaces the group's nodes itself."""
+
+    differences: tuple[Difference, ...]
+    method: str
+    start: Callable[[Change, Clearance], None]
+
+
 class Driver(ABC, Generic[G]):
     """Plans for one group."""
 
+    pool_type: ClassVar[PoolType]
     noun: ClassVar[str]
-    launches_itself: ClassVar[bool] = True
-    """Whether AWS keeps the group at its desired size."""
-    replaces_itself: ClassVar[bool] = False
-    """Whether AWS replaces outdated nodes, in `upgrade`."""
+
+    instance_tag_details: ClassVar[tuple[str, ...]] = ()
+    """What a plan says about tagging its instances."""
 
     def __init__(self, draft: Draft, group: G) -> None:
         self.draft = draft
         self.group = group
-        self.size = group.desired  # as it will be after the steps planned so far
+        self.size = group.desired  # As it will be after the steps that are planned so far.
 
     def __str__(self) -> str:
         return f"{self.noun} {self.group.name}"
 
+    # Finding and creating groups.
+
+    @classmethod
+    def find(cls, draft: Draft, *, wanted: bool) -> list[Group]:
+        """The pool's groups of this type. `wanted` says that the spec asks for this type."""
+        return [group for group in draft.state.groups if group.type == cls.pool_type]
+
+    @classmethod
+    def named(cls, name: str) -> Question[Any] | None:
+        """How to look up a group of this type for adoption, if it is a resource of its own."""
+        return None
+
+    @classmethod
+    def place(cls, draft: Draft) -> str:
+        """Where the names of such groups are unique."""
+        return draft.cluster.region
+
     @classmethod
     @abstractmethod
     def create(cls, draft: Draft, desired: Desired, sizing: Sizing) -> None: ...
+
+    # What the group is now.
 
     @property
     def target(self) -> int:
         """The size that it has been asked for, without a rollout's surge."""
         return self.group.desired
 
-    def misfits(self, desired: Desired) -> list[Difference]:
+    @property
+    def is_mid_change(self) -> bool:
+        """Whether its tags record work that only nodeyard can finish."""
+        return False
+
+    @property
+    def is_resized_by_aws(self) -> bool:
+        """Whether AWS is changing its size for now, so that nodeyard has to keep out."""
+        return False
+
+    def versions_in_flight(self) -> Sequence[TemplateRef]:
+        """The template versions of launches that no listing shows yet."""
+        return ()
+
+    def immutable_changes(self, desired: Desired) -> list[Difference]:
         """What would have to change and cannot, so that the group has to be replaced."""
         return differences.between({"type": self.group.type}, {"type": desired.pool.type})
 
     def settings(self, desired: Desired) -> list[Difference]:
         """How what it launches differs from the spec, apart from the template."""
-        return self.misfits(desired)
+        return self.immutable_changes(desired)
 
-    def attachments(self) -> Sequence[str]:
-        """What would be lost with the group."""
-        return (*self.group.target_group_arns, *self.group.load_balancer_names)
+    def why_outdated(self, desired: Desired, member: Member) -> str | None:
+        return None if desired.as_is else outdated.why(self.draft, desired, member.instance)
+
+    def launch_failure(self) -> LaunchFailure | None:
+        """Why it has fewer instances than it should, if AWS says."""
+        return None
+
+    def scalable(self, desired: Desired) -> Scalable | None:
+        """What an autoscaler needs to know, if it sizes this type through nodeyard."""
+        return None
+
+    # Keeping it as the spec asks.
+
+    def await_aws(self, *, active: bool) -> None:
+        """Defer the remaining steps while AWS is at work on the group."""
+
+    def wanted_tags(self, desired: Desired) -> Sequence[WantedTags]:
+        return ()
 
     def configure(self, desired: Desired) -> None:
         """Everything but its size and its tags."""
-
-    def why_outdated(self, desired: Desired, member: Member) -> str | None:
-        return None if desired.as_is else members.why_outdated(self.draft, desired, member.instance)
-
-    def wants_replaced(self, desired: Desired, current: Sequence[Member], target: int) -> dict[str, str]:
-        """Up-to-date members that should go all the same, each with the reason."""
-        return {}
 
     @abstractmethod
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         """Set the bounds, and grow. It never makes AWS choose a node to remove."""
 
-    def why_short(self) -> str | None:
-        """Why it has fewer instances than it should, if AWS says."""
+    # Proposing disruptions. The disruption stage decides on them.
+
+    def improvement(self, desired: Desired, serving: Sequence[Member], target: int) -> Improvement | None:
         return None
 
+    def displacement(self, desired: Desired, serving: Sequence[Member], target: int) -> Displacement | None:
+        return None
+
+    def update_in_place(self, desired: Desired) -> InPlaceUpdate | None:
+        return None
+
+    # Removing nodes, and the group.
+
     @abstractmethod
-    def remove(self, change: Change, member: Member, target: int, capacity: int) -> None:
+    def remove(
+        self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
+    ) -> None:
         """Terminate one drained member. The group replaces it only if it would fall below `capacity`."""
 
-    def removed(self, change: Change) -> None:
+    def after_removals(self, change: Change) -> None:
         """Called after the last `remove` of a pass."""
 
-    def upgrade(self, desired: Desired, outdated: Sequence[Member]) -> None:
-        """Have AWS replace the nodes."""
+    def before_destroy(self) -> None:
+        """Called before the pool's groups and templates are all deleted."""
+
+    def deletion_details(self) -> Sequence[str]:
+        """What a plan says about deleting the group. It may also refuse the deletion."""
+        return ()
+
+    def await_chance_to_delete(self) -> bool:
+        """Whether its retirement has to wait, since AWS is at work on it."""
+        state = self.group.state
+        if busy := state in ("creating", "updating", "deleting"):
+            self.draft.wait(f"AWS to finish {state} {self}", 5 if state == "deleting" else SLOW)
+        return busy
 
     def freeze(self, change: Change) -> None:
         """Keep a group that is being retired from growing."""
 
     @abstractmethod
-    def delete(self, change: Change) -> None:
+    def delete(self, change: Change, clearance: Clearance) -> None:
         """Delete the group with its instances, which are all drained."""
+
+    @classmethod
+    def after_deletions(cls, draft: Draft) -> None:
+        """Repair what deleting a group of this type breaks. Called on every pass, for every pool."""
+
+    # For the drivers' own use.
 
     def bounds(self, sizing: Sizing) -> tuple[int, int, int]:
         """The minimum, maximum and desired size to set now. Only a drained removal takes a node away."""
@@ -109,18 +212,18 @@ class Driver(ABC, Generic[G]):
         # A launch may be in flight, and AWS would answer the surplus by terminating a node of its choice.
         if (
             desired < self.group.desired
-            and self.draft.timer("unfilled") < _LAUNCH_SECONDS
-            and not self.why_short()
+            and self.draft.timer(Timer.LAUNCH_IN_FLIGHT) < _LAUNCH_SECONDS
+            and not self.launch_failure()
         ):
             self.draft.wait(f"{self} to finish launching, before its size is lowered", 5)
             desired = self.group.desired
         return sizing.minimum, max(sizing.maximum, desired), desired
 
-    def shrinks(self, capacity: int) -> bool:
-        """Whether the next removal should lower the desired size, which it then is taken to do."""
-        shrink = self.size > capacity
-        self.size -= shrink
-        return shrink
+    def decrement_if_above(self, capacity: int) -> bool:
+        """Whether the next removal should lower the desired size. If so, `size` counts that as done."""
+        decrement = self.size > capacity
+        self.size -= decrement
+        return decrement
 
     def size_change(self, sizing: Sizing, *, routine: bool = False) -> Change | None:
         old = {"size.min": self.group.minimum, "size.max": self.group.maximum, "size.desired": self.target}

@@ -8,8 +8,7 @@ from nodeyard import template
 from nodeyard.errors import Problem, SpecError
 from nodeyard.model import questions
 from nodeyard.model.facts import InstanceType, NodeIdentity, Subnet
-from nodeyard.model.plan import Options
-from nodeyard.model.resources import TemplateRef
+from nodeyard.model.resources import Instance, TemplateRef
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve import discovery, images
 from nodeyard.spec import Pool
@@ -83,9 +82,12 @@ class Desired:
             self.ami_type,
         )
 
-    def may_replace(self, options: Options) -> bool:
-        """Whether outdated nodes are replaced in this run, or only reported."""
-        return self.pool.spec.rollout.mode == "Automatic" or options.roll or options.rollback_to is not None
+    def entry_of(self, instance: Instance) -> int | None:
+        """The index of the fallback entry that an instance came from."""
+        for index, entry in enumerate(self.pool.spec.fallback):
+            if (entry.instance_type, entry.capacity_type == "Spot") == (instance.type, instance.spot):
+                return index
+        return None
 
     def blueprint_for(self, instance_type: str) -> Blueprint:
         for blueprint in self.blueprints[1:]:

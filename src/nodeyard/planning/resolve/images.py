@@ -7,7 +7,7 @@ from nodeyard import template
 from nodeyard.errors import SpecError
 from nodeyard.model.facts import Image
 from nodeyard.model.questions import ImageWithId, Parameter, VersionsOf
-from nodeyard.model.resources import Group, LaunchTemplate, TemplateRef, Version
+from nodeyard.model.resources import Group, LaunchTemplate, Version
 from nodeyard.planning.draft import Draft
 from nodeyard.spec import Pool
 from nodeyard.state.digest import digest
@@ -19,16 +19,6 @@ _MAX_SKEW = 3  # how many minor versions a kubelet may lag
 
 def minor(version: str) -> int:
     return int(version.split(".")[1])
-
-
-def version_at(draft: Draft, ref: TemplateRef | None) -> Version | None:
-    """The version that a group or an instance names, if it still exists."""
-    if ref is None:
-        return None
-    for own in draft.state.templates:
-        if own.id == ref.id and ref.version in ("$Latest", str(own.newest.number)):
-            return own.newest
-    return next((each for each in draft.ask(VersionsOf(ref.id)) if each.number == ref.number), None)
 
 
 def last_written(draft: Draft, own: LaunchTemplate) -> Version | None:
@@ -43,7 +33,7 @@ def running(draft: Draft) -> list[Lineage]:
     groups, own = draft.state.groups, {each.id for each in draft.state.templates}
     versions = [last_written(draft, each) for each in draft.state.templates]
     versions += [
-        version_at(draft, group.template) for group in groups if group.template and group.template.id in own
+        draft.version_at(group.template) for group in groups if group.template and group.template.id in own
     ]
     found: Iterable[Lineage | None] = (
         *map(_chosen_by_eks, groups),

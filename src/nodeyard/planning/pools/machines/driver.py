@@ -1,58 +1,62 @@
 """Machines pools: nodeyard launches each instance itself, and keeps the pool's size in a tag."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from nodeyard.model import operations
-from nodeyard.model.actions import Fleets, Launch, Walk
+from nodeyard.model.actions import Call, Fleets, Launch, Walk
 from nodeyard.model.batching import batches
-from nodeyard.model.plan import Change
-from nodeyard.model.resources import Instance, MachineSet, TemplateRef
+from nodeyard.model.disruption import Clearance
+from nodeyard.model.plan import Change, Scalable
+from nodeyard.model.resources import Group, Instance, MachineSet, TemplateRef
 from nodeyard.model.words import count, some
 from nodeyard.planning import differences, tagging
-from nodeyard.planning.disruption import gate, victims
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
-from nodeyard.planning.pools.base import Driver, Sizing
-from nodeyard.planning.pools.machines import launch_failures, launches, ledger, returning
+from nodeyard.planning.pools.base import Displacement, Driver, Improvement, Sizing
+from nodeyard.planning.pools.machines import launch_failures, launches, ledger, notices, preferred
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state import tags
-from nodeyard.state.records import Intent, Ledger, PassedOver
+from nodeyard.state.records import Intent, Ledger
 from nodeyard.state.stored import Stored
 
 _TERMINATIONS_A_CALL = 500
 
 
-def machine_set(draft: Draft, *, wanted: bool) -> MachineSet | None:
-    """The pool's single instances as a group. In a pool of another type, they are someone else's doing."""
-    book, single = ledger.book(draft), draft.state.single
-    size = book.stored.size if book else None
-    live = sum(not instance.dead for instance in single)
-    if size is None and not (wanted and live):
-        return None
-    desired = live if size is None else size
-    return MachineSet(
-        name=draft.name,
-        minimum=desired,
-        maximum=desired,
-        desired=desired,
-        tags=book.tags if book else {},
-        template=None,
-        instances=single,
-    )
-
-
 class Machines(Driver[MachineSet]):
+    pool_type = "Machines"
     noun = "machine set"
-    launches_itself = False
 
     def __init__(self, draft: Draft, group: MachineSet) -> None:
         super().__init__(draft, group)
-        self._book = ledger.book(draft)
+        self._state_template = draft.state_template
         self._tally = ledger.Tally(draft, group.instances)
-        self._serving: Sequence[Member] = ()
         self._removed: list[Member] = []
+
+    @classmethod
+    def find(cls, draft: Draft, *, wanted: bool) -> list[Group]:
+        """The pool's single instances as a group. In a pool of another type, someone else launched them."""
+        own, single = draft.state_template, draft.state.single
+        live = [instance.id for instance in single if not instance.dead]
+        size = own.stored.size if own else None
+        if size is None and not (wanted and live):
+            if live:
+                draft.warn(f"{some(live)}: tagged for this pool but in none of its groups, and left alone")
+            return []
+        size = len(live) if size is None else size
+        machines = MachineSet(
+            name=draft.name,
+            created_at=math.inf,  # It has no creation time, and comes after the pool's other groups.
+            minimum=size,
+            maximum=size,
+            desired=size,
+            tags=own.tags if own else {},
+            template=None,
+            instances=single,
+        )
+        return [machines]
 
     @classmethod
     def create(cls, draft: Draft, desired: Desired, sizing: Sizing) -> None:
@@ -64,16 +68,60 @@ class Machines(Driver[MachineSet]):
         }
         summary = f"launch {count(sizing.target, 'machine')}" if sizing.target else "make an empty pool"
         change = draft.change("create", "group", summary, differences.between({}, shown))
-        _advise(draft, desired)
-        if book := ledger.book(draft):
-            tagging.write(draft, change, book, Stored(size=sizing.target).encode())
+        notices.on_spec(draft, desired)
+        if own := draft.state_template:
+            tagging.write(draft, change, own, Stored(size=sizing.target).encode())
 
     def configure(self, desired: Desired) -> None:
-        _advise(self.draft, desired)
+        notices.on_spec(self.draft, desired)
 
-    def wants_replaced(self, desired: Desired, current: Sequence[Member], target: int) -> dict[str, str]:
-        self._serving = current
-        return returning.displaced(self.draft, desired, self._tally.ledger, current, target)
+    @property
+    def is_mid_change(self) -> bool:
+        return ledger.unsettled(self.draft) is not None
+
+    def versions_in_flight(self) -> list[TemplateRef]:
+        intent = ledger.unsettled(self.draft)
+        return [TemplateRef(intent.template, str(intent.version))] if intent else []
+
+    def scalable(self, desired: Desired) -> Scalable | None:
+        if not self._state_template:
+            return None
+        return Scalable(
+            self._state_template.id,
+            tuple(
+                (kind, each.max_pods) for each in desired.blueprints for kind in each.variant.instance_types
+            ),
+            frozenset(subnet.zone for subnet in desired.subnets),
+            self._tally.awaited,
+            frozenset(each.id for each in self.group.instances if each.dead),
+        )
+
+    def improvement(self, desired: Desired, serving: Sequence[Member], target: int) -> Improvement | None:
+        at_rest = len(self.group.live) == len(serving) == target and not (
+            self._tally.missing or self.is_mid_change
+        )
+        if not at_rest or not (
+            due := preferred.due(self.draft, desired, self._tally.ledger, self.group, serving)
+        ):
+            return None
+        entry, number = due
+
+        def launch(change: Change) -> None:
+            walk = self._walk(
+                desired, number, [member.instance for member in serving if member.entry != entry]
+            )
+            base = replace(self._tally.rebased(), tried=int(self.draft.now), returning=target)
+            self._launch(
+                change, desired, base, replace(walk, candidates=walk.candidates[:entry], optional=True)
+            )
+
+        fallen = [member for member in serving if member.entry]
+        summary = f"try to move {count(len(fallen), 'machine')} back to a preferred entry"
+        details = ("only if one has capacity, and once the new machine is Ready",)
+        return Improvement(fallen, Change("replace", "nodes", summary, details=details, routine=True), launch)
+
+    def displacement(self, desired: Desired, serving: Sequence[Member], target: int) -> Displacement | None:
+        return preferred.displacement(self.draft, desired, self._tally.ledger, serving, target)
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         self._resize(sizing.target)
@@ -85,31 +133,32 @@ class Machines(Driver[MachineSet]):
         elif self._tally.missing:
             self._account_for_missing(sizing)
         elif len(self.group.live) == sizing.capacity == sizing.target:
-            self._explain(desired)
-            self._try_preferred(desired, sizing.target)
+            notices.on_fallback(self.draft, desired, self.group)
 
-    def remove(self, change: Change, member: Member, target: int, capacity: int) -> None:
-        self._terminate(change, [member.id], f"terminated {member}")
+    def remove(
+        self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
+    ) -> None:
+        self._terminate(change, clearance, [member.id], f"terminated {member}")
         self._removed.append(member)
 
-    def removed(self, change: Change) -> None:
+    def after_removals(self, change: Change) -> None:
         if not self._removed:
             return
         now = self._tally.rebased({member.id for member in self._removed})
         if now.returning and not all(member.ready for member in self._removed):
-            now = replace(now, returning=0, tried=int(self.draft.now))  # the hold-off starts at the failure
+            now = replace(now, returning=0, tried=int(self.draft.now))  # The hold-off starts now.
         self._write_ledger(change, now)
 
-    def delete(self, change: Change) -> None:
+    def delete(self, change: Change, clearance: Clearance) -> None:
         """The size tag goes last: while it is there, a machine that is listed late is still removed."""
         if self._settle(None) or self._tally.awaited:
             return
         ids = [instance.id for instance in self.group.live]
         for batch in batches(ids, _TERMINATIONS_A_CALL):
-            self._terminate(change, batch, f"terminated {count(len(batch), 'machine')}")
+            self._terminate(change, clearance, batch, f"terminated {count(len(batch), 'machine')}")
         self._write_ledger(change, self._tally.rebased(set(ids)))
-        if self._book and not ids:
-            tagging.write(self.draft, change, self._book, remove=[tags.SIZE])
+        if self._state_template and not ids:
+            tagging.write(self.draft, change, self._state_template, remove=[tags.SIZE])
 
     def _resize(self, target: int) -> None:
         old = self.group.stored.size
@@ -138,12 +187,12 @@ class Machines(Driver[MachineSet]):
             self._launch(change, desired, self._tally.ledger, intent)
         else:
             self._write_ledger(change, ledger.assume_launched(draft, intent))
-            draft.pause()
+            draft.defer_remaining_steps()
         return True
 
     def _grow(self, desired: Desired, sizing: Sizing, number: int) -> None:
         draft, spec, lacking = self.draft, desired.pool.spec, number - sizing.extra
-        if desired.pool.type != "Machines":
+        if desired.pool.type != self.pool_type:
             draft.warn(f"{count(number, 'machine')} short until `nodeyard roll` changes the pool's type")
             return
         change = sizing.cause
@@ -153,10 +202,10 @@ class Machines(Driver[MachineSet]):
             change = draft.change("create", "machines", summary, details=details, routine=True)
         if launch_failures.back_off(draft, desired, self.group):
             return
-        staying, base = self._staying(desired), replace(self._tally.rebased(), returning=0)
+        staying, base = sizing.staying, replace(self._tally.rebased(), returning=0)
         if spec.fallback:
             self._launch(change, desired, base, self._walk(desired, number, staying))
-        elif not (spec.mix and self._tally.awaited):  # the market of a machine that is not listed is unknown
+        elif not (spec.mix and self._tally.awaited):  # An unlisted machine's market is unknown.
             self._launch(change, desired, base, launches.fleets(desired, number, staying, sizing.target))
 
     def _account_for_missing(self, sizing: Sizing) -> None:
@@ -174,50 +223,6 @@ class Machines(Driver[MachineSet]):
         if not tally.awaited:
             self._write_ledger(change, tally.rebased())
 
-    def _try_preferred(self, desired: Desired, target: int) -> None:
-        draft = self.draft
-        due = returning.due(draft, desired, self._tally.ledger, self.group, self._serving)
-        if not due or draft.waits:
-            return
-        fallen = [member for member in self._serving if member.entry]
-        cost = gate.cost(draft, fallen)
-        cost["details"] = ("only if one has capacity, and once the new machine is Ready", *cost["details"])
-        summary = f"try to move {count(len(fallen), 'machine')} back to a preferred entry"
-        change = draft.change("replace", "nodes", summary, routine=True, **cost)
-        if draft.take_turn(under_way=False):
-            entry, number = due
-            staying = [member.instance for member in self._serving if member.entry != entry]
-            walk = self._walk(desired, number, staying)
-            base = replace(self._tally.rebased(), tried=int(draft.now), returning=target)
-            self._launch(
-                change, desired, base, replace(walk, candidates=walk.candidates[:entry], optional=True)
-            )
-
-    def _explain(self, desired: Desired) -> None:
-        """Say why the machines are not what the spec would like best."""
-        spec, live = desired.pool.spec, self.group.live
-        codes = (self.group.stored.passed_over or PassedOver()).errors
-        why = [
-            f"{each}: {', '.join(codes[each])}"
-            for each in map(str, launches.candidates(desired))
-            if each in codes
-        ]
-        if why and (fallen := sum(bool(member.entry) for member in self._serving)):
-            self.draft.warn(
-                f"{fallen} of {count(len(live), 'machine')} fell back; last seen: {'; '.join(why)}"
-            )
-        on_demand, wanted = sum(not each.spot for each in live), victims.on_demand_share(spec, len(live))
-        if spec.mix and on_demand != wanted:
-            self.draft.notice(
-                f"mix asks for {wanted} on-demand of {count(len(live), 'machine')}, and the pool has "
-                f"{on_demand}; later launches and scale-ins move towards it"
-            )
-
-    def _staying(self, desired: Desired) -> list[Instance]:
-        """What new machines are balanced against: not those that they are about to replace."""
-        rolling = desired.may_replace(self.draft.options)
-        return [member.instance for member in self._serving if not (member.outdated and rolling)]
-
     def _walk(self, desired: Desired, number: int, staying: Sequence[Instance]) -> Walk:
         per_zone = Counter(instance.zone for instance in staying)
         return Walk(
@@ -230,9 +235,9 @@ class Machines(Driver[MachineSet]):
         refs = [each.template for each in order.candidates] if isinstance(order, Walk) else []
         if isinstance(order, Intent):
             refs.append(TemplateRef(order.template, str(order.version)))
-        if self._book:
+        if self._state_template:
             launch = Launch(
-                self._book.id,
+                self._state_template.id,
                 base,
                 order,
                 desired.subnets if desired else (),
@@ -240,26 +245,16 @@ class Machines(Driver[MachineSet]):
                 launches.fleet_settings(desired) if desired else {},
             )
             self.draft.do(change, "", launch)
-        self.draft.pause()
+        self.draft.defer_remaining_steps()
 
-    def _terminate(self, change: Change, ids: list[str], text: str) -> None:
-        self.draft.call(change, text, operations.TERMINATE_INSTANCES, "NodeRemoved", InstanceIds=ids)
+    def _terminate(self, change: Change, clearance: Clearance, ids: list[str], text: str) -> None:
+        call = Call(operations.TERMINATE_INSTANCES, {"InstanceIds": ids}, clearance)
+        self.draft.do(change, text, call, "NodeRemoved")
 
     def _write_ledger(self, change: Change, now: Ledger) -> None:
         if now != self._tally.ledger:
             self._tag(change, Stored(ledger=now))
 
     def _tag(self, change: Change, stored: Stored, text: str = "") -> None:
-        if self._book:
-            tagging.write(self.draft, change, self._book, stored.encode(), text=text)
-
-
-def _advise(draft: Draft, desired: Desired) -> None:
-    types = [each for blueprint in desired.blueprints for each in blueprint.variant.instance_types]
-    if len({(each.vcpus, each.memory_mib) for each in types}) > 1:
-        sizes = ", ".join(
-            f"{each.name} has {each.vcpus} vCPUs and {each.memory_mib / 1024:g} GiB" for each in types
-        )
-        draft.warn(f"Cluster Autoscaler assumes that a pool's machines match, but {sizes}")
-    if tagging.manager(draft) == "cli":
-        draft.notice("without the operator, a machine that is lost is replaced only at the next apply")
+        if self._state_template:
+            tagging.write(self.draft, change, self._state_template, stored.encode(), text=text)

@@ -1,4 +1,4 @@
-"""Machines that died young: a shortage is walked past, and any other cause is waited out."""
+"""Machines that EC2 accepted and then terminated. A shortage is skipped, and any other cause backs off."""
 
 from nodeyard.errors import Unfinished
 from nodeyard.model.resources import Instance, MachineSet
@@ -7,20 +7,20 @@ from nodeyard.planning.resolve.desired import Desired
 
 _SHORTAGES = ("Server.InsufficientInstanceCapacity", "Server.SpotInstance")
 _ORDINARY_ENDS = ("Client.InstanceInitiatedShutdown", "Client.UserInitiatedShutdown", "Server.ScheduledStop")
-_YOUNG = 600  # long enough for a walk to get past several zones that each take a machine back
+_RECENT = 600  # This lets a launch get past several zones that each take a machine back.
 _LISTED_FOR = 3600
-_ONE_WALK = 10  # launches this close together count as one attempt
+_ONE_WALK = 10  # Launches this close together count as one attempt.
 _FIRST_PAUSE, _LONGEST_PAUSE = 30, 600
 _ATTEMPTS_TO_GIVE_UP = 3
 
 
-def young(draft: Draft, group: MachineSet) -> list[Instance]:
-    """Those launched lately that have died without being told to."""
-    return [each for each in _unasked(group) if draft.now - each.launched_at < _YOUNG]
+def recent(draft: Draft, group: MachineSet) -> list[Instance]:
+    """The machines that were launched lately, and that nobody asked EC2 to terminate."""
+    return [each for each in _lost(group) if draft.now - each.launched_at < _RECENT]
 
 
 def taken_back(draft: Draft, group: MachineSet) -> tuple[Instance, ...]:
-    return tuple(each for each in young(draft, group) if each.state_reason.startswith(_SHORTAGES))
+    return tuple(each for each in recent(draft, group) if each.state_reason.startswith(_SHORTAGES))
 
 
 def back_off(draft: Draft, desired: Desired, group: MachineSet) -> bool:
@@ -42,7 +42,7 @@ def back_off(draft: Draft, desired: Desired, group: MachineSet) -> bool:
         message += (
             f"; {attempts} launches in a row have failed, and the next may be made in {left:.0f} seconds"
         )
-        draft.give_up(Unfinished(message, reason="LaunchFailed"))
+        draft.mark_stalled(Unfinished(message, reason="LaunchFailed"))
     return True
 
 
@@ -53,15 +53,15 @@ def _failed_since_last_success(draft: Draft, desired: Desired, group: MachineSet
     since = max(success - _ONE_WALK, draft.now - _LISTED_FOR)
     failed = [
         each
-        for each in _unasked(group)
+        for each in _lost(group)
         if each.launched_at >= since and not each.state_reason.startswith(_SHORTAGES)
     ]
-    if not desired.pool.spec.fallback:  # a fleet has no list to walk down
+    if not desired.pool.spec.fallback:  # A fleet has no next entry to try.
         failed += [each for each in taken_back(draft, group) if each.launched_at >= since]
     return sorted((each for each in failed if each.template in refs), key=lambda each: each.launched_at)
 
 
-def _unasked(group: MachineSet) -> list[Instance]:
+def _lost(group: MachineSet) -> list[Instance]:
     return [
         each
         for each in group.instances

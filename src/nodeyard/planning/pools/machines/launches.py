@@ -7,10 +7,8 @@ from typing import Any
 from nodeyard.model import operations
 from nodeyard.model.actions import Call, Candidate, Fleets, Launch
 from nodeyard.model.resources import Instance, TemplateRef
-from nodeyard.planning.disruption.victims import on_demand_share
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve.desired import Desired
-from nodeyard.planning.resolve.images import version_at
 from nodeyard.state.records import Intent
 
 
@@ -55,14 +53,14 @@ def candidates(desired: Desired) -> tuple[Candidate, ...]:
 def fleets(desired: Desired, adding: int, staying: Sequence[Instance], target: int) -> Fleets:
     """Split a launch between the markets. The on-demand share is filled first."""
     spec = desired.pool.spec
-    wanted = on_demand_share(spec, max(target, len(staying) + adding))
+    wanted = spec.on_demand_share(max(target, len(staying) + adding))
     on_demand = min(adding, max(0, wanted - sum(not each.spot for each in staying)))
     return Fleets(desired.main.ref, on_demand, adding - on_demand, spec.spot.max_price or "")
 
 
 def interfaces(draft: Draft, refs: Iterable[TemplateRef]) -> dict[TemplateRef, Sequence[Mapping[str, Any]]]:
     """Once a version has interfaces, a launch has to send them whole, with the subnet inside."""
-    versions = {ref: version_at(draft, ref) for ref in refs if ref.number}
+    versions = {ref: draft.version_at(ref) for ref in refs if ref.number}
     return {ref: _in_order(each.data.get("NetworkInterfaces", [])) for ref, each in versions.items() if each}
 
 

@@ -1,29 +1,24 @@
 """How many machines a pool has, when EC2's listing may be minutes behind.
 
-The ledger counts machines that were launched and have not been seen to die. Any of them that the listing
-lacks are taken to exist, for a while, so "not listed yet" is never read as "launch another".
+The ledger counts the machines that were launched and have not been seen to terminate. If the listing shows
+fewer, nodeyard waits for the others for a while, so that "not listed yet" never means "launch another".
 """
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from nodeyard.model.resources import Instance, LaunchTemplate
+from nodeyard.model.memory import Timer
+from nodeyard.model.resources import Instance
 from nodeyard.planning.draft import Draft
-from nodeyard.state import tags
 from nodeyard.state.records import Intent, Ledger
 
-NEW_MACHINE_GRACE = 900  # how long after a launch machines may be missing from the listing
-KNOWN_MACHINE_GRACE = 60  # how long they may be at any other time
-_REPLAY_WINDOW = 3600  # well within the life of a client token
-
-
-def book(draft: Draft) -> LaunchTemplate | None:
-    """The template whose tags hold the pool's state."""
-    return draft.state.template(tags.resource_name(draft.cluster.name, draft.name))
+NEW_MACHINE_GRACE = 900  # A new machine may be missing from the listing for this long.
+KNOWN_MACHINE_GRACE = 60  # Any other machine may be missing for this long.
+_REPLAY_WINDOW = 3600  # This is well within the life of a client token.
 
 
 def stored(draft: Draft) -> Ledger:
-    own = book(draft)
+    own = draft.state_template
     known = (own.stored.ledger, draft.snapshot.ledgers.get(own.id)) if own else ()
     # Machines with no ledger were launched before a detach, and the tokens of those launches are spent.
     opening = Ledger(seq=_newest(draft.state.single))
@@ -32,7 +27,7 @@ def stored(draft: Draft) -> Ledger:
 
 def unsettled(draft: Draft) -> Intent | None:
     """A launch that may or may not have happened."""
-    own = book(draft)
+    own = draft.state_template
     intent = own and own.stored.intent
     return intent if intent and intent.seq > stored(draft).seq else None
 
@@ -59,7 +54,7 @@ class Tally:
         self.died = [each for each in dead if exact and not ledger.knows_terminated(each.id)]
         """Those that have ended since the ledger was written, if it can tell which."""
 
-        # A mere count is too low when older ones have left the listing, which only makes us wait.
+        # A count is too low once older machines have left the listing. That only makes us wait longer.
         deaths = len(self.died) if exact else max(0, len(dead) - ledger.dead)
         self.missing = max(0, ledger.expected - (len(instances) - len(dead)) - deaths)
 
@@ -69,9 +64,9 @@ class Tally:
         recent = draft.now - ledger.launched < NEW_MACHINE_GRACE
         self.surely_lagging = (self.missing if exact else self._unseen) if recent else 0
 
-        patient = self.missing and draft.timer(f"{self.missing} unlisted") < KNOWN_MACHINE_GRACE
+        patient = self.missing and draft.timer(Timer.LISTING, self.missing) < KNOWN_MACHINE_GRACE
         self.awaited = self.missing if patient else self.surely_lagging
-        """How many of the missing are still taken to exist."""
+        """How many of the missing machines are still expected to be listed."""
 
     def rebased(self, removed: Collection[str] = ()) -> Ledger:
         """The ledger as it should read now."""

@@ -1,73 +1,56 @@
 """Managed pools: EKS node groups. EKS takes one update at a time, so each one ends the pass."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count as counting
 from typing import Any
 
 from nodeyard import template
-from nodeyard.errors import NodeyardError, QuotaExceeded, RetryLater, SpecError
+from nodeyard.errors import NodeyardError, SpecError
 from nodeyard.model import operations
+from nodeyard.model.actions import Call
+from nodeyard.model.disruption import Clearance
 from nodeyard.model.operations import Operation
 from nodeyard.model.plan import Change, Difference
-from nodeyard.model.questions import NodeGroupNamed, NodeGroupNames, NodeGroupQuota
-from nodeyard.model.resources import EKS_EFFECTS, NodeGroup
-from nodeyard.model.words import count
-from nodeyard.planning import differences, members, tagging
-from nodeyard.planning.disruption import gate
-from nodeyard.planning.draft import Draft
-from nodeyard.planning.launch_template import versions
+from nodeyard.model.questions import NodeGroupNamed
+from nodeyard.model.resources import LaunchFailure, NodeGroup
+from nodeyard.model.words import count, some
+from nodeyard.planning import differences, tagging
+from nodeyard.planning.draft import SLOW, Draft
+from nodeyard.planning.launch_template import outdated, versions
 from nodeyard.planning.members import Member
-from nodeyard.planning.ownership import access
-from nodeyard.planning.pools import autoscaling
-from nodeyard.planning.pools.base import Driver, Sizing
-from nodeyard.planning.resolve.desired import Desired
-from nodeyard.planning.resolve.images import minor
-from nodeyard.spec import Pool, Rollout
+from nodeyard.planning.pools import scaling_groups
+from nodeyard.planning.pools.base import Driver, InPlaceUpdate, Sizing
+from nodeyard.planning.pools.managed import creation, settings, shared_role
+from nodeyard.planning.resolve.desired import Desired, node_tags
+from nodeyard.planning.tagging import WantedTags
 from nodeyard.state import tags
-from nodeyard.state.digest import digest
 
-Taint = tuple[str, str, str]
+_MAX_TAG_KEY = 128
+_TAGS_OF_EKS = 16  # Room for the tags that EKS and nodeyard put on a backing group.
 
 
 class Managed(Driver[NodeGroup]):
+    pool_type = "Managed"
     noun = "node group"
-    replaces_itself = True
+    instance_tag_details = (
+        "later nodes get them from the backing group, and their volumes at the next apply",
+    )
+
+    @classmethod
+    def named(cls, name: str) -> NodeGroupNamed:
+        return NodeGroupNamed(name)
+
+    @classmethod
+    def place(cls, draft: Draft) -> str:
+        return "the cluster"
 
     @classmethod
     def create(cls, draft: Draft, desired: Desired, sizing: Sizing) -> None:
-        pool, lineage = desired.pool, desired.main.lineage
-        name = _free_name(draft, desired)
-        image: dict[str, str] = {}
-        if desired.ami_type != "CUSTOM":  # with an image in the template, EKS refuses all three
-            _check_version(draft, pool, lineage.k8s, allowed=())
-            image = {"amiType": desired.ami_type, "version": lineage.k8s, "releaseVersion": lineage.release}
-        sizes = {"size.min": sizing.minimum, "size.max": sizing.maximum, "size.desired": sizing.target}
-        shown = sizes | _fixed(desired) | _adjustable(pool.spec.labels, _taints(pool), {})
-        shown |= {"kubernetesVersion": image.get("version"), "release": image.get("releaseVersion") or None}
-        change = draft.change("create", "group", f"create {cls.noun} {name}", differences.between({}, shown))
-        optional = {"labels": dict(pool.spec.labels), "taints": _taint_list(_taints(pool)), **image}
-        draft.call(
-            change,
-            f"creating {cls.noun} {name}",
-            operations.CREATE_NODEGROUP,
-            clusterName=pool.cluster_name,
-            nodegroupName=name,
-            scalingConfig={
-                "minSize": sizing.minimum,
-                "maxSize": sizing.maximum,
-                "desiredSize": sizing.target,
-            },
-            subnets=list(desired.subnet_ids),
-            instanceTypes=list(pool.instance_types),
-            nodeRole=desired.role_arn,
-            capacityType=_capacity_type(pool),
-            launchTemplate={"id": desired.main.ref.id, "version": desired.main.ref.version},
-            updateConfig=_update_config(pool.spec.rollout),
-            tags=tagging.for_resource(draft, pool),
-            **{key: value for key, value in optional.items() if value},
-        )
+        creation.create(draft, desired, sizing)
 
-    def misfits(self, desired: Desired) -> list[Difference]:
+    @property
+    def is_resized_by_aws(self) -> bool:
+        return self.group.rolling
+
+    def immutable_changes(self, desired: Desired) -> list[Difference]:
         group = self.group
         old = {
             "instanceTypes": sorted(group.instance_types),
@@ -77,41 +60,57 @@ class Managed(Driver[NodeGroup]):
             "amiType": group.ami_type,
             "launchTemplate.id": group.template and group.template.id,
         }
-        new = _fixed(desired) | {"launchTemplate.id": desired.main.ref.id or "new"}
-        return super().misfits(desired) or differences.between(old, new)
+        new = settings.fixed(desired) | {"launchTemplate.id": desired.main.ref.id or "new"}
+        return super().immutable_changes(desired) or differences.between(old, new)
+
+    def await_aws(self, *, active: bool) -> None:
+        draft, group = self.draft, self.group
+        for issue in group.issues:
+            draft.warn(f"{self}: {issue}")
+        failed_in_this_run = group.state == "failed" and group.name in draft.remembered.creating
+        if group.state == "creating" or failed_in_this_run:
+            draft.remember(creating=draft.memory.creating | {group.name})
+        if failed_in_this_run:
+            why = "; ".join(group.issues) or "EKS gives no reason"
+            draft.mark_stalled(NodeyardError(f"EKS could not create {self}: {why}", reason="CreateFailed"))
+            draft.defer_remaining_steps()
+        elif group.state == "updating" or (group.state == "creating" and active):
+            draft.wait(f"EKS to finish {group.state} {self}{self._progress()}", SLOW)
+            draft.defer_remaining_steps()
+
+    def wanted_tags(self, desired: Desired) -> list[WantedTags]:
+        group, pool = self.group, desired.pool
+        wanted = [WantedTags(group, str(self), tagging.for_resource(self.draft, pool))]
+        if group.backing and group.state != "creating":
+            # EKS adds the discovery tags. Hints that do not fit are no loss, as the autoscaler can ask EKS.
+            hints = {} if desired.adopted else scaling_groups.hint_tags(pool)
+            fit = len(hints) + len(pool.tags) <= tags.MAX_TAGS - _TAGS_OF_EKS
+            hints = {key: value for key, value in hints.items() if fit and len(key) <= _MAX_TAG_KEY}
+            own, propagated = (
+                tagging.for_resource(self.draft, pool, hints),
+                node_tags(pool, adopted=desired.adopted),
+            )
+            wanted.append(WantedTags(group.backing, "the backing Auto Scaling group", own, propagated.keys()))
+        return wanted
 
     def configure(self, desired: Desired) -> None:
         group, pool = self.group, desired.pool
         if group.backing:
-            autoscaling.keep_from_rebalancing(self.draft, desired, group.backing)
-        config, taints = _update_config(pool.spec.rollout), _taints(pool)
+            scaling_groups.keep_from_rebalancing(self.draft, desired, group.backing)
+        config, taints = settings.update_config(pool.spec.rollout), settings.taints_of(pool)
         found = differences.between(
-            _adjustable(group.labels, group.taints, group.update_config),
-            _adjustable(pool.spec.labels, taints, config),
+            settings.adjustable(group.labels, group.taints, group.update_config),
+            settings.adjustable(pool.spec.labels, taints, config),
         )
         if not found:
             return
-        # Labels and taints are sent as deltas, and EKS refuses an empty list or one key in both.
-        kept = {(key, effect) for key, _, effect in taints}
-        request = {
-            "labels": _present(
-                addOrUpdateLabels={
-                    key: value for key, value in pool.spec.labels.items() if group.labels.get(key) != value
-                },
-                removeLabels=sorted(group.labels.keys() - pool.spec.labels.keys()),
-            ),
-            "taints": _present(
-                addOrUpdateTaints=_taint_list(taints - group.taints),
-                removeTaints=_taint_list(each for each in group.taints if (each[0], each[2]) not in kept),
-            ),
-            "updateConfig": {} if config.items() <= group.update_config.items() else config,
-        }
-        if {each["key"] for each in request["taints"].get("removeTaints", ())} & {
-            key for key, _, _ in taints - group.taints
-        }:
-            del request["taints"]["removeTaints"]  # the next pass removes it, so the nodes are never bare
         change = self.draft.change("update", "group", f"update {self}", found)
-        self._update(change, f"updating {self}", operations.UPDATE_NODEGROUP_CONFIG, **_present(**request))
+        self._update(
+            change,
+            f"updating {self}",
+            operations.UPDATE_NODEGROUP_CONFIG,
+            **settings.config_request(group, pool),
+        )
 
     def why_outdated(self, desired: Desired, member: Member) -> str | None:
         found = self._upgrade_differences(desired)
@@ -119,7 +118,7 @@ class Managed(Driver[NodeGroup]):
             return None
         if found[0].field == "launchTemplate.version":
             return (
-                members.why_version_differs(self.draft, desired.main, self.group)
+                outdated.why_version_differs(self.draft, desired.main, self.group)
                 or f"version {found[0].old} is not nodeyard's"
             )
         return f"{found[0].field} {found[0].old} is not {found[0].new}"
@@ -136,47 +135,60 @@ class Managed(Driver[NodeGroup]):
         request = {key: new for key, old, new in wanted if old != new}
         if change and request:
             if maximum < group.maximum:
-                request["desiredSize"] = size  # EKS checks its own copy, which lags behind the backing group
+                request["desiredSize"] = size  # EKS checks its own copy, which lags behind the backing group.
             text = f"setting the size to {size} ({minimum} to {maximum})"
             self._update(change, text, operations.UPDATE_NODEGROUP_CONFIG, scalingConfig=request)
 
-    def why_short(self) -> str | None:
-        return "; ".join(self.group.issues) or None
+    def launch_failure(self) -> LaunchFailure | None:
+        group = self.group
+        return LaunchFailure("; ".join(group.issues), group.has_shortage) if group.issues else None
 
-    def remove(self, change: Change, member: Member, target: int, capacity: int) -> None:
-        # Through the backing group: given a lower size, EKS would pick its own victims and drain none.
-        autoscaling.terminate(self.draft, change, member, shrink=self.shrinks(capacity))
+    def remove(
+        self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
+    ) -> None:
+        # This goes through the backing group. Given a lower size, EKS would choose nodes, and drain none.
+        scaling_groups.terminate(
+            self.draft, change, clearance, member, decrement=self.decrement_if_above(capacity)
+        )
 
-    def upgrade(self, desired: Desired, outdated: Sequence[Member]) -> None:
-        draft, group, rollout = self.draft, self.group, desired.pool.spec.rollout
-        found = self._upgrade_differences(desired)
-        if not found or (outdated and not desired.may_replace(draft.options)):
-            return
-        lineage, request = desired.main.lineage, dict[str, Any]()
+    def update_in_place(self, desired: Desired) -> InPlaceUpdate | None:
+        group, rollout, lineage = self.group, desired.pool.spec.rollout, desired.main.lineage
+        if not (found := self._upgrade_differences(desired)):
+            return None
+        request: dict[str, Any] = {"force": rollout.on_blocked == "Force"}
         if group.template:
             request["launchTemplate"] = {"id": group.template.id, "version": self._template_version(desired)}
-        if group.ami_type != "CUSTOM":
-            # Both are always sent: left out, EKS might upgrade Kubernetes, and would take the newest image.
-            _check_version(draft, desired.pool, lineage.k8s, allowed=(group.version,))
-            request |= _present(version=lineage.k8s, releaseVersion=self._release(desired))
-        cost = gate.cost(draft, outdated, by_eks=True)
-        ((limit, value),) = _update_config(rollout).items()
-        path = f"EKS drains and replaces them in place ({limit} {value}), which cannot be backed out"
-        cost["details"] = (*members.reasons(outdated), path, *cost["details"]) if outdated else ()
-        summary = (
-            f"replace {count(len(outdated), 'outdated node')} in {self}" if outdated else f"update {self}"
-        )
-        change = draft.change("replace", "nodes", summary, found, **cost)
-        quiet = not draft.waits or group.state == "updating"
-        if draft.take_turn(under_way=group.state == "updating") and quiet:
-            force = rollout.on_blocked == "Force"
-            self._update(
-                change,
-                f"EKS is replacing the nodes of {self}",
-                operations.UPDATE_NODEGROUP_VERSION,
-                force=force,
-                **request,
-            )
+        if group.eks_image:
+            # Both are always sent. Left out, EKS might upgrade Kubernetes, and would take the newest image.
+            settings.check_version(self.draft, desired.pool, lineage.k8s, allowed=(group.version,))
+            request |= settings.present(version=lineage.k8s, releaseVersion=self._release(desired))
+
+        def start(change: Change, clearance: Clearance) -> None:
+            text = f"EKS is replacing the nodes of {self}"
+            self._update(change, text, operations.UPDATE_NODEGROUP_VERSION, clearance, **request)
+
+        ((limit, value),) = settings.update_config(rollout).items()
+        method = f"EKS drains and replaces them in place ({limit} {value}), which cannot be backed out"
+        return InPlaceUpdate(tuple(found), method, start)
+
+    def before_destroy(self) -> None:
+        if self.group.state != "deleting":
+            shared_role.ensure_template(self.draft, self.group)
+
+    def deletion_details(self) -> list[str]:
+        if self.group.state == "deleting" or not (users := shared_role.other_users(self.draft, self.group)):
+            return []
+        return [f"its role is shared with {some(users)}: if EKS removes its access entry, that is put back"]
+
+    def await_chance_to_delete(self) -> bool:
+        draft, group = self.draft, self.group
+        if group.state == "deleting" or group.name in draft.remembered.deleting:
+            draft.remember(deleting=draft.memory.deleting | {group.name})
+            if group.state == "failed":
+                message = f"EKS could not delete {self}: {'; '.join(group.issues) or 'it gives no reason'}"
+                draft.mark_stalled(NodeyardError(message, reason="DeleteFailed"))
+                return True
+        return super().await_chance_to_delete()
 
     def freeze(self, change: Change) -> None:
         group = self.group
@@ -189,23 +201,44 @@ class Managed(Driver[NodeGroup]):
                 scalingConfig=sizes,
             )
 
-    def delete(self, change: Change) -> None:
-        access.protect_shared_role(self.draft, change, self.group)
+    def delete(self, change: Change, clearance: Clearance) -> None:
+        shared_role.protect(self.draft, change, self.group)
         names = {"clusterName": self.draft.cluster.name, "nodegroupName": self.group.name}
-        self.draft.call(change, f"deleting {self}", operations.DELETE_NODEGROUP, **names)
+        self.draft.do(change, f"deleting {self}", Call(operations.DELETE_NODEGROUP, names, clearance))
 
-    def _update(self, change: Change, text: str, operation: Operation, /, **params: Any) -> None:
+    @classmethod
+    def after_deletions(cls, draft: Draft) -> None:
+        shared_role.restore(draft)
+
+    def _progress(self) -> str:
+        group = self.group
+        if not group.rolling or not group.backing:
+            return ""
+        new = sum(instance.template == group.backing.template for instance in group.live)
+        return f" ({new} of {count(len(group.live), 'node')} are new)"
+
+    def _update(
+        self,
+        change: Change,
+        text: str,
+        operation: Operation,
+        clearance: Clearance | None = None,
+        /,
+        **params: Any,
+    ) -> None:
         draft, group = self.draft, self.group
         if group.update and group.update.status in ("Failed", "Cancelled"):
             why = "; ".join(group.update.errors) or group.update.status
-            draft.give_up(NodeyardError(f"EKS's update of {self} failed: {why}", reason="UpdateFailed"))
+            draft.mark_stalled(NodeyardError(f"EKS's update of {self} failed: {why}", reason="UpdateFailed"))
         else:
             token = versions.token(
                 draft, group.arn, group.modified_at, group.update and group.update.id, params
             )
             names = {"clusterName": draft.cluster.name, "nodegroupName": group.name}
-            draft.call(change, text, operation, **names, **params, clientRequestToken=token)
-        draft.pause()
+            draft.call(
+                change, text, operation, clearance=clearance, **names, **params, clientRequestToken=token
+            )
+        draft.defer_remaining_steps()
 
     def _template_version(self, desired: Desired) -> str | None:
         own = self.group.template
@@ -233,88 +266,3 @@ class Managed(Driver[NodeGroup]):
                 "release": self._release(desired) or "newest",
             }
         return differences.between(old, new)
-
-
-def _check_version(draft: Draft, pool: Pool, version: str, allowed: tuple[str, ...]) -> None:
-    """EKS puts nodes only at the control plane's version, or leaves them at their own."""
-    control_plane = draft.snapshot.control_plane.version
-    if version == control_plane or version in allowed:
-        return
-    if allowed and minor(version) < minor(allowed[0]):
-        message = f"the node group runs {allowed[0]}, and EKS cannot go back to {version}"
-    else:
-        verb = "upgrades a node group only to" if allowed else "creates a node group only at"
-        message = f"EKS {verb} the control plane's version, {control_plane}, not {version}"
-    raise SpecError(pool.problem("kubernetesVersion", message, f'set kubernetesVersion: "{control_plane}"'))
-
-
-def _free_name(draft: Draft, desired: Desired) -> str:
-    """The name follows from the settings, so a rerun asks for the same group and never makes a second."""
-    pool, ours = desired.pool, {group.name for group in draft.state.groups}
-    stem = pool.name.replace(".", "-")[:54]
-    names = (
-        f"{stem}-{digest(pool.cluster_name, pool.name, _fixed(desired), salt, length=8)}"
-        for salt in counting()
-    )
-    name = next(name for name in names if name not in ours)
-    existing = draft.ask(NodeGroupNames())
-    if name in existing:
-        taken = draft.ask(NodeGroupNamed(name))
-        if not taken or tags.owner(taken.tags, pool.cluster_name) == pool.name:
-            raise RetryLater(f"node group {name} has only just appeared")
-        message = f"node group {name} exists, but does not carry this pool's tags"
-        raise SpecError(pool.problem("adopt", message, "set adopt.name to take it over"))
-    if len(existing) >= NodeGroupQuota.DEFAULT and len(existing) >= (quota := draft.ask(NodeGroupQuota())):
-        message = (
-            f"cluster {pool.cluster_name} has {len(existing)} node groups, its quota is {quota}, and this "
-            "needs one more"
-        )
-        draft.refuse(QuotaExceeded(message))
-    return name
-
-
-def _capacity_type(pool: Pool) -> str:
-    return "SPOT" if pool.spec.capacity_type == "Spot" else "ON_DEMAND"
-
-
-def _fixed(desired: Desired) -> dict[str, object]:
-    """What EKS accepts only at creation."""
-    return {
-        "instanceTypes": sorted(desired.pool.instance_types),
-        "capacityType": _capacity_type(desired.pool),
-        "subnets": desired.subnet_ids,
-        "role": desired.role_arn,
-        "amiType": desired.ami_type,
-    }
-
-
-def _adjustable(
-    labels: Mapping[str, str], taints: Iterable[Taint], update_config: Mapping[str, Any]
-) -> dict[str, object]:
-    percent = update_config.get("maxUnavailablePercentage")
-    return {
-        **{f"labels.{key}": value for key, value in sorted(labels.items())},
-        "taints": [f"{key}={value}:{effect}" for key, value, effect in sorted(taints)],
-        "rollout.maxUnavailable": f"{percent}%" if percent else update_config.get("maxUnavailable"),
-    }
-
-
-def _update_config(rollout: Rollout) -> dict[str, int]:
-    limit = rollout.max_unavailable
-    if isinstance(limit, str):
-        return {"maxUnavailablePercentage": max(1, int(limit[:-1]))}
-    return {"maxUnavailable": min(max(1, limit), 100)}
-
-
-def _taints(pool: Pool) -> frozenset[Taint]:
-    return frozenset((taint.key, taint.value, taint.effect) for taint in pool.spec.taints)
-
-
-def _taint_list(taints: Iterable[Taint]) -> list[dict[str, str]]:
-    return [
-        _present(key=key, value=value, effect=EKS_EFFECTS[effect]) for key, value, effect in sorted(taints)
-    ]
-
-
-def _present(**fields: Any) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value}

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from nodeyard.model.resources import MachineSet
-from nodeyard.planning.disruption import victims
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
+from nodeyard.planning.pools.base import Displacement
 from nodeyard.planning.pools.machines import launch_failures
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state.records import Ledger
 
-_LEAST_HOLD_OFF = 10  # even a hold-off of nothing must not make a tight loop
+_LEAST_HOLD_OFF = 10  # Even a hold-off of zero must not make a tight loop.
 
 
 def due(
@@ -18,30 +18,30 @@ def due(
 ) -> tuple[int, int] | None:
     """The entry to move machines away from now, and how many. Only a pool at rest is disturbed."""
     entry, rollout = _worst_entry(desired, members), desired.pool.spec.rollout
-    if not entry or desired.hold or not desired.may_replace(draft.options):
+    if not entry or desired.hold:
         return None
     hold_off = max(rollout.return_hold_off.seconds, _LEAST_HOLD_OFF)
-    going_well = ledger.returning == len(members) and not launch_failures.young(draft, group)
+    going_well = ledger.returning == len(members) and not launch_failures.recent(draft, group)
     if not all(each.ready for each in members) or not (going_well or draft.now - ledger.tried >= hold_off):
         return None
     aged = sum(each.entry == entry and draft.now - each.instance.launched_at >= hold_off for each in members)
     return (entry, min(aged, max(1, rollout.surge(len(members))))) if aged else None
 
 
-def displaced(
+def displacement(
     draft: Draft, desired: Desired, ledger: Ledger, members: Sequence[Member], target: int
-) -> dict[str, str]:
-    """The machines that those from a better entry make room for, each with the reason."""
+) -> Displacement | None:
+    """The machines that can go, now that others have been launched from a better entry."""
     spec, entry = desired.pool.spec, _worst_entry(desired, members)
     if not entry or ledger.returning != target:
-        return {}
+        return None
     # One that is not Ready in time displaces nothing: it is the surplus, and is removed as such.
     timeout = spec.rollout.ready_timeout.seconds
     hopeful = [each for each in members if each.ready or draft.now - each.instance.launched_at <= timeout]
     worst = [each for each in hopeful if each.entry == entry]
     number = min(len(hopeful) - target, len(hopeful) - len(worst))
     reason = f"it came from entry {entry + 1}, and a preferred one has capacity again"
-    return {member.id: reason for member in victims.to_scale_in(worst, max(0, number), spec)}
+    return Displacement(worst, number, reason)
 
 
 def _worst_entry(desired: Desired, members: Sequence[Member]) -> int:

@@ -1,0 +1,33 @@
+"""What a plan says about the disruption of a pool's nodes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from enum import Enum, StrEnum, auto
+from typing import Any
+
+
+class Phase(StrEnum):
+    """How far the replacement of a pool's nodes has come. It is derived on each pass, and never stored."""
+
+    WAITING = "Waiting"
+    CANARY = "Canary"
+    ROLLING = "Rolling"
+    STALLED = "Stalled"
+    HELD = "Held"
+    DONE = "Done"
+
+
+class Turn(Enum):
+    """Whether a pool needs one of the cluster's `maxConcurrentRollouts`."""
+
+    NOT_NEEDED = auto()
+    TO_START = auto()
+    TO_CONTINUE = auto()
+
+
+class Clearance(ABC):
+    """Proof that instances have passed the disruption stage. Only that stage can make one."""
+
+    @abstractmethod
+    def covers(self, params: Mapping[str, Any]) -> bool:
+        """Whether a request with these parameters terminates only instances that have passed."""

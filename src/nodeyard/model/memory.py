@@ -1,0 +1,36 @@
+"""What a process remembers of a pool between passes. Losing it only makes nodeyard wait longer, or retry."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+
+class Timer(Enum):
+    """What is waited for. Some timers run once for each subject."""
+
+    DRAIN = auto()  # A node, by its instance id, has to become empty.
+    LAUNCH = auto()  # A group has to launch the instances that it lacks.
+    READY = auto()  # New nodes have to become Ready.
+    MORE_READY = auto()  # More nodes than this number have to become Ready.
+    LAUNCH_IN_FLIGHT = auto()  # A group has to finish a launch before its size is lowered.
+    LISTING = auto()  # EC2 has to list this number of missing machines.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """A pass keeps only what it renews, so nothing here outlasts its cause."""
+
+    started: Mapping[tuple[Timer, str | int], float] = field(default_factory=dict)
+
+    has_turn: bool = False
+    """The pool holds one of the cluster's concurrent rollouts."""
+
+    awaited_nodes: bool = False
+    """This run has waited for nodes, so one that never becomes Ready is its failure."""
+
+    canary_failed: bool = False
+    """This run's canary failed, so `roll` must not try the same version again."""
+
+    creating: frozenset[str] = frozenset()
+    deleting: frozenset[str] = frozenset()
+    """The groups that this run has seen EKS create or delete, so that their failure is this run's."""

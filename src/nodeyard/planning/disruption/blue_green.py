@@ -1,0 +1,93 @@
+"""Blue/green: a group that cannot become what the spec asks for is retired, once a new one is Ready."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from nodeyard.errors import Refused
+from nodeyard.model.plan import Change, NodeReport
+from nodeyard.model.words import count, some
+from nodeyard.planning import members as membership
+from nodeyard.planning.disruption.budget import Budget
+from nodeyard.planning.disruption.reasons import Reason
+from nodeyard.planning.disruption.retirement import Retirement
+from nodeyard.planning.disruption.stage import Candidates, Stage
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.members import Member
+from nodeyard.planning.pools.base import Driver
+from nodeyard.planning.resolve.desired import Desired
+
+_METHOD = "blue/green: the new group is Ready before the old one is drained, and reverting the spec backs out"
+
+
+def report_deferral(draft: Draft, stage: Stage, desired: Desired, driver: Driver[Any]) -> bool:
+    """Whether the policy puts off replacing this group. If so, the plan says what it waits for."""
+    members = membership.of(draft, driver.group)
+    if until := stage.deferral(Candidates(driver, Reason.RETIRED, members)):
+        fields = some(each.field for each in driver.immutable_changes(desired))
+        draft.notice(
+            f"{driver} and its {count(len(members), 'node')} will be replaced by {until}, to change {fields}"
+        )
+    return until is not None
+
+
+class BlueGreen:
+    """One pass over the groups of a pool that have to go. Usually there are none."""
+
+    def __init__(
+        self, draft: Draft, stage: Stage, desired: Desired, old: Sequence[Driver[Any]], target: int
+    ) -> None:
+        self._draft = draft
+        self._desired = desired
+        self._budget = Budget.of(desired.pool.spec.rollout, target)
+        self._old = [Retirement(draft, stage, driver) for driver in old]
+
+    def propose(self, *, has_successor: bool) -> Change | None:
+        """The first of the changes that this adds to the plan."""
+        for each in self._old:
+            driver, state = each.driver, each.driver.group.state
+            self._refuse_to_lose_attachments(driver)
+            each.propose(
+                Reason.DELETED if not has_successor and self._can_be_spared(each) else Reason.RETIRED,
+                "replace",
+                driver.immutable_changes(self._desired),
+                ["it failed" if state == "failed" else _METHOD],
+                under_way=has_successor or len(self._old) > 1 or state in ("failed", "deleting"),
+            )
+        disruptions = [each.disruption for each in self._old if each.disruption]
+        if not all(each.has_turn for each in disruptions):
+            self._draft.defer_remaining_steps()
+        return disruptions[0].change if disruptions else None
+
+    def make_way(self) -> None:
+        """Before the new group is created, a failed one goes, so that a retry never adds a third."""
+        for each in self._old:
+            if each.driver.group.state == "deleting" or self._can_be_spared(each):
+                each.proceed(self._budget)
+                self._draft.defer_remaining_steps()
+            else:
+                each.keep_in_service()
+
+    def retire(self, successors: Sequence[Member]) -> None:
+        for each in self._old:
+            each.proceed(self._budget, [member for member in successors if not member.marked_for_removal])
+
+    def reports(self) -> list[NodeReport]:
+        members = (member for each in self._old for member in each.members)
+        return [replace(member, outdated="its group is being replaced").report() for member in members]
+
+    def _can_be_spared(self, retirement: Retirement) -> bool:
+        if retirement.driver.group.state != "failed":
+            return False
+        working = (each for each in self._old if each.driver.group.state not in ("failed", "deleting"))
+        available = sum(member.available for each in working for member in each.members)
+        return available >= self._budget.target or not any(member.ready for member in retirement.members)
+
+    def _refuse_to_lose_attachments(self, driver: Driver[Any]) -> None:
+        group = driver.group
+        lost = {*group.target_group_arns, *group.load_balancer_names} - set(
+            self._desired.pool.spec.target_group_arns
+        )
+        if lost and group.state != "deleting":
+            message = f"replacing {driver} would lose {some(sorted(lost))}, which is attached to it"
+            self._draft.refuse(Refused(f"{message}; detach that first", reason="AttachmentWouldBeLost"))

@@ -1,0 +1,77 @@
+"""How many nodes may be on their way out at once, and so which ones go now."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from nodeyard.planning.disruption import removal_order
+from nodeyard.planning.disruption.reasons import REPLACEMENTS, WHOLE_GROUP, Reason
+from nodeyard.planning.members import Member
+from nodeyard.spec import Rollout
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    target: int = 0
+    surge: int = 0
+    unavailable: int = 0
+
+    canary: bool = False
+    """No new node has become Ready yet, so only one is tried."""
+
+    deregistering: int = 0
+    """How many terminated nodes a load balancer still sends requests to. They count as on their way out."""
+
+    @classmethod
+    def of(cls, rollout: Rollout, target: int, *, canary: bool = False) -> Self:
+        surge, unavailable = rollout.surge(target), rollout.unavailable(target)
+        if canary:
+            surge, unavailable = (1, 0) if surge else (0, 1)
+        return cls(target=target, surge=surge, unavailable=unavailable, canary=canary)
+
+    @property
+    def at_once(self) -> int:
+        return max(1, self.surge + self.unavailable)
+
+    def select(
+        self,
+        reason: Reason,
+        candidates: Sequence[Member],
+        staying: Sequence[Member],
+        drained: Collection[str] = (),
+    ) -> list[Member]:
+        """The candidates to cordon and drain now. `drained` are the ids of those that are empty already."""
+        if reason not in REPLACEMENTS:
+            return list(candidates)
+        ordered = removal_order.for_replacement(candidates)
+        if reason in WHOLE_GROUP:
+            return self._from_old_group(ordered, staying, drained)
+        return self._one_for_one(ordered, staying)
+
+    def _one_for_one(self, candidates: Sequence[Member], staying: Sequence[Member]) -> list[Member]:
+        least_available = self.target - self.unavailable
+        spare = sum(member.available for member in (*candidates, *staying)) - least_available
+        beyond_surge = max(0, len(candidates) + len(staying) - self.target - self.surge)
+        room = self.at_once + beyond_surge - self.deregistering
+        if self.canary:
+            room = min(room, len(candidates) - least_available)
+        chosen: list[Member] = []
+        for member in candidates:
+            if len(chosen) < room and (spare > 0 or not member.available):
+                spare -= member.available
+                chosen.append(member)
+        return chosen
+
+    def _from_old_group(
+        self, candidates: Sequence[Member], staying: Sequence[Member], drained: Collection[str]
+    ) -> list[Member]:
+        """None until the new group can take the pods of them all."""
+        serving = sum(member.available for member in candidates)
+        required = self.target
+        # Once the drain has begun, a scale-up of the new group must not put drained nodes back in service.
+        if not serving or any(member.draining for member in candidates):
+            required = min(self.target, max(1, serving))
+        if sum(member.available for member in staying) < required:
+            return []
+        empty = [member for member in candidates if member.id in drained]
+        return empty + [member for member in candidates if member.id not in drained][: self.at_once]

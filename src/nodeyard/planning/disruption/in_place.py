@@ -1,0 +1,35 @@
+"""EKS's update in place, in which EKS drains and replaces a node group's nodes itself."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nodeyard.model.plan import Change
+from nodeyard.model.words import count
+from nodeyard.planning import members as membership
+from nodeyard.planning.disruption.reasons import Reason
+from nodeyard.planning.disruption.rolling import report_deferral
+from nodeyard.planning.disruption.stage import Candidates, Stage
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.members import Member
+from nodeyard.planning.pools.base import Driver
+from nodeyard.planning.resolve.desired import Desired
+
+
+def plan(
+    draft: Draft, stage: Stage, desired: Desired, driver: Driver[Any], members: Sequence[Member]
+) -> None:
+    if not driver.group.capabilities.run_by_eks:
+        return
+    outdated = [member for member in members if member.outdated]
+    updating = driver.group.state == "updating"
+    candidates = Candidates(driver, Reason.OUTDATED, outdated, under_way=updating, drained_by_eks=True)
+    if report_deferral(draft, stage, candidates) or not (update := driver.update_in_place(desired)):
+        return
+    summary = (
+        f"replace {count(len(outdated), 'outdated node')} in {driver}" if outdated else f"update {driver}"
+    )
+    details = (*membership.reasons(outdated), update.method) if outdated else ()
+    disruption = stage.propose(candidates, Change("replace", "nodes", summary, update.differences, details))
+    # EKS starts only on a group at rest, with no node on its way in or out.
+    if disruption and (updating or not draft.waits) and (clearance := stage.hand_to_eks(disruption)):
+        update.start(disruption.change, clearance)

@@ -1,0 +1,24 @@
+"""Whether nodes may be removed now, or only later."""
+
+from dataclasses import dataclass
+
+from nodeyard.model.plan import Options
+from nodeyard.planning.disruption.reasons import VOLUNTARY, Reason
+from nodeyard.spec import Rollout
+
+
+@dataclass(frozen=True)
+class Policy:
+    rollout: Rollout
+    options: Options
+
+    def deferral(self, reason: Reason, *, under_way: bool = False) -> str | None:
+        """What a removal for this reason waits for, or None if it may start now."""
+        if reason not in VOLUNTARY:
+            return None
+        asked = self.options.roll or self.options.rollback_to is not None
+        # A blue/green that stopped halfway would leave two groups to pay for.
+        must_finish = reason is Reason.RETIRED and under_way
+        if self.rollout.mode == "Manual" and not asked and not must_finish:
+            return "`nodeyard roll`"
+        return None

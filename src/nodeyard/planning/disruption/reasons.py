@@ -1,0 +1,23 @@
+"""Why a node may be removed, and what each reason has to wait for."""
+
+from enum import Enum, auto
+
+
+class Reason(Enum):
+    INTERRUPTED = auto()  # AWS is about to take it back, or has stopped it.
+    SCALE_IN = auto()  # The pool is larger than its target.
+    DELETED = auto()  # Its group is destroyed, or has failed and can be spared.
+    ROLLED_BACK = auto()  # The pool is held at an earlier version.
+    OUTDATED = auto()  # It is not what the spec asks for.
+    NOT_PREFERRED = auto()  # An earlier fallback entry has capacity again.
+    RETIRED = auto()  # A blue/green replaces its group.
+
+
+VOLUNTARY = frozenset({Reason.OUTDATED, Reason.NOT_PREFERRED, Reason.RETIRED})
+"""The policy may put these off."""
+
+REPLACEMENTS = VOLUNTARY | {Reason.ROLLED_BACK}
+"""These need the cluster's turn, and a successor within the pool's budget. The others go at once."""
+
+WHOLE_GROUP = frozenset({Reason.DELETED, Reason.RETIRED})
+"""These nodes stay, drained, until their group is deleted."""

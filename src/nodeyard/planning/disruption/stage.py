@@ -1,0 +1,207 @@
+"""The one way out for a node:
+
+    candidates, with a reason -> policy -> turn and budget -> drain -> clearance to terminate
+
+A request that terminates instances cannot be built without a `Clearance`, and only this module makes one.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nodeyard.errors import KubernetesError, Refused
+from nodeyard.model.disruption import Clearance, Phase, Turn
+from nodeyard.model.plan import Change
+from nodeyard.model.words import some
+from nodeyard.planning import members as membership
+from nodeyard.planning.disruption import marks, phase
+from nodeyard.planning.disruption.budget import Budget
+from nodeyard.planning.disruption.drain import Drainer, DrainImpact
+from nodeyard.planning.disruption.policy import Policy
+from nodeyard.planning.disruption.reasons import REPLACEMENTS, WHOLE_GROUP, Reason
+from nodeyard.planning.draft import SLOW, Draft
+from nodeyard.planning.members import Member
+from nodeyard.planning.pools.base import Driver
+from nodeyard.spec import Rollout
+from nodeyard.state.records import Hold
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Members of one group that should go for one reason."""
+
+    driver: Driver[Any]
+    reason: Reason
+    members: Sequence[Member]
+    under_way: bool = False
+    drained_by_eks: bool = False
+
+
+@dataclass(frozen=True)
+class Disruption:
+    """Candidates that the policy has admitted, with the change that shows them in the plan."""
+
+    candidates: Candidates
+    change: Change
+    has_turn: bool
+
+
+@dataclass(frozen=True)
+class Drains:
+    """How far one pass has come with a group's disruptions."""
+
+    cordoned: Collection[str]
+    """The instance ids of those that the budget lets go now."""
+
+    finished: Sequence[tuple[Member, Change]]
+    clearance: Clearance
+    """For the finished ones, and for the group itself if those are all of its members."""
+
+    group_is_empty: bool
+
+
+@dataclass(frozen=True)
+class _Clearance(Clearance):
+    instance_ids: frozenset[str] = frozenset()
+    group: str | None = None
+
+    def covers(self, params: Mapping[str, Any]) -> bool:
+        if group := params.get("AutoScalingGroupName") or params.get("nodegroupName"):
+            return bool(group == self.group)
+        return self.instance_ids.issuperset(params.get("InstanceIds") or [params["InstanceId"]])
+
+
+class Stage:
+    """One pool's disruptions, on one pass."""
+
+    def __init__(self, draft: Draft, rollout: Rollout) -> None:
+        self._draft = draft
+        self._policy = Policy(rollout, draft.options)
+        self._progress = phase.Progress()
+        self.drainer = Drainer(draft, rollout)
+
+    def deferral(self, candidates: Candidates) -> str | None:
+        """What the policy makes these candidates wait for, if anything."""
+        if not candidates.members:
+            return None
+        self._note(due=candidates.reason in REPLACEMENTS)
+        return self._policy.deferral(candidates.reason, under_way=candidates.under_way)
+
+    def propose(self, candidates: Candidates, change: Change) -> Disruption | None:
+        """Add the change to the plan, with its nodes and pods, unless the policy puts it off."""
+        if self.deferral(candidates):
+            return None
+        self._refuse_what_cannot_be_drained(candidates)
+        members = self._to_drain(candidates)
+        impact = self._impact(candidates, members)
+        change = replace(
+            change, nodes=len(members), pods=impact.pods, details=change.details + impact.details
+        )
+        self._draft.changes.append(change)
+        if not (candidates.reason in REPLACEMENTS and candidates.members):
+            return Disruption(candidates, change, has_turn=True)
+        has_turn = self._take_turn(candidates.under_way)
+        blocked = any(map(self.drainer.is_blocked, members))
+        self._note(under_way=has_turn and candidates.under_way, blocked=blocked)
+        return Disruption(candidates, change, has_turn)
+
+    def drain(
+        self,
+        driver: Driver[Any],
+        members: Sequence[Member],
+        disruptions: Sequence[Disruption],
+        budget: Budget,
+        *,
+        staying: Sequence[Member] = (),
+        shielded: Collection[str] = (),
+        cause: Change | None = None,
+    ) -> Drains:
+        """Cordon and drain what the budget allows, and put the group's other `members` back in service.
+
+        `staying` are the nodes that the pods can move to.
+        """
+        self._note(
+            canary=budget.canary and any(each.candidates.reason in REPLACEMENTS for each in disruptions)
+        )
+        chosen: list[tuple[Member, Change]] = []
+        drained: set[str] = set()
+        for each in disruptions:
+            if not each.has_turn or not self._can_see_pods(each.candidates.members):
+                continue
+            ready_to_go = [
+                member for member in each.candidates.members if not self.drainer.is_skipped(member)
+            ]
+            drained |= {member.id for member in ready_to_go if self.drainer.is_drained(member)}
+            selected = budget.select(each.candidates.reason, ready_to_go, staying, drained)
+            chosen += [(member, each.change) for member in selected]
+        cordoned = {member.id: change for member, change in chosen}
+        marks.reconcile(self._draft, members, cordoned, shielded, cause)
+        for member, change in chosen:
+            if member.id not in drained:
+                self.drainer.evict(change, member)
+        cleared = frozenset(drained.intersection(cordoned))
+        group = driver.group
+        group_is_empty = (
+            any(each.candidates.reason in WHOLE_GROUP for each in disruptions)
+            and not group.standby
+            and cleared.issuperset(instance.id for instance in group.live)
+        )
+        finished = [(member, change) for member, change in chosen if member.id in cleared]
+        clearance = _Clearance(cleared, group.name if group_is_empty else None)
+        return Drains(cordoned.keys(), finished, clearance, group_is_empty)
+
+    def hand_to_eks(self, disruption: Disruption) -> Clearance | None:
+        """EKS's update in place keeps to its own budget, and drains each node itself."""
+        candidates = disruption.candidates
+        allowed = candidates.drained_by_eks and disruption.has_turn
+        return _Clearance(group=candidates.driver.group.name) if allowed else None
+
+    def note_blocked(self) -> None:
+        """Something that any process can see keeps the rollout from going on."""
+        self._note(blocked=True)
+
+    def phase(self, hold: Hold | None) -> Phase:
+        self._note(blocked=self._draft.stalled is not None)
+        return phase.derive(self._progress, hold)
+
+    def _note(self, **facts: bool) -> None:
+        self._progress = replace(self._progress, **{name: True for name, holds in facts.items() if holds})
+
+    def _take_turn(self, under_way: bool) -> bool:
+        """Only `maxConcurrentRollouts` pools of a cluster replace nodes at once."""
+        draft = self._draft
+        if draft.turn_is_free:
+            draft.remember(has_turn=True)
+        elif draft.turn is Turn.NOT_NEEDED:
+            draft.wait("another pool's rollout to finish (maxConcurrentRollouts)", SLOW)
+        continues = under_way or draft.remembered.has_turn or draft.turn is Turn.TO_CONTINUE
+        draft.turn = Turn.TO_CONTINUE if continues else Turn.TO_START
+        return draft.turn_is_free
+
+    def _to_drain(self, candidates: Candidates) -> Sequence[Member]:
+        """A group that AWS is deleting already is past draining."""
+        return () if candidates.driver.group.state == "deleting" else candidates.members
+
+    def _impact(self, candidates: Candidates, members: Sequence[Member]) -> DrainImpact:
+        if members and not self._draft.options.kubernetes and not candidates.drained_by_eks:
+            return DrainImpact(details=("not drained, because of --no-kubernetes",))
+        return self.drainer.impact(members)
+
+    def _can_see_pods(self, members: Sequence[Member]) -> bool:
+        """When Kubernetes cannot be read, an instance has no Node, which must not pass for an empty one."""
+        return not (members and isinstance(membership.nodes(self._draft), KubernetesError))
+
+    def _refuse_what_cannot_be_drained(self, candidates: Candidates) -> None:
+        draft, driver = self._draft, candidates.driver
+        if candidates.reason in WHOLE_GROUP and driver.group.standby:
+            message = (
+                f"{driver} has {some(driver.group.standby)} in Standby, which would go with it undrained; "
+                "take them out of Standby first"
+            )
+            draft.refuse(Refused(message, reason="InstancesInStandby"))
+        if not candidates.drained_by_eks and not self._can_see_pods(self._to_drain(candidates)):
+            message = (
+                f"no node is removed without access to Kubernetes ({membership.nodes(draft)}); "
+                "pass --kubeconfig, or --no-kubernetes to remove nodes undrained"
+            )
+            draft.refuse(Refused(message, reason="NoKubernetesAccess"))

@@ -1,0 +1,54 @@
+"""Why an instance is not what the spec asks for."""
+
+from nodeyard.model.resources import Group, Instance
+from nodeyard.planning import differences
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.launch_template.versions import launches_alike
+from nodeyard.planning.resolve.desired import Blueprint, Desired
+
+
+def why(draft: Draft, desired: Desired, instance: Instance) -> str | None:
+    if instance.launch_configuration:
+        return f"launched from launch configuration {instance.launch_configuration}"
+    misplaced = None if desired.hold else _why_misplaced(desired, instance)
+    return _why_other_version(draft, desired.blueprint_for(instance.type), instance) or misplaced
+
+
+def why_version_differs(
+    draft: Draft, blueprint: Blueprint, instance_or_group: Instance | Group
+) -> str | None:
+    ref, wanted = instance_or_group.template, blueprint.ref
+    if ref is None:
+        return "not launched from the pool's launch template"
+    if ref == wanted or (ref.id == wanted.id and (ref.number or 0) in blueprint.alike):
+        return None
+    if all(own.id != ref.id for own in draft.state.templates):
+        return f"launched from another launch template ({ref.id})"
+    version = draft.version_at(ref)
+    if version is None:
+        return f"launched from version {ref.version}, which is deleted"
+    if launches_alike(version, blueprint):
+        return None
+    found = differences.in_launch_data(version.data, blueprint.data, with_tags=False)
+    return f"version {version.number} differs in {differences.summarise(found) or 'its settings'}"
+
+
+def _why_other_version(draft: Draft, blueprint: Blueprint, instance: Instance) -> str | None:
+    unknown = instance.template is None and not instance.listed
+    return None if unknown else why_version_differs(draft, blueprint, instance)
+
+
+def _why_misplaced(desired: Desired, instance: Instance) -> str | None:
+    if not instance.listed:
+        return None
+    market = "spot" if instance.spot else "on-demand"
+    if instance.type not in desired.pool.instance_types:
+        return f"the spec no longer lists {instance.type}"
+    if desired.pool.spec.fallback:
+        if desired.entry_of(instance) is None:
+            return f"the spec no longer lists {instance.type} {market}"
+    elif (desired.market[1] == 100) if instance.spot else (desired.market == (0, 0)):
+        return f"the spec no longer allows {market}"
+    if instance.subnet_id not in desired.subnet_ids:
+        return f"the spec no longer selects {instance.subnet_id}"
+    return None

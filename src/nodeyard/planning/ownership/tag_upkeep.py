@@ -1,0 +1,82 @@
+"""Bringing the tags of a pool's resources into line with its spec. Other people's tags stay."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from nodeyard.errors import SpecError
+from nodeyard.model.plan import Difference
+from nodeyard.model.resources import Group, Instance
+from nodeyard.model.words import count
+from nodeyard.planning import tagging
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.pools.base import Driver
+from nodeyard.planning.resolve.desired import Desired, default_tags, node_tags
+from nodeyard.planning.tagging import WantedTags
+from nodeyard.spec import Pool
+from nodeyard.state import tags
+from nodeyard.state.tags import Tags
+
+
+def reconcile_resources(draft: Draft, desired: Desired, active: Driver[Any] | None) -> None:
+    """The templates, and the active group."""
+    common = tagging.for_resource(draft, desired.pool)
+    templates = [WantedTags(own, f"launch template {own.name}", common) for own in draft.state.templates]
+    for wanted in (*templates, *(active.wanted_tags(desired) if active else ())):
+        _reconcile(draft, desired.pool, wanted)
+
+
+def _reconcile(draft: Draft, pool: Pool, wanted: WantedTags) -> None:
+    resource, noun = wanted.resource, wanted.noun
+    add, remove = _delta(resource.tags, wanted.tags)
+    if isinstance(resource, Group):
+        add |= {
+            key: wanted.tags[key]
+            for key in wanted.propagated
+            if key in wanted.tags and key not in resource.propagated
+        }
+    if not add and not remove:
+        return
+    total = sum(not key.startswith("aws:") for key in {*resource.tags, *add} - remove)
+    if total > tags.MAX_TAGS:
+        message = f"{noun} would carry {total} tags, other people's included; AWS allows {tags.MAX_TAGS}"
+        raise SpecError(pool.problem("tags", message, "remove some"))
+    change = draft.change(
+        "update", "tags", f"tag {noun}", _differences(resource.tags, add, remove), routine=True
+    )
+    tagging.write(draft, change, resource, add, remove, propagated=wanted.propagated, text=f"tagged {noun}")
+
+
+def reconcile_instances(draft: Draft, desired: Desired, active: Driver[Any]) -> None:
+    """Volumes and interfaces are not read. They are tagged whenever their instance needs it."""
+    wanted = tags.with_keys(node_tags(desired.pool, adopted=desired.adopted))
+    defaults = default_tags(desired.pool)
+    due: defaultdict[frozenset[str], list[Instance]] = defaultdict(list)
+    found: dict[str, Difference] = {}
+    for instance in active.group.live:
+        add, remove = _delta(instance.tags, wanted)
+        if instance.listed and instance.state == "running" and (add or remove):
+            due[frozenset(remove)].append(instance)
+            add |= {key: defaults[key] for key in remove & defaults.keys()}
+            found |= {each.field: each for each in _differences(instance.tags, add, remove)}
+    if not due:
+        return
+    details = ("tags alone replace no node", *active.instance_tag_details)
+    summary = f"tag {count(sum(map(len, due.values())), 'instance')}, with volumes and interfaces"
+    change = draft.change("update", "tags", summary, found.values(), details=details, routine=True)
+    for gone, instances in due.items():
+        restored = {key: defaults[key] for key in gone & defaults.keys()}
+        tagging.write_instances(draft, change, instances, wanted | restored, gone - restored.keys())
+
+
+def _delta(observed: Tags, wanted: Tags) -> tuple[dict[str, str], set[str]]:
+    add = {key: value for key, value in wanted.items() if observed.get(key) != value}
+    return add, (tags.set_by_nodeyard(observed) - wanted.keys() if tags.KEYS in add else set())
+
+
+def _differences(observed: Tags, add: Tags, remove: Collection[str]) -> list[Difference]:
+    return [
+        Difference(f"tags.{key}", observed.get(key), add.get(key))
+        for key in sorted({*add, *remove} - {tags.KEYS})
+        if observed.get(key) != add.get(key)
+    ]

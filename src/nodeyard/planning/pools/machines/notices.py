@@ -1,0 +1,39 @@
+"""What a plan tells the user about a Machines pool, beyond its changes."""
+
+from nodeyard.model.resources import MachineSet
+from nodeyard.model.words import count
+from nodeyard.planning import tagging
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.pools.machines import launches
+from nodeyard.planning.resolve.desired import Desired
+from nodeyard.state.records import PassedOver
+
+
+def on_spec(draft: Draft, desired: Desired) -> None:
+    types = [each for blueprint in desired.blueprints for each in blueprint.variant.instance_types]
+    if len({(each.vcpus, each.memory_mib) for each in types}) > 1:
+        sizes = ", ".join(
+            f"{each.name} has {each.vcpus} vCPUs and {each.memory_mib / 1024:g} GiB" for each in types
+        )
+        draft.warn(f"Cluster Autoscaler assumes that a pool's machines match, but {sizes}")
+    if tagging.manager(draft) == "cli":
+        draft.notice("without the operator, a machine that is lost is replaced only at the next apply")
+
+
+def on_fallback(draft: Draft, desired: Desired, group: MachineSet) -> None:
+    """Say why the machines are not what the spec would like best."""
+    spec, live = desired.pool.spec, group.live
+    codes = (group.stored.passed_over or PassedOver()).errors
+    why = [
+        f"{each}: {', '.join(codes[each])}"
+        for each in map(str, launches.candidates(desired))
+        if each in codes
+    ]
+    if why and (fallen := sum(bool(desired.entry_of(each)) for each in live)):
+        draft.warn(f"{fallen} of {count(len(live), 'machine')} fell back; last seen: {'; '.join(why)}")
+    on_demand, wanted = sum(not each.spot for each in live), spec.on_demand_share(len(live))
+    if spec.mix and on_demand != wanted:
+        draft.notice(
+            f"mix asks for {wanted} on-demand of {count(len(live), 'machine')}, and the pool has "
+            f"{on_demand}; later launches and scale-ins move towards it"
+        )

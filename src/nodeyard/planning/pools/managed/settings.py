@@ -1,0 +1,92 @@
+"""A pool's spec as the settings of a node group."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from nodeyard.errors import SpecError
+from nodeyard.model.resources import EKS_EFFECTS, NodeGroup
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.resolve.desired import Desired
+from nodeyard.planning.resolve.images import minor
+from nodeyard.spec import Pool, Rollout
+
+Taint = tuple[str, str, str]
+
+
+def capacity_type(pool: Pool) -> str:
+    return "SPOT" if pool.spec.capacity_type == "Spot" else "ON_DEMAND"
+
+
+def fixed(desired: Desired) -> dict[str, object]:
+    """What EKS accepts only at creation."""
+    return {
+        "instanceTypes": sorted(desired.pool.instance_types),
+        "capacityType": capacity_type(desired.pool),
+        "subnets": desired.subnet_ids,
+        "role": desired.role_arn,
+        "amiType": desired.ami_type,
+    }
+
+
+def adjustable(
+    labels: Mapping[str, str], taints: Iterable[Taint], config: Mapping[str, Any]
+) -> dict[str, object]:
+    """What EKS can change on a running node group."""
+    percent = config.get("maxUnavailablePercentage")
+    return {
+        **{f"labels.{key}": value for key, value in sorted(labels.items())},
+        "taints": [f"{key}={value}:{effect}" for key, value, effect in sorted(taints)],
+        "rollout.maxUnavailable": f"{percent}%" if percent else config.get("maxUnavailable"),
+    }
+
+
+def update_config(rollout: Rollout) -> dict[str, int]:
+    limit = rollout.max_unavailable
+    if isinstance(limit, str):
+        return {"maxUnavailablePercentage": max(1, int(limit[:-1]))}
+    return {"maxUnavailable": min(max(1, limit), 100)}
+
+
+def taints_of(pool: Pool) -> frozenset[Taint]:
+    return frozenset((taint.key, taint.value, taint.effect) for taint in pool.spec.taints)
+
+
+def taint_list(taints: Iterable[Taint]) -> list[dict[str, str]]:
+    return [
+        present(key=key, value=value, effect=EKS_EFFECTS[effect]) for key, value, effect in sorted(taints)
+    ]
+
+
+def present(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value}
+
+
+def config_request(group: NodeGroup, pool: Pool) -> dict[str, Any]:
+    """Labels and taints are sent as deltas. EKS refuses an empty list, and a key that is in both lists."""
+    labels, taints, config = pool.spec.labels, taints_of(pool), update_config(pool.spec.rollout)
+    added = taints - group.taints
+    kept = {(key, effect) for key, _, effect in taints}
+    removed = [each for each in group.taints if (each[0], each[2]) not in kept]
+    if {key for key, _, _ in added} & {key for key, _, _ in removed}:
+        removed = []  # The next pass removes them, so the nodes are never without the taint.
+    return present(
+        labels=present(
+            addOrUpdateLabels={key: value for key, value in labels.items() if group.labels.get(key) != value},
+            removeLabels=sorted(group.labels.keys() - labels.keys()),
+        ),
+        taints=present(addOrUpdateTaints=taint_list(added), removeTaints=taint_list(removed)),
+        updateConfig={} if config.items() <= group.update_config.items() else config,
+    )
+
+
+def check_version(draft: Draft, pool: Pool, version: str, allowed: tuple[str, ...]) -> None:
+    """EKS puts nodes only at the control plane's version, or leaves them at their own."""
+    control_plane = draft.snapshot.control_plane.version
+    if version == control_plane or version in allowed:
+        return
+    if allowed and minor(version) < minor(allowed[0]):
+        message = f"the node group runs {allowed[0]}, and EKS cannot go back to {version}"
+    else:
+        verb = "upgrades a node group only to" if allowed else "creates a node group only at"
+        message = f"EKS {verb} the control plane's version, {control_plane}, not {version}"
+    raise SpecError(pool.problem("kubernetesVersion", message, f'set kubernetesVersion: "{control_plane}"'))
