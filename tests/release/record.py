@@ -252,12 +252,13 @@ def test_edited(world):
 
 
 def test_operator(world, kubernetes, control_plane, tmp_path):
+    from nodeyard.operator.schedule import Timing
+
     from nodeyard.engine.environment import Environment
     from nodeyard.kube import access
     from nodeyard.kube.custom import CustomObjects
     from nodeyard.operator.controller import Controller
     from nodeyard.operator.leadership import Term
-    from nodeyard.operator.schedule import Timing
 
     take = Take(world, "operator")
     world.join(kubernetes)

@@ -16,11 +16,11 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from nodeyard.engine.environment import Environment
+from nodeyard.engine.requeue import Timing
 from nodeyard.kube import access
 from nodeyard.kube.custom import CustomObjects
 from nodeyard.operator.controller import Controller
 from nodeyard.operator.leadership import Term
-from nodeyard.operator.schedule import Timing
 from tests.support.control_plane import TETHER, wait_for
 from tests.support.programs import program
 

@@ -24,6 +24,7 @@ from nodeyard.aws.roles import AssumedRole
 from nodeyard.clock import Clock
 from nodeyard.errors import AwsError, CredentialsError, RetryLater
 from nodeyard.model import operations
+from nodeyard.model.actions import Call
 from nodeyard.model.operations import Operation
 from nodeyard.threads import CONCURRENCY, Threads
 
@@ -96,6 +97,10 @@ class Aws:
 
     def call(self, operation: Operation, /, **params: Any) -> Json:
         """Returns the reply, or an empty one if the error is among those that the operation ignores."""
+        return self.send(Call(operation, params))
+
+    def send(self, call: Call) -> Json:
+        operation, params = call.operation, dict(call.params)
         model = self._client(operation).meta.service_model.operation_model(operation.name)
         for member in model.idempotent_members:
             token = uuid.UUID(int=self._random.getrandbits(128), version=4)

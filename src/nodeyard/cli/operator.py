@@ -48,9 +48,9 @@ def operator(
     if not all(map(find_spec, ("prometheus_client", "opentelemetry", "grpc"))):
         raise NodeyardError("the operator needs more packages: install nodeyard with its `operator` extra")
 
+    from nodeyard.engine.requeue import Timing
     from nodeyard.kube import access
     from nodeyard.operator import process, telemetry
-    from nodeyard.operator.schedule import Timing
 
     services = []
     if grpc_address:

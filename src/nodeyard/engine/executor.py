@@ -37,19 +37,27 @@ class Executor:
         """In order, up to the first failure. Different pools may run at once."""
 
         def check() -> None:
-            if stopped() or not self._environment.may_write():
-                raise Unfinished("stopped before the next write", reason="Stopped")
+            self._check_may_write(stopped=stopped())
 
         for step in plan.steps:
             check()
             if self._take(plan, step, listen, check) and step.text:
                 listen(Event("step", plan.key, step.text, step.milestone))
 
+    def write(self, call: Call) -> None:
+        """Make a write that cannot wait for a pass, such as the mark on an interrupted instance."""
+        self._check_may_write()
+        self._observer.aws.send(call)
+
     def forget(self, pool: str) -> None:
         self._made_once.pop(pool, None)
         for name in self._updated.pop(pool, ()):
             if self._observer.nodegroups:
                 self._observer.nodegroups.forget(name)
+
+    def _check_may_write(self, *, stopped: bool = False) -> None:
+        if stopped or not self._environment.may_write():
+            raise Unfinished("stopped before the next write", reason="Stopped")
 
     def _take(self, plan: PoolPlan, step: Step, listen: Listener, check: Callable[[], None]) -> bool:
         """Whether there was anything to do."""
@@ -94,8 +102,8 @@ class Executor:
 
     def _call(self, plan: PoolPlan, call: Call, listen: Listener) -> bool:
         if not call.operation.repeatable and identity(call) in self._made_once[plan.name]:
-            return False  # planned again from a read that does not show it yet
-        reply = self._observer.aws.call(call.operation, **call.params)
+            return False  # It was planned again from a read that does not show it yet.
+        reply = self._observer.aws.send(call)
         if not call.operation.repeatable:
             self._made_once[plan.name].add(identity(call))
         if "update" in reply and self._observer.nodegroups:

@@ -10,14 +10,13 @@ from nodeyard.clock import Clock
 from nodeyard.engine.shortages import Shortage, Shortages, describe
 from nodeyard.errors import AccessDenied, AwsError, CredentialsError, NoCapacity, QuotaExceeded, RetryLater
 from nodeyard.model import operations
-from nodeyard.model.actions import Candidate, Fleets, Launch, Walk
+from nodeyard.model.actions import Call, Candidate, Fleets, Launch, Walk
 from nodeyard.model.facts import Subnet
 from nodeyard.model.resources import TemplateRef
 from nodeyard.model.words import count
 from nodeyard.planning.pools.machines import launches
 from nodeyard.state.records import Intent, PassedOver
 from nodeyard.state.stored import Stored
-from nodeyard.state.tags import as_list
 
 Say = Callable[[str, str], None]
 """Reports a text, with its milestone or none."""
@@ -48,20 +47,20 @@ class Launcher:
         self._launch = launch
         self._check = check
         self._say = say
-        # Also kept here, so that a slow walk does not forget them and come round again.
+        # The shared memory of shortages expires, and a slow launch must not try the same place twice.
         self._refused: dict[Candidate, dict[str, Shortage]] = {}
         self._saved = launch.ledger
         self.ledger = launch.ledger
 
     def run(self) -> None:
-        order = self._launch.order
+        method = self._launch.method
         with self._shortages.lock:
-            if isinstance(order, Walk):
-                self._walk(order)
-            elif isinstance(order, Fleets):
-                self._fleets(order)
+            if isinstance(method, Walk):
+                self._walk(method)
+            elif isinstance(method, Fleets):
+                self._fleets(method)
             else:
-                self._replay(order)
+                self._replay(method)
 
     def _walk(self, walk: Walk) -> None:
         for each in walk.lost:
@@ -91,13 +90,13 @@ class Launcher:
             tried = {f"{entry}. {each}": each for entry, each in enumerate(walk.candidates, 1)}
             raise self._exhausted(f"no entry could launch {left} of {count(walk.count, 'machine')}", tried)
 
-    def _fleets(self, order: Fleets) -> None:
+    def _fleets(self, fleets: Fleets) -> None:
         types = dict.fromkeys(each["InstanceType"] for each in self._launch.fleet["Overrides"])
         left = 0
         tried: dict[str, Candidate] = {}
-        for spot, wanted in ((False, order.on_demand), (True, order.spot)):
-            price, launched = order.max_price if spot else "", 0
-            candidates = [Candidate(name, spot, price, order.template) for name in types]
+        for spot, wanted in ((False, fleets.on_demand), (True, fleets.spot)):
+            price, launched = fleets.max_price if spot else "", 0
+            candidates = [Candidate(name, spot, price, fleets.template) for name in types]
             if wanted and [each for each in candidates if self._open_subnets(each)]:
                 launched = self._attempt(replace(_intent(candidates[0], "", wanted), type=""))
             if launched:
@@ -107,7 +106,7 @@ class Launcher:
                 tried |= {str(each): each for each in candidates}
         self._save()
         if left:
-            total = count(order.on_demand + order.spot, "machine")
+            total = count(fleets.on_demand + fleets.spot, "machine")
             raise self._exhausted(f"the fleet could not launch {left} of {total}", tried)
 
     def _replay(self, intent: Intent) -> None:
@@ -147,13 +146,14 @@ class Launcher:
         self._check()
         call = launches.request(self._launch, intent)
         try:
-            launched, failed = _outcome(intent, self._aws.call(call.operation, **call.params))
+            launched, failed = _outcome(intent, self._aws.send(call))
         except (RetryLater, CredentialsError):
             raise
         except AwsError as error:
             if replay and isinstance(error, AccessDenied):
-                raise  # refused at the door, which says nothing of the first attempt
-            spent = error.code == "IdempotentParameterMismatch"  # the listing will tell on what
+                raise  # A denial says nothing about the outcome of the first attempt.
+            # The token was used for another launch, and the listing will show what that made.
+            spent = error.code == "IdempotentParameterMismatch"
             launched, failed = (intent.count, []) if spent else (0, self._everywhere(intent, error))
         self.ledger = self.ledger.after(intent, launched, self._clock.now())
         return launched, self._learn(intent, failed, short=launched < intent.count)
@@ -187,10 +187,7 @@ class Launcher:
     def _write(self, more: Stored) -> None:
         """One call settles the last launch and records the next."""
         self._check()
-        written = replace(more, ledger=self.ledger).encode()
-        self._aws.call(
-            operations.CREATE_TAGS, Resources=[self._launch.state_template_id], Tags=as_list(written)
-        )
+        self._aws.send(Call.to_store([self._launch.state_template_id], replace(more, ledger=self.ledger)))
         self._saved = self.ledger
 
     def _exhausted(self, what: str, tried: dict[str, Candidate]) -> NoCapacity:

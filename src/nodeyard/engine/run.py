@@ -1,24 +1,23 @@
-"""A command's run: plan once, then look again and again until nothing is left to do."""
+"""A command's run: plan once, then look again until nothing is left to do."""
 
+import math
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from nodeyard.engine.approval import Approval, Approved
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
-from nodeyard.engine.executor import identity
 from nodeyard.engine.reconciler import Reconciler
+from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import NodeyardError, Refused, RetryLater, SpecError, Unfinished
-from nodeyard.model.actions import Call, Evict
 from nodeyard.model.plan import Options, Plan, PoolPlan
 from nodeyard.spec import Spec
 
-_PATIENCE = 300  # with AWS or Kubernetes failing on every pass
-_LAG_PATIENCE = 900  # with AWS accepting a write and not showing it
-_FIRST_POLL = 1.0
+_PATIENCE = 300  # How long AWS or Kubernetes may fail on every pass.
+_LAG_PATIENCE = 900  # How long AWS may accept a write and not show it.
+_TIMING = Timing(period=math.inf, retry=1, first_poll=1)
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class _Pool:
     reconciler: Reconciler
     plan: PoolPlan
     approved: Approved
-    last_steps: list[Any] = field(default_factory=list)
+    requeue: Requeue = field(default_factory=lambda: Requeue(_TIMING))
     repeating_since: float = 0
     failing_since: float | None = None
 
@@ -69,7 +68,7 @@ class Run:
     def plan(self) -> Plan:
         """A spec that AWS shows to be wrong raises, with the problems of all its pools."""
         for reconciler in self.reconcilers:
-            reconciler.start_afresh()  # time spent at a prompt must not count against a time-out
+            reconciler.start_afresh()  # Time spent at a prompt must not count against a time-out.
         plan = Plan(tuple(each.plan(lambda _: self.options) for each in self.reconcilers), self.options)
         errors = (pool.error for pool in plan.pools if isinstance(pool.error, SpecError))
         SpecError.raise_any(dict.fromkeys(problem for error in errors for problem in error.problems))
@@ -108,47 +107,38 @@ class _Convergence:
         self._interrupted = threading.Event()
 
     def run(self) -> Result:
-        poll = _FIRST_POLL
         while self._pools:
-            pools = list(self._pools.values())
-            if any(self._run.threads.in_parallel(self._act, pools, on_abort=self._interrupted.set)):
-                poll = _FIRST_POLL
-            elif self._pools:
-                longest = min(
-                    (wait.seconds for each in self._pools.values() for wait in each.plan.waits), default=5
-                )
-                self._clock.sleep(max(0, min(poll, longest, self._deadline - self._clock.now())))
-                poll = min(poll * 1.5, 60)
-            self._look_again()
+            self._run.threads.in_parallel(
+                self._act, list(self._pools.values()), on_abort=self._interrupted.set
+            )
+            due_at = min((each.requeue.due_at for each in self._pools.values()), default=0)
+            if (delay := min(due_at, self._deadline) - self._clock.now()) > 0:
+                self._clock.sleep(delay)
+            self._look_again()  # Reads are in bulk, so every unfinished pool joins the pass.
         return Result(dict(sorted(self._outcomes.items())))
 
-    def _act(self, pool: _Pool) -> bool:
-        """Whether anything new was done, which makes it worth looking again at once."""
+    def _act(self, pool: _Pool) -> None:
         plan, now = pool.plan, self._clock.now()
-        steps = [
-            identity(step.action) if isinstance(step.action, Call) else step.action
-            for step in plan.steps
-            if not isinstance(step.action, Evict)  # a drain is waited for, however many pods come and go
-        ]
-        new = bool(steps) and steps != pool.last_steps
+        if now < min(pool.requeue.retry_at, self._deadline):
+            return
+        new = pool.requeue.has_new_steps(plan)
         if new or plan.waits:
             pool.repeating_since = now
-        pool.last_steps = steps or pool.last_steps
         try:
             self._check(pool, new=new)
             if not plan.steps and not plan.waits:
                 if plan.changes:
                     raise Unfinished(f"found no way to {plan.changes[0].summary}")
                 self._finish(pool, None)
-                return False
+                return
             pool.reconciler.executor.run(plan, self._listen, self._interrupted.is_set)
         except NodeyardError as error:
             self._fail(pool, error)
-            return False
+            return
         pool.failing_since = None
+        pool.requeue.went_well(plan, self._clock.now())
         if plan.waits:
             self._listen(Event("waiting", plan.key, f"waiting for {plan.waits[0].reason}"))
-        return new
 
     def _check(self, pool: _Pool, *, new: bool) -> None:
         plan, now = pool.plan, self._clock.now()
@@ -177,7 +167,7 @@ class _Convergence:
             except NodeyardError as failure:
                 plans, error = {}, failure
             for each in pools:
-                old = each.plan  # a pruned pool leaves the plan with its last resource
+                old = each.plan  # A pruned pool leaves the plan with its last resource.
                 each.plan = plans.get(old.name) or PoolPlan(
                     cluster=old.cluster, name=old.name, type=old.type, error=error
                 )
@@ -187,6 +177,7 @@ class _Convergence:
         since = pool.failing_since or now
         if isinstance(error, RetryLater) and now - since < _PATIENCE and now < self._deadline:
             pool.failing_since = since
+            pool.requeue.step_failed(pool.plan, error, now)
             self._listen(Event("waiting", pool.plan.key, f"trying again: {error}"))
         else:
             self._finish(pool, error)

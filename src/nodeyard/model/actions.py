@@ -1,15 +1,18 @@
 """The things that a step can do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
+from nodeyard.model import operations
 from nodeyard.model.disruption import Clearance
 from nodeyard.model.facts import Subnet
 from nodeyard.model.operations import Operation
 from nodeyard.model.resources import Instance, TemplateRef
 from nodeyard.model.workloads import Pod
 from nodeyard.state.records import Intent, Ledger
+from nodeyard.state.stored import Stored
+from nodeyard.state.tags import as_list
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,13 @@ class Call:
             raise ValueError(
                 f"{self.operation} would terminate instances that have not passed the disruption stage"
             )
+
+    @classmethod
+    def to_store(cls, resource_ids: Iterable[str], stored: Stored) -> Self:
+        """Write nodeyard's tags on EC2 resources."""
+        return cls(
+            operations.CREATE_TAGS, {"Resources": list(resource_ids), "Tags": as_list(stored.encode())}
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +97,7 @@ class Launch:
     state_template_id: str
     ledger: Ledger
 
-    order: Walk | Fleets | Intent
+    method: Walk | Fleets | Intent
     """An intent is a launch whose outcome is unknown, to be replayed."""
 
     subnets: tuple[Subnet, ...] = ()

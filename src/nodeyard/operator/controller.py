@@ -12,28 +12,28 @@ from dataclasses import replace
 
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.reconciler import Reconciler
+from nodeyard.engine.requeue import Timing
 from nodeyard.errors import NodeyardError, SpecError
 from nodeyard.kube.custom import CustomObject, CustomObjects
 from nodeyard.operator import status, telemetry
+from nodeyard.operator.connections import ClusterConnection
 from nodeyard.operator.interruptions import Interruptions
 from nodeyard.operator.leadership import Term
-from nodeyard.operator.orders import Catalog, Order, is_held
 from nodeyard.operator.passes import Passes
-from nodeyard.operator.pools import Pools, Tracked
+from nodeyard.operator.pools import Pools, TrackedPool
 from nodeyard.operator.publisher import Publisher
-from nodeyard.operator.schedule import Timing
-from nodeyard.operator.sites import Site
+from nodeyard.operator.requests import Catalog, PoolRequest, has_finalizer
 from nodeyard.spec import Cluster
 from nodeyard.spec.schema import KINDS
 
 log = logging.getLogger(__name__)
 
 _WORKERS = 32
-_BREATH = 0.2  # between rounds, so that a burst of changes shares one read
+_ROUND_GAP = 0.2  # between rounds, so that a burst of changes shares one read
 
 
 class Controller:
-    """Lives for one term. Other threads may read `pools` and `sites`, and call `record`."""
+    """Lives for one term. Other threads may read `pools` and `connections`, and call `record`."""
 
     def __init__(
         self,
@@ -45,10 +45,10 @@ class Controller:
     ) -> None:
         self.term = term
         self.pools: Pools = {}
-        self.sites: Mapping[str, Site] = {}
+        self.connections: Mapping[str, ClusterConnection] = {}
         self.has_listed = False
-        self.on_reorder: list[Callable[[Order, Order], None]] = []
-        """Called with a pool's old order and its new one."""
+        self.on_new_request: list[Callable[[PoolRequest, PoolRequest], None]] = []
+        """Called with a pool's old request and its new one."""
         self.last_round = time.monotonic()
         self._objects = objects
         self._environment = replace(
@@ -73,15 +73,17 @@ class Controller:
                     log.warning("%s", telemetry.as_failure(error))
                     next_at = time.monotonic() + self._timing.retry
                 self.last_round = time.monotonic()
-                time.sleep(min(_BREATH, self._timing.period))
-                while self.term.holds() and time.monotonic() < next_at and not self._alarm.wait(_BREATH / 4):
+                time.sleep(min(_ROUND_GAP, self._timing.period))
+                while (
+                    self.term.holds() and time.monotonic() < next_at and not self._alarm.wait(_ROUND_GAP / 4)
+                ):
                     pass
         finally:
             self.close()
 
     def close(self) -> None:
-        for site in self.sites.values():
-            site.close()
+        for connection in self.connections.values():
+            connection.close()
         self._workers.shutdown(cancel_futures=True)
         telemetry.NODES.clear()
 
@@ -97,63 +99,65 @@ class Controller:
         found = [item for kind in reversed(KINDS) for item in self._objects.list(kind)]
         self._catalog = Catalog(found, self._catalog)
         self._track_pools()
-        self._track_sites()
+        self._track_connections()
         self.has_listed = True
         periodic = time.monotonic() >= self._period_at
-        active: list[Tracked] = []
-        for name, site in self.sites.items():
-            active += self._serve(self._catalog.clusters[name], site, periodic=periodic)
+        active: list[TrackedPool] = []
+        for name, connection in self.connections.items():
+            active += self._serve(self._catalog.clusters[name], connection, periodic=periodic)
         if periodic:
             self._period_at = time.monotonic() + self._timing.period
         self._environment.threads.in_parallel(self._publish, self._catalog.objects)
         return min(
             self._period_at,
             time.monotonic() + self._timing.retry if self._publisher.behind else self._period_at,
-            *(site.retry_at for site in self.sites.values()),
-            *(pool.schedule.due_at for pool in active if not pool.busy),
+            *(connection.retry_at for connection in self.connections.values()),
+            *(pool.requeue.due_at for pool in active if not pool.busy),
         )
 
     def _track_pools(self) -> None:
         now, pools = time.monotonic(), {}
-        for name, order in self._catalog.orders.items():
+        for name, request in self._catalog.requests.items():
             pool = self.pools.get(name)
-            if pool is None or (pool.view.order.uid != order.uid and not pool.busy):
-                pool = Tracked(order, self._timing, self._alarm, now)
-            elif (old := pool.view.order) != order:
-                pool.reorder(order, now)
-                for listener in self.on_reorder if pool.view.order is order else ():
-                    listener(old, order)
+            if pool is None or (pool.view.request.uid != request.uid and not pool.busy):
+                pool = TrackedPool(request, self._timing, self._alarm, now)
+            elif (old := pool.view.request) != request:
+                pool.take_request(request, now)
+                for listener in self.on_new_request if pool.view.request is request else ():
+                    listener(old, request)
             pools[name] = pool
         for name in self.pools.keys() - pools.keys():
             self.pools[name].epoch = object()
             telemetry.forget_pool(name)
-            for site in self.sites.values():
-                if site.reconciler:
-                    site.reconciler.start_afresh(name)
+            for connection in self.connections.values():
+                if connection.reconciler:
+                    connection.reconciler.start_afresh(name)
         self.pools = pools
 
-    def _track_sites(self) -> None:
-        sites = {}
+    def _track_connections(self) -> None:
+        connections = {}
         for name, cluster in self._catalog.clusters.items():
-            known = self.sites.get(name)
-            sites[name] = known if known and known.serves(cluster) else Site(cluster, self._timing)
-            sites[name].connect_if_due(self._environment, self._workers, self._alarm.set)
-        for name, site in self.sites.items():
-            if sites.get(name) is not site:
-                site.close()
-        self.sites = sites
+            known = self.connections.get(name)
+            connections[name] = (
+                known if known and known.serves(cluster) else ClusterConnection(cluster, self._timing)
+            )
+            connections[name].connect_if_due(self._environment, self._workers, self._alarm.set)
+        for name, connection in self.connections.items():
+            if connections.get(name) is not connection:
+                connection.close()
+        self.connections = connections
 
-    def _serve(self, cluster: Cluster, site: Site, *, periodic: bool) -> list[Tracked]:
+    def _serve(self, cluster: Cluster, connection: ClusterConnection, *, periodic: bool) -> list[TrackedPool]:
         """Runs a pass if one is due. Returns the pools that are being looked after."""
         mine = {
             name: self.pools[name]
-            for name, order in self._catalog.orders.items()
-            if order.cluster == cluster.resource_name
-            and order.pool
-            and not order.paused
-            and self.pools[name].view.order == order
+            for name, request in self._catalog.requests.items()
+            if request.cluster == cluster.resource_name
+            and request.pool
+            and not request.paused
+            and self.pools[name].view.request == request
         }
-        reconciler, error = site.reconciler, site.error
+        reconciler, error = connection.reconciler, connection.error
         if reconciler is None:
             for pool in mine.values():
                 if error and not pool.busy:
@@ -161,25 +165,25 @@ class Controller:
             return []
         # Nothing is made in AWS for a pool that could vanish without a trace.
         held = self._environment.threads.in_parallel(
-            self._publisher.hold, [self._catalog.pools[name] for name in mine]
+            self._publisher.add_finalizer, [self._catalog.pools[name] for name in mine]
         )
         active = [pool for pool, is_safe in zip(mine.values(), held, strict=True) if is_safe]
         reconciler.cluster = replace(
-            cluster, pools=tuple(each for pool in active if (each := pool.view.order.pool))
+            cluster, pools=tuple(each for pool in active if (each := pool.view.request.pool))
         )
-        self._follow_queue(site, reconciler)
+        self._follow_queue(connection, reconciler)
         self._passes.run(reconciler, active, periodic=periodic)
         return active
 
-    def _follow_queue(self, site: Site, reconciler: Reconciler) -> None:
+    def _follow_queue(self, connection: ClusterConnection, reconciler: Reconciler) -> None:
         queue = reconciler.cluster.spec.interruption_queue
-        if site.interruptions and site.interruptions.queue != queue:
-            site.close()
-        if queue and not site.interruptions:
-            site.interruptions = Interruptions(
+        if connection.interruptions and connection.interruptions.queue != queue:
+            connection.close()
+        if queue and not connection.interruptions:
+            connection.interruptions = Interruptions(
                 queue, reconciler, self.term, self._timing, lambda: self.pools, self.record, self._alarm.set
             )
-            site.interruptions.start()
+            connection.interruptions.start()
 
     def _publish(self, item: CustomObject) -> None:
         if item.kind == "WorkerPool":
@@ -187,30 +191,32 @@ class Controller:
             return
         users = self._catalog.users(item) if item.deleting else []
         if item.deleting and not users:
-            self._publisher.release(item)
+            self._publisher.remove_finalizer(item)
             return
-        self._publisher.hold(item)
+        self._publisher.add_finalizer(item)
         error: NodeyardError | None = self._catalog.error(item)
-        if site := self.sites.get(item.name) if item.kind == "TargetCluster" else None:
-            if not (site.reconciler or site.error):
+        if connection := self.connections.get(item.name) if item.kind == "TargetCluster" else None:
+            if not (connection.reconciler or connection.error):
                 return
-            error = site.error or (site.interruptions.error if site.interruptions else None)
+            error = connection.error or (connection.interruptions.error if connection.interruptions else None)
         self._publisher.report(item, status.of_shared(item, error, users, self.term.now()), error)
 
-    def _publish_pool(self, item: CustomObject, pool: Tracked) -> None:
+    def _publish_pool(self, item: CustomObject, pool: TrackedPool) -> None:
         view = pool.view
-        order = view.order
-        if order != self._catalog.orders[item.name] or not (view.current or order.paused or order.problems):
+        request = view.request
+        if request != self._catalog.requests[item.name] or not (
+            view.current or request.paused or request.problems
+        ):
             return
-        if item.deleting and (not is_held(item) or self._has_left(pool)):
-            self._publisher.release(item)
+        if item.deleting and (not has_finalizer(item) or self._is_removed(pool)):
+            self._publisher.remove_finalizer(item)
             return
         new = status.of_pool(item, view, self.term.now())
         for state, number in new.get("nodes", {}).items():
             telemetry.NODES.labels(item.name, state).set(number)
-        self._publisher.report(item, new, SpecError(*order.problems) if order.problems else view.error)
+        self._publisher.report(item, new, SpecError(*request.problems) if request.problems else view.error)
 
-    def _has_left(self, pool: Tracked) -> bool:
+    def _is_removed(self, pool: TrackedPool) -> bool:
         """Whether a pool that is being deleted has nothing left in AWS that is the operator's."""
         view = pool.view
         if not view.current or pool.busy:
@@ -218,7 +224,7 @@ class Controller:
         if view.plan_error or not view.plan:
             return view.plan_error is not None and view.plan_error.reason == "ManagedElsewhere"
         # What was made a moment ago may not be listed yet, so only a later read shows that nothing is left.
-        too_soon_by = pool.ordered_at + 2 * self._timing.retry - view.planned_at
+        too_soon_by = pool.requested_at + 2 * self._timing.retry - view.planned_at
         if view.plan.settled and too_soon_by > 0:
-            pool.schedule.look_in(too_soon_by, view.planned_at)
+            pool.requeue.look_in(too_soon_by, view.planned_at)
         return view.plan.settled and too_soon_by <= 0

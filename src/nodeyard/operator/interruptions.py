@@ -7,13 +7,14 @@ from collections.abc import Callable
 
 from nodeyard.aws import listings
 from nodeyard.engine.reconciler import Reconciler
+from nodeyard.engine.requeue import Timing
 from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model import operations
+from nodeyard.model.actions import Call
 from nodeyard.model.resources import Instance
 from nodeyard.operator import notices, telemetry
 from nodeyard.operator.leadership import Term
-from nodeyard.operator.pools import Pools, Tracked
-from nodeyard.operator.schedule import Timing
+from nodeyard.operator.pools import Pools, TrackedPool
 from nodeyard.operator.status import Milestone
 from nodeyard.state import tags
 from nodeyard.state.stored import Stored
@@ -94,17 +95,17 @@ class Interruptions:
                     instance = instances.get(notice.instance_id)
                     handled[notice] = instance is None or self._handle(instance, notice.cause)
             if all(handled[notice] for notice in found):
-                self._term.check()
-                self._aws.call(operations.DELETE_MESSAGE, QueueUrl=url, ReceiptHandle=receipt)
+                request = {"QueueUrl": url, "ReceiptHandle": receipt}
+                self._reconciler.executor.write(Call(operations.DELETE_MESSAGE, request))
 
     def _handle(self, instance: Instance, cause: str | None) -> bool:
         """False if the message should come back: its pool is not known yet, or a pass may miss the tag."""
         pool = self._pool_of(instance)
         if (
             pool is None
-            or (view := pool.view).order.paused
-            or view.order.problems
-            or view.order.task != "apply"
+            or (view := pool.view).request.paused
+            or view.request.problems
+            or view.request.task != "apply"
         ):
             return True
         if view.plan is None:
@@ -114,20 +115,15 @@ class Interruptions:
             self._reconciler.shortages.avoid(
                 instance.type, instance.zone, spot=instance.spot, why=f"{cause} in {instance.zone}"
             )
-            self._term.check()
-            self._aws.call(
-                operations.CREATE_TAGS,
-                Resources=[instance.id],
-                Tags=tags.as_list(Stored(marked_for_removal=cause).encode()),
-            )
+            self._reconciler.executor.write(Call.to_store([instance.id], Stored(marked_for_removal=cause)))
             telemetry.INTERRUPTIONS.labels(cause).inc()
             self._record(
-                view.order.name, Milestone("Interrupted", f"{cause}: replacing {instance.id}", warning=True)
+                view.request.name, Milestone("Interrupted", f"{cause}: replacing {instance.id}", warning=True)
             )
         pool.wake()
         return not (cause and is_news)
 
-    def _pool_of(self, instance: Instance) -> Tracked | None:
+    def _pool_of(self, instance: Instance) -> TrackedPool | None:
         cluster = self._reconciler.cluster
         pool = self._pools().get(tags.owner(instance.tags, cluster.name) or "")
-        return pool if pool and pool.view.order.cluster == cluster.resource_name else None
+        return pool if pool and pool.view.request.cluster == cluster.resource_name else None

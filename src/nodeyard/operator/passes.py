@@ -12,8 +12,8 @@ from nodeyard.engine.events import Event
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.errors import NodeyardError
 from nodeyard.model.plan import Options, PoolPlan
-from nodeyard.operator import orders, telemetry
-from nodeyard.operator.pools import Tracked
+from nodeyard.operator import requests, telemetry
+from nodeyard.operator.pools import TrackedPool
 from nodeyard.operator.status import Milestone
 
 log = logging.getLogger(__name__)
@@ -27,26 +27,28 @@ class Passes:
         self._record = record
         self._on_done = on_done
 
-    def run(self, reconciler: Reconciler, pools: Sequence[Tracked], *, periodic: bool) -> None:
+    def run(self, reconciler: Reconciler, pools: Sequence[TrackedPool], *, periodic: bool) -> None:
         """`pools` are all those of the reconciler's cluster that may be worked on."""
         now = time.monotonic()
         idle = [pool for pool in pools if not pool.busy]
-        chosen = [pool for pool in idle if periodic or pool.woken or now >= pool.schedule.ripe_at]
-        if not chosen or not (periodic or any(pool.woken or now >= pool.schedule.due_at for pool in idle)):
+        chosen = [pool for pool in idle if periodic or pool.woken or now >= pool.requeue.batchable_at]
+        if not chosen or not (periodic or any(pool.woken or now >= pool.requeue.due_at for pool in idle)):
             return
         for pool in chosen:
             if pool.woken:
-                pool.woken, pool.schedule.held_until = False, 0
-            if not pool.view.current or pool.schedule.take_fresh_start(now):
-                reconciler.start_afresh(pool.view.order.name)
+                pool.woken, pool.requeue.retry_at = False, 0
+            if not pool.view.current or pool.requeue.take_fresh_start(now):
+                reconciler.start_afresh(pool.view.request.name)
         with telemetry.span("pass", pass_id=secrets.token_hex(4)), telemetry.PASS_SECONDS.time():
             self._plan(reconciler, chosen, pools)
         telemetry.PASSES.labels("period" if periodic else "pool").inc()
 
-    def _plan(self, reconciler: Reconciler, chosen: Sequence[Tracked], pools: Sequence[Tracked]) -> None:
+    def _plan(
+        self, reconciler: Reconciler, chosen: Sequence[TrackedPool], pools: Sequence[TrackedPool]
+    ) -> None:
         began = time.monotonic()
         epochs = {pool: pool.epoch for pool in chosen}
-        options = {pool.view.order.name: _options(pool) for pool in chosen}
+        options = {pool.view.request.name: _options(pool) for pool in chosen}
         try:
             planned = reconciler.plan(
                 lambda name: options.get(name, Options(manager="operator")),
@@ -65,16 +67,16 @@ class Passes:
         plans = {plan.name: plan for plan in planned.pools}
         for pool, epoch in epochs.items():
             if pool.epoch is epoch:
-                self._take(reconciler, pool, plans[pool.view.order.name], began, epoch)
+                self._take(reconciler, pool, plans[pool.view.request.name], began, epoch)
 
     def _take(
-        self, reconciler: Reconciler, pool: Tracked, plan: PoolPlan, began: float, epoch: object
+        self, reconciler: Reconciler, pool: TrackedPool, plan: PoolPlan, began: float, epoch: object
     ) -> None:
         if plan.error:
             _could_not_plan(pool, plan.error)
             return
         now = time.monotonic()
-        plan = orders.within_consent(pool.view.order, plan)
+        plan = requests.within_consent(pool.view.request, plan)
         if any(each.reason == "NeedsConsent" for each in plan.refusals):
             # It has the approval that it needs, which the engine can be told only now that the hash is known.
             pool.view = replace(pool.view, plan=plan, current=False)
@@ -82,15 +84,15 @@ class Passes:
             return
         pool.view = replace(pool.view, plan=plan, planned_at=began, plan_error=None, current=True)
         if plan.refusals:
-            pool.schedule.could_not_plan(now)
+            pool.requeue.could_not_plan(now)
         elif not plan.steps:
             pool.view = replace(pool.view, step_error=None)
-            pool.schedule.went_well(plan, now)
-        elif now >= pool.schedule.held_until:
+            pool.requeue.went_well(plan, now)
+        elif now >= pool.requeue.retry_at:
             pool.busy = True
             self._workers.submit(contextvars.copy_context().run, self._work, reconciler, pool, plan, epoch)
 
-    def _work(self, reconciler: Reconciler, pool: Tracked, plan: PoolPlan, epoch: object) -> None:
+    def _work(self, reconciler: Reconciler, pool: TrackedPool, plan: PoolPlan, epoch: object) -> None:
         with telemetry.span("steps", pool=plan.name):
             try:
                 with pool.writing:
@@ -98,15 +100,15 @@ class Passes:
                         plan, lambda event: self._tell(plan.name, event), lambda: pool.epoch is not epoch
                     )
                 pool.view = replace(pool.view, step_error=None)
-                pool.schedule.went_well(plan, time.monotonic())
+                pool.requeue.went_well(plan, time.monotonic())
             except Exception as error:
                 failure = telemetry.as_failure(error)
                 if failure.reason == "Stopped":
-                    pool.schedule.look_in(0, time.monotonic())
+                    pool.requeue.look_in(0, time.monotonic())
                 else:
                     _report(failure)
                     pool.view = replace(pool.view, step_error=failure)
-                    pool.schedule.step_failed(plan, failure, time.monotonic())
+                    pool.requeue.step_failed(plan, failure, time.monotonic())
             finally:
                 pool.busy = False
                 self._on_done()
@@ -120,19 +122,19 @@ class Passes:
             log.log(logging.WARNING if event.kind == "warning" else logging.INFO, "%s", event.text)
 
 
-def _options(pool: Tracked) -> Options:
-    view, order = pool.view, pool.view.order
-    needed = orders.consent_needed(order, view.plan) if view.plan else None
+def _options(pool: TrackedPool) -> Options:
+    view, request = pool.view, pool.view.request
+    needed = requests.consent_needed(request, view.plan) if view.plan else None
     return Options(
         manager="operator",
-        task=order.task,
-        allow_undrained=needed is not None and needed == order.approved,
+        task=request.task,
+        allow_undrained=needed is not None and needed == request.approved,
         written=pool.asked.written,
     )
 
 
-def _could_not_plan(pool: Tracked, error: NodeyardError) -> None:
-    with telemetry.about(pool=pool.view.order.name):
+def _could_not_plan(pool: TrackedPool, error: NodeyardError) -> None:
+    with telemetry.about(pool=pool.view.request.name):
         _report(error)
     pool.could_not_plan(error, time.monotonic())
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model.disruption import Turn
 from nodeyard.model.plan import PoolPlan, RecentWrites
-from nodeyard.operator.orders import Order
-from nodeyard.operator.schedule import Schedule, Timing
+from nodeyard.operator.requests import PoolRequest
 
 
 @dataclass(frozen=True)
-class View:
+class PoolView:
     """A pool as last seen. It is replaced whole, so reading it takes no lock."""
 
-    order: Order
+    request: PoolRequest
 
     plan: PoolPlan | None = None
     """The last that could be made, even if later passes have failed."""
@@ -25,7 +25,7 @@ class View:
     """When the reads for `plan` began, on the monotonic clock."""
 
     current: bool = False
-    """Whether a pass has dealt with this very order."""
+    """Whether a pass has dealt with this very request."""
 
     plan_error: NodeyardError | None = None
     step_error: NodeyardError | None = None
@@ -38,7 +38,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Asked:
+class AutoscalerRequests:
     """What the autoscaler has asked of a pool in this term. Only the leader sizes it, so this stays true."""
 
     written: RecentWrites = field(default_factory=RecentWrites)
@@ -46,27 +46,28 @@ class Asked:
     despite: NodeyardError | None = None
     """The failure that stood when it last asked for more, and so is no answer to that."""
 
-    def after(self, order: Order) -> "Asked":
-        """What is left of it, once this order has had its way with the size."""
+    def after(self, request: PoolRequest) -> "AutoscalerRequests":
+        """What is left of it, once this request has had its way with the size."""
         size = self.written.size
-        if size is None or not order.pool:
+        if size is None or not request.pool:
             return self
         return replace(
-            self, written=replace(self.written, size=order.within_bounds(size) if order.autoscaled else None)
+            self,
+            written=replace(self.written, size=request.within_bounds(size) if request.autoscaled else None),
         )
 
 
-class Tracked:
+class TrackedPool:
     """One pool. While it is `busy`, a worker owns its view and schedule; otherwise the controller does."""
 
-    def __init__(self, order: Order, timing: Timing, alarm: threading.Event, now: float) -> None:
-        self.view = View(order)
-        self.schedule = Schedule(timing)
+    def __init__(self, request: PoolRequest, timing: Timing, alarm: threading.Event, now: float) -> None:
+        self.view = PoolView(request)
+        self.requeue = Requeue(timing)
         self.busy = False
         self.woken = True
-        self.ordered_at = now
+        self.requested_at = now
         self.writing = threading.Lock()
-        self.asked = Asked()
+        self.asked = AutoscalerRequests()
         self.asking = threading.Lock()  # held while the autoscaler's request is carried out
         self.epoch = object()
         """Replaced when plans made so far must not be carried out."""
@@ -88,7 +89,7 @@ class Tracked:
         self.epoch = object()
         try:
             if not self.writing.acquire(timeout=timeout):
-                raise RetryLater(f"pool {self.view.order.name} is in the middle of a step", reason="Busy")
+                raise RetryLater(f"pool {self.view.request.name} is in the middle of a step", reason="Busy")
             try:
                 yield
             finally:
@@ -97,28 +98,28 @@ class Tracked:
         finally:
             self.wake()
 
-    def reorder(self, order: Order, now: float) -> None:
-        """A busy pool is only told to stop; it takes the new order once it has."""
+    def take_request(self, request: PoolRequest, now: float) -> None:
+        """A busy pool is only told to stop; it takes the new request once it has."""
         self.epoch = object()
         if not self.busy:
-            self.asked = self.asked.after(self.view.order)
-            self.view = replace(self.view, order=order, current=False, plan_error=None, step_error=None)
-            self.schedule = Schedule(self.schedule.timing)
-            self.ordered_at = now
+            self.asked = self.asked.after(self.view.request)
+            self.view = replace(self.view, request=request, current=False, plan_error=None, step_error=None)
+            self.requeue = Requeue(self.requeue.timing)
+            self.requested_at = now
 
     def could_not_plan(self, error: NodeyardError, now: float) -> None:
         self.view = replace(self.view, plan_error=error, current=True)
-        self.schedule.could_not_plan(now)
+        self.requeue.could_not_plan(now)
 
     @property
     def is_rolling(self) -> bool:
         """Whether it uses up one of the cluster's concurrent rollouts. One in lasting trouble makes way."""
         view = self.view
-        going = view.order.pool and not view.order.paused and isinstance(view.error, RetryLater | None)
+        going = view.request.pool and not view.request.paused and isinstance(view.error, RetryLater | None)
         return bool(
             going and view.plan and view.plan.turn is not Turn.NOT_NEEDED and view.plan.memory.has_turn
         )
 
 
-Pools = Mapping[str, Tracked]
+Pools = Mapping[str, TrackedPool]
 """By name. The controller replaces the mapping and never changes it, so any thread may read one."""

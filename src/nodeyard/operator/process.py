@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from nodeyard.engine.environment import Environment
+from nodeyard.engine.requeue import Timing
 from nodeyard.errors import KubernetesError
 from nodeyard.kube.cluster import Kubernetes
 from nodeyard.kube.custom import CustomObjects
@@ -18,8 +19,7 @@ from nodeyard.kube.lease import Lease
 from nodeyard.operator import endpoints, telemetry
 from nodeyard.operator.controller import Controller
 from nodeyard.operator.leadership import Election
-from nodeyard.operator.orders import demand
-from nodeyard.operator.schedule import Timing
+from nodeyard.operator.requests import watched_fields
 from nodeyard.spec.schema import KINDS
 
 log = logging.getLogger(__name__)
@@ -142,8 +142,8 @@ class _Replica:
                 for item, gone in self._objects.watch(kind):
                     before = seen.pop(item.metadata.uid, None)
                     if not gone:
-                        seen[item.metadata.uid] = demand(item)
-                    if gone or before != demand(item):
+                        seen[item.metadata.uid] = watched_fields(item)
+                    if gone or before != watched_fields(item):
                         self._alarm.set()
             except Exception as error:
                 log.warning("%s", telemetry.as_failure(error))

@@ -7,7 +7,7 @@ from nodeyard.errors import NodeyardError
 from nodeyard.kube.custom import CustomObject, CustomObjects
 from nodeyard.operator import status, telemetry
 from nodeyard.operator.leadership import Term
-from nodeyard.operator.orders import FINALIZER, is_held
+from nodeyard.operator.requests import FINALIZER, has_finalizer
 
 log = logging.getLogger(__name__)
 
@@ -20,14 +20,14 @@ class Publisher:
         self._objects = objects
         self._term = term
 
-    def hold(self, item: CustomObject) -> bool:
+    def add_finalizer(self, item: CustomObject) -> bool:
         """Whether the object now has the finalizer. One that is being deleted can no longer get it."""
-        return is_held(item) or (
+        return has_finalizer(item) or (
             not item.deleting and self._set_finalizers(item, [*item.metadata.finalizers, FINALIZER])
         )
 
-    def release(self, item: CustomObject) -> None:
-        if is_held(item):
+    def remove_finalizer(self, item: CustomObject) -> None:
+        if has_finalizer(item):
             self._set_finalizers(item, [each for each in item.metadata.finalizers if each != FINALIZER])
 
     def report(self, item: CustomObject, new: status.Status, error: NodeyardError | None) -> None:

@@ -9,8 +9,8 @@ from nodeyard.kube.custom import CustomObject, timestamp
 from nodeyard.model.disruption import Turn
 from nodeyard.model.plan import PoolPlan
 from nodeyard.model.words import count, some
-from nodeyard.operator.orders import PAUSED, is_held
-from nodeyard.operator.pools import View
+from nodeyard.operator.pools import PoolView
+from nodeyard.operator.requests import PAUSED, has_finalizer
 from nodeyard.planning.resolve.desired import UNMADE
 
 Status = dict[str, Any]
@@ -20,7 +20,7 @@ _SHORT = ("NoCapacity", "QuotaExceeded", "LaunchFailed")
 _LONGEST_MESSAGE = 4096
 
 
-class Verdict(NamedTuple):
+class Condition(NamedTuple):
     holds: bool | None
     reason: str
     message: str = ""
@@ -32,13 +32,13 @@ class Milestone(NamedTuple):
     warning: bool = False
 
 
-def of_pool(item: CustomObject, view: View, now: float) -> Status:
+def of_pool(item: CustomObject, view: PoolView, now: float) -> Status:
     """What could not be seen this time stays as it was last reported."""
-    order, plan = view.order, view.plan
-    bound = {"cluster": order.cluster} if order.cluster and is_held(item) else {}
-    if order.paused:
-        verdicts = [Verdict(None, "Paused", f"nothing is changed or deleted while {PAUSED} is set")] * 4
-    elif error := SpecError(*order.problems) if order.problems else view.plan_error:
+    request, plan = view.request, view.plan
+    bound = {"cluster": request.cluster} if request.cluster and has_finalizer(item) else {}
+    if request.paused:
+        verdicts = [Condition(None, "Paused", f"nothing is changed or deleted while {PAUSED} is set")] * 4
+    elif error := SpecError(*request.problems) if request.problems else view.plan_error:
         failed = _failed(error)
         verdicts = [failed, failed, failed._replace(holds=None), failed]
     else:
@@ -57,9 +57,9 @@ def of_shared(item: CustomObject, error: NodeyardError | None, users: Sequence[s
     if error:
         verdict = _failed(error)
     elif item.deleting:
-        verdict = Verdict(True, "InUse", f"it will be deleted after pool {some(users)}")
+        verdict = Condition(True, "InUse", f"it will be deleted after pool {some(users)}")
     else:
-        verdict = Verdict(True, "Ready")
+        verdict = Condition(True, "Ready")
     return _status(item, [("Ready", verdict)], now)
 
 
@@ -85,7 +85,7 @@ def _ready_reason(status: Status) -> str | None:
     )
 
 
-def _status(item: CustomObject, verdicts: Iterable[tuple[str, Verdict]], now: float) -> Status:
+def _status(item: CustomObject, verdicts: Iterable[tuple[str, Condition]], now: float) -> Status:
     generation = item.metadata.generation
     since = {
         (each["type"], each["status"]): each.get("lastTransitionTime")
@@ -107,9 +107,9 @@ def _status(item: CustomObject, verdicts: Iterable[tuple[str, Verdict]], now: fl
     return {"observedGeneration": generation, "conditions": conditions}
 
 
-def _failed(error: NodeyardError) -> Verdict:
+def _failed(error: NodeyardError) -> Condition:
     """An outage says nothing about the pool."""
-    return Verdict(None if isinstance(error, RetryLater) else False, error.reason, str(error))
+    return Condition(None if isinstance(error, RetryLater) else False, error.reason, str(error))
 
 
 def _doing(plan: PoolPlan) -> str:
@@ -117,45 +117,45 @@ def _doing(plan: PoolPlan) -> str:
     return "; ".join([*(change.summary for change in plan.changes[:5]), *waiting])
 
 
-def _ready(view: View, plan: PoolPlan) -> Verdict:
+def _ready(view: PoolView, plan: PoolPlan) -> Condition:
     ready, target = sum(node.ready for node in plan.nodes), plan.target or 0
     if view.error:
         return _failed(view.error)
-    if view.order.task != "apply":
-        return Verdict(False, "Deleting", _doing(plan))
+    if view.request.task != "apply":
+        return Condition(False, "Deleting", _doing(plan))
     if ready < target:
-        return Verdict(False, "WaitingForNodes", f"{ready} of {count(target, 'node')} Ready")
+        return Condition(False, "WaitingForNodes", f"{ready} of {count(target, 'node')} Ready")
     if not ready and not plan.settled:
-        return Verdict(False, "Updating", _doing(plan))
-    return Verdict(True, "Ready", "; ".join(notice.message for notice in plan.notices if notice.warning))
+        return Condition(False, "Updating", _doing(plan))
+    return Condition(True, "Ready", "; ".join(notice.message for notice in plan.notices if notice.warning))
 
 
-def _template(view: View, plan: PoolPlan) -> Verdict:
-    if view.order.task != "apply":
-        return Verdict(False, "Deleting")
+def _template(view: PoolView, plan: PoolPlan) -> Condition:
+    if view.request.task != "apply":
+        return Condition(False, "Deleting")
     if _template_of(plan) or plan.settled:  # an adopted group may have none
-        return Verdict(True, "Ready")
-    return _failed(view.error) if view.error else Verdict(False, "Updating", _doing(plan))
+        return Condition(True, "Ready")
+    return _failed(view.error) if view.error else Condition(False, "Updating", _doing(plan))
 
 
-def _capacity(view: View, plan: PoolPlan) -> Verdict:
+def _capacity(view: PoolView, plan: PoolPlan) -> Condition:
     if view.error and view.error.reason in _SHORT:
         return _failed(view.error)
     if later := sum(bool(node.entry) for node in plan.nodes):
-        return Verdict(True, "FellBack", f"{count(later, 'node')} not from the first fallback entry")
-    return Verdict(True, "Available")
+        return Condition(True, "FellBack", f"{count(later, 'node')} not from the first fallback entry")
+    return Condition(True, "Available")
 
 
-def _up_to_date(view: View, plan: PoolPlan) -> Verdict:
+def _up_to_date(view: PoolView, plan: PoolPlan) -> Condition:
     if view.error:
         return _failed(view.error)
-    if view.order.task != "apply":
-        return Verdict(False, "Deleting")
+    if view.request.task != "apply":
+        return Condition(False, "Deleting")
     if not plan.settled:
-        return Verdict(False, "Updating" if plan.turn is Turn.NOT_NEEDED else "RollingOut", _doing(plan))
+        return Condition(False, "Updating" if plan.turn is Turn.NOT_NEEDED else "RollingOut", _doing(plan))
     if any(node.outdated for node in plan.nodes):
-        return Verdict(False, "NodesOutdated", "; ".join(notice.message for notice in plan.notices))
-    return Verdict(True, "UpToDate")
+        return Condition(False, "NodesOutdated", "; ".join(notice.message for notice in plan.notices))
+    return Condition(True, "UpToDate")
 
 
 def _template_of(plan: PoolPlan) -> Status | None:
@@ -163,7 +163,7 @@ def _template_of(plan: PoolPlan) -> Status | None:
     return {"id": ref.id, "version": ref.version} if ref and ref.version != UNMADE else None
 
 
-def _facts(item: CustomObject, view: View, plan: PoolPlan) -> Status:
+def _facts(item: CustomObject, view: PoolView, plan: PoolPlan) -> Status:
     facts: Status = {
         "nodes": {
             "desired": plan.target or 0,

@@ -8,7 +8,7 @@ from nodeyard.errors import AwsError, NodeyardError, Problem, Refused, RetryLate
 from nodeyard.model.actions import Launch
 from nodeyard.model.plan import NodeReport, PoolPlan, Scalable
 from nodeyard.model.words import count
-from nodeyard.operator.pools import Asked, View
+from nodeyard.operator.pools import AutoscalerRequests, PoolView
 from nodeyard.spec import Pool
 from nodeyard.state.records import Ledger
 
@@ -28,17 +28,21 @@ class Group:
     failure: NodeyardError | None  # why the rest cannot be launched
 
     @classmethod
-    def of(cls, view: View, asked: Asked, ledgers: Mapping[str, Ledger]) -> Self | None:
+    def of(cls, view: PoolView, asked: AutoscalerRequests, ledgers: Mapping[str, Ledger]) -> Self | None:
         """None unless the pool is on offer."""
-        order, plan = view.order, view.plan
-        if not (order.pool and order.autoscaled and plan and plan.scalable) or order.paused or plan.refusals:
+        request, plan = view.request, view.plan
+        if (
+            not (request.pool and request.autoscaled and plan and plan.scalable)
+            or request.paused
+            or plan.refusals
+        ):
             return None
         machines = {node.instance.id: node for node in plan.nodes}
         size = asked.written.size
         return cls(
-            order.pool,
+            request.pool,
             plan.scalable,
-            order.within_bounds((plan.target or 0) if size is None else size),
+            request.within_bounds((plan.target or 0) if size is None else size),
             machines,
             frozenset(
                 key

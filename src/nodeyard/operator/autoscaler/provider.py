@@ -8,17 +8,16 @@ from typing import Any
 
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.errors import NodeyardError, RetryLater
-from nodeyard.model import operations
+from nodeyard.model.actions import Call
 from nodeyard.model.plan import RecentWrites
 from nodeyard.model.words import some
 from nodeyard.operator import telemetry
 from nodeyard.operator.autoscaler import template_node
 from nodeyard.operator.autoscaler.groups import Group
 from nodeyard.operator.controller import Controller
-from nodeyard.operator.orders import Order
-from nodeyard.operator.pools import Tracked
+from nodeyard.operator.pools import TrackedPool
+from nodeyard.operator.requests import PoolRequest
 from nodeyard.operator.status import Milestone
-from nodeyard.state import tags
 from nodeyard.state.stored import SCALED_DOWN, Stored
 
 log = logging.getLogger(__name__)
@@ -40,12 +39,12 @@ class Provider:
     def __init__(self, controller: Controller) -> None:
         self._controller = controller
         self._starting_until = time.monotonic() + _START_PATIENCE
-        controller.on_reorder.append(self._announce_leaving)
+        controller.on_new_request.append(self._announce_leaving)
         self.methods: dict[str, Callable[[Any], Reply]] = {
             "NodeGroups": lambda _: {"groups": list(map(_summary, self._groups()))},
             "NodeGroupForNode": self._group_for_node,
-            "NodeGroupTargetSize": lambda request: {"size": self._group(request.id).target},
-            "NodeGroupNodes": lambda request: {"instances": list(self._group(request.id).instances())},
+            "NodeGroupTargetSize": lambda message: {"size": self._group(message.id).target},
+            "NodeGroupNodes": lambda message: {"instances": list(self._group(message.id).instances())},
             "NodeGroupTemplateNodeInfo": self._template,
             "NodeGroupIncreaseSize": self._increase,
             "NodeGroupDecreaseTargetSize": self._decrease,
@@ -62,45 +61,45 @@ class Provider:
         controller.term.check()
         if time.monotonic() < self._starting_until or not controller.has_listed:
             if not controller.has_listed or any(
-                pool.view.order.autoscaled and not (pool.view.current or pool.view.order.paused)
+                pool.view.request.autoscaled and not (pool.view.current or pool.view.request.paused)
                 for pool in controller.pools.values()
             ):
                 raise RetryLater("the operator is still reading its pools")
             self._starting_until = 0
 
-    def _group_for_node(self, request: Any) -> Reply:
-        found = (group for group in self._groups() if group.has(request.node.provider_id))
+    def _group_for_node(self, message: Any) -> Reply:
+        found = (group for group in self._groups() if group.has(message.node.provider_id))
         return {"group": next(map(_summary, found), {})}
 
-    def _template(self, request: Any) -> Reply:
-        group = self._group(request.id)
+    def _template(self, message: Any) -> Reply:
+        group = self._group(message.id)
         node = template_node.describe(group.pool, group.facts)
         return {"node": node, "node_before_1_35": node}
 
-    def _increase(self, request: Any) -> Reply:
+    def _increase(self, message: Any) -> Reply:
         """It waits for no step in hand: at worst, that launches too few or ends a node that was drained."""
-        pool = self._pool(request.id)
+        pool = self._pool(message.id)
         with pool.asking:
-            group = self._group(request.id)
+            group = self._group(message.id)
             despite = pool.view.step_error
-            self._resize(pool, group, group.increased(request.delta))
+            self._resize(pool, group, group.increased(message.delta))
             pool.asked = replace(pool.asked, despite=despite)
             pool.replan()
         return {}
 
-    def _decrease(self, request: Any) -> Reply:
-        pool = self._pool(request.id)
+    def _decrease(self, message: Any) -> Reply:
+        pool = self._pool(message.id)
         with pool.exclusive(_STEP_PATIENCE), pool.asking:
-            group = self._group(request.id)
-            self._resize(pool, group, group.decreased(request.delta))
+            group = self._group(message.id)
+            self._resize(pool, group, group.decreased(message.delta))
         return {}
 
-    def _delete(self, request: Any) -> Reply:
+    def _delete(self, message: Any) -> Reply:
         """The machines are tagged first. The other way round, a crash would leave a pass to pick them."""
-        pool = self._pool(request.id)
+        pool = self._pool(message.id)
         with pool.exclusive(_STEP_PATIENCE), pool.asking:
-            group = self._group(request.id)
-            size, machines = group.without([node.provider_id for node in request.nodes])
+            group = self._group(message.id)
+            size, machines = group.without([node.provider_id for node in message.nodes])
             marked = pool.asked.written.marked_for_removal.intersection(group.machines)
             if new := sorted(
                 each
@@ -110,28 +109,25 @@ class Provider:
                 self._tag(pool, new, Stored(marked_for_removal=SCALED_DOWN))
                 # From here on the size holds even if its own write fails, which the next pass makes good.
                 pool.asked = replace(pool.asked, written=RecentWrites(size, marked | machines))
-                with telemetry.about(pool=request.id):
+                with telemetry.about(pool=message.id):
                     log.info("the autoscaler gave up %s", some(new))
             self._resize(pool, group, size)
         return {}
 
-    def _resize(self, pool: Tracked, group: Group, size: int) -> None:
+    def _resize(self, pool: TrackedPool, group: Group, size: int) -> None:
         if size != group.target:
             self._tag(pool, [group.facts.state_template_id], Stored(size=size))
             pool.asked = replace(pool.asked, written=replace(pool.asked.written, size=size))
             with telemetry.about(pool=group.pool.name):
                 log.info("the autoscaler set the size from %d to %d", group.target, size)
 
-    def _tag(self, pool: Tracked, resources: Collection[str], stored: Stored) -> None:
-        reconciler = self._reconciler(pool.view.order)
+    def _tag(self, pool: TrackedPool, resources: Collection[str], stored: Stored) -> None:
+        reconciler = self._reconciler(pool.view.request)
         if not reconciler:
             raise RetryLater("the operator is not signed in to AWS")
-        self._controller.term.check()
-        reconciler.observer.aws.call(
-            operations.CREATE_TAGS, Resources=list(resources), Tags=tags.as_list(stored.encode())
-        )
+        reconciler.executor.write(Call.to_store(resources, stored))
 
-    def _announce_leaving(self, old: Order, new: Order) -> None:
+    def _announce_leaving(self, old: PoolRequest, new: PoolRequest) -> None:
         if old.autoscaled and new.pool and (desired := new.pool.spec.size.desired) is not None:
             message = f"size.desired is {desired}, so the pool has left the autoscaler; unset it to go back"
             self._controller.record(new.name, Milestone("LeftAutoscaler", message))
@@ -144,20 +140,20 @@ class Provider:
             return group
         raise _not_offered(name)
 
-    def _pool(self, name: str) -> Tracked:
+    def _pool(self, name: str) -> TrackedPool:
         pool = self._controller.pools.get(name)
-        if pool and pool.view.order.autoscaled:
+        if pool and pool.view.request.autoscaled:
             return pool
         raise _not_offered(name)
 
-    def _seen(self, pool: Tracked) -> Group | None:
+    def _seen(self, pool: TrackedPool) -> Group | None:
         view = pool.view
-        reconciler = self._reconciler(view.order)
+        reconciler = self._reconciler(view.request)
         return Group.of(view, pool.asked, reconciler.executor.ledgers if reconciler else {})
 
-    def _reconciler(self, order: Order) -> Reconciler | None:
-        site = self._controller.sites.get(order.cluster or "")
-        return site.reconciler if site else None
+    def _reconciler(self, request: PoolRequest) -> Reconciler | None:
+        connection = self._controller.connections.get(request.cluster or "")
+        return connection.reconciler if connection else None
 
 
 def _summary(group: Group) -> Reply:

@@ -81,7 +81,7 @@ class Server:
             raise NodeyardError(f"could not listen on {self._address} for the autoscaler") from error
 
     def _renewed(self) -> grpc.ServerCertificateConfiguration:
-        """Asked for each new connection, so a renewed Secret needs no restart."""
+        """AutoscalerRequests for each new connection, so a renewed Secret needs no restart."""
         assert self._folder and self._certificates
         try:
             self._certificates = _read_certificates(self._folder)

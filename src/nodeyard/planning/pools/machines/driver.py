@@ -230,16 +230,16 @@ class Machines(Driver[MachineSet]):
         )
 
     def _launch(
-        self, change: Change, desired: Desired | None, base: Ledger, order: Walk | Fleets | Intent
+        self, change: Change, desired: Desired | None, base: Ledger, method: Walk | Fleets | Intent
     ) -> None:
-        refs = [each.template for each in order.candidates] if isinstance(order, Walk) else []
-        if isinstance(order, Intent):
-            refs.append(TemplateRef(order.template, str(order.version)))
+        refs = [each.template for each in method.candidates] if isinstance(method, Walk) else []
+        if isinstance(method, Intent):
+            refs.append(TemplateRef(method.template, str(method.version)))
         if self._state_template:
             launch = Launch(
                 self._state_template.id,
                 base,
-                order,
+                method,
                 desired.subnets if desired else (),
                 launches.interfaces(self.draft, refs),
                 launches.fleet_settings(desired) if desired else {},

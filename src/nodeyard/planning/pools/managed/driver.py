@@ -235,8 +235,8 @@ class Managed(Driver[NodeGroup]):
                 draft, group.arn, group.modified_at, group.update and group.update.id, params
             )
             names = {"clusterName": draft.cluster.name, "nodegroupName": group.name}
-            draft.call(
-                change, text, operation, clearance=clearance, **names, **params, clientRequestToken=token
+            draft.do(
+                change, text, Call(operation, {**names, **params, "clientRequestToken": token}, clearance)
             )
         draft.defer_remaining_steps()
 

@@ -1,21 +1,25 @@
-"""When to look at a pool again. No I/O, and the time is an argument."""
+"""When to look at a pool again, for the CLI and the operator alike. The time is an argument."""
 
 import math
 from dataclasses import dataclass, field
 
 from nodeyard.engine.executor import identity
 from nodeyard.errors import NoCapacity, NodeyardError, QuotaExceeded, RetryLater
-from nodeyard.model.actions import Call
+from nodeyard.model.actions import Call, Evict
 from nodeyard.model.plan import PoolPlan
 
-_FIRST_POLL = 0.25
-_COSTLY = ("UpdateFailed", "CreateFailed")  # each new attempt makes EKS launch nodes
+_COSTLY = ("UpdateFailed", "CreateFailed")  # Each new attempt makes EKS launch nodes.
 
 
 @dataclass(frozen=True)
 class Timing:
     period: float
+    """How often a pool at rest is looked at."""
+
     retry: float
+    """The first pause after a failure."""
+
+    first_poll: float = 0.25
 
     def back_off(self, failures: int, first: int = 1, longest: int = 60) -> float:
         """Doubles with each earlier failure. The bounds are in units of `retry`."""
@@ -27,60 +31,57 @@ class Timing:
 
 
 @dataclass
-class Schedule:
+class Requeue:
+    """One pool's place in the queue."""
+
     timing: Timing
 
     due_at: float = 0
     """When a pass has to start for this pool."""
 
-    ripe_at: float = 0
+    batchable_at: float = 0
     """From when it joins a pass that starts anyway, so that waiting pools share their reads."""
 
-    held_until: float = 0
-    """After a step has failed: no step is taken before this."""
+    retry_at: float = 0
+    """After a step has failed, no step is taken before this."""
 
-    _poll: float = _FIRST_POLL
     _last_steps: list[object] = field(default_factory=list)
+    _polling_since: float | None = None
     _failures: int = 0
     _fresh_starts: int = 0
     _fresh_start: tuple[str, float] = ("", math.inf)
 
+    def has_new_steps(self, plan: PoolPlan) -> bool:
+        """The same steps again mean that a read has not caught up with them."""
+        return _steps(plan) not in ([], self._last_steps)
+
     def went_well(self, plan: PoolPlan, now: float) -> None:
-        """All its steps were taken. The same steps as last time are no reason to hurry."""
-        steps: list[object] = [
-            identity(step.action) if isinstance(step.action, Call) else step.action for step in plan.steps
-        ]
-        self._failures, self.held_until = 0, 0
+        """All of the plan's steps were taken. New ones are followed up at once, and a wait ever later."""
+        self._failures, self.retry_at = 0, 0
         self._note(plan.stuck, now)
-        if not steps and not plan.waits:
-            self._poll, self._last_steps = _FIRST_POLL, []
+        if not plan.steps and not plan.waits:
+            self._last_steps, self._polling_since = [], None
             self._fresh_starts *= not plan.settled
             self.look_in(math.inf, now)
-        elif steps and steps != self._last_steps:
-            self._poll, self._last_steps = _FIRST_POLL, steps
+        elif self.has_new_steps(plan):
+            self._last_steps, self._polling_since = _steps(plan), None
             self.look_in(0, now)
         else:
-            slowly = min(self.timing.period, 6 * self.timing.retry)
-            delay = min(
-                self._poll,
-                slowly if plan.stuck else min((wait.seconds for wait in plan.waits), default=slowly),
-            )
-            self._poll = delay * 1.5
-            self.look_in(delay, now)
+            self._poll(plan, now)
 
     def could_not_plan(self, now: float) -> None:
         self._back_off(self.timing.back_off(self._failures), now)
 
     def step_failed(self, plan: PoolPlan, error: NodeyardError, now: float) -> None:
-        # A shortage must not hold up a drain: a spot instance has only two minutes.
+        # A shortage must not hold up a drain, since a spot instance has only two minutes.
         urgent = isinstance(error, NoCapacity | QuotaExceeded) and any(node.draining for node in plan.nodes)
         self._back_off(self.timing.back_off(0 if urgent else self._failures), now)
-        self.held_until = self.due_at
+        self.retry_at = self.due_at
         if trouble := plan.stuck or (None if isinstance(error, RetryLater) else error):
             self._note(trouble, now)
 
     def look_in(self, delay: float, now: float) -> None:
-        self.due_at, self.ripe_at = now + delay, now + delay / 2
+        self.due_at, self.batchable_at = now + delay, now + delay / 2
 
     def take_fresh_start(self, now: float) -> bool:
         """Whether the pool has been in trouble for long enough to try again from the beginning."""
@@ -90,9 +91,16 @@ class Schedule:
         self._note(None, now)
         return True
 
+    def _poll(self, plan: PoolPlan, now: float) -> None:
+        if self._polling_since is None:
+            self._polling_since = now
+        slowly = min(self.timing.period, 6 * self.timing.retry)
+        longest = slowly if plan.stuck else min((wait.seconds for wait in plan.waits), default=slowly)
+        self.look_in(min(self.timing.first_poll + (now - self._polling_since) / 2, longest), now)
+
     def _back_off(self, delay: float, now: float) -> None:
         self._failures += 1
-        self.due_at = self.ripe_at = now + delay
+        self.due_at = self.batchable_at = now + delay
 
     def _note(self, trouble: NodeyardError | None, now: float) -> None:
         if trouble is None:
@@ -102,3 +110,9 @@ class Schedule:
                 trouble.reason,
                 now + self.timing.fresh_start(trouble.reason, self._fresh_starts),
             )
+
+
+def _steps(plan: PoolPlan) -> list[object]:
+    """Evictions are left out, since a drain is one wait, however many pods come and go."""
+    actions = (step.action for step in plan.steps if not isinstance(step.action, Evict))
+    return [identity(action) if isinstance(action, Call) else action for action in actions]

@@ -1,4 +1,4 @@
-"""What the cluster's objects ask for. Pure: objects in, an order for each pool out."""
+"""What the cluster's objects ask for. Pure: objects in, a request for each pool out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ APPROVE = "nodeyard.dev/approve"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class PoolRequest:
     """What one WorkerPool asks for. Any difference in it calls for a new pass."""
 
     name: str
@@ -46,7 +46,7 @@ class Order:
         return min(max(size, self.pool.spec.size.min), self.pool.spec.size.max) if self.pool else size
 
 
-def demand(item: CustomObject) -> object:
+def watched_fields(item: CustomObject) -> object:
     """All of an object that the operator acts on, and none of what it writes itself."""
     metadata = item.metadata
     return (
@@ -72,7 +72,7 @@ class Catalog:
             self.clusters = {cluster.resource_name: cluster for cluster in spec.clusters}
         sound = {pool.name: pool for cluster in self.clusters.values() for pool in cluster.pools}
         self.pools = {each.name: each for each in objects if each.kind == "WorkerPool"}
-        self.orders = {name: self._order(each, sound.get(name)) for name, each in self.pools.items()}
+        self.requests = {name: self._request(each, sound.get(name)) for name, each in self.pools.items()}
 
     def users(self, item: CustomObject) -> list[str]:
         """The pools that a TargetCluster or NodeTemplate has to outlive."""
@@ -93,9 +93,9 @@ class Catalog:
             "spec": {**item.spec, "cluster": self._owner(item)} if item.kind == "WorkerPool" else item.spec,
         }
 
-    def _order(self, item: CustomObject, pool: Pool | None) -> Order:
+    def _request(self, item: CustomObject, pool: Pool | None) -> PoolRequest:
         metadata, owner = item.metadata, self._owner(item)
-        order = Order(
+        request = PoolRequest(
             name=item.name,
             uid=metadata.uid,
             generation=metadata.generation,
@@ -104,23 +104,23 @@ class Catalog:
             approved=metadata.annotations.get(APPROVE),
         )
         if item.deleting:
-            order = replace(order, task="hand-over" if _is_set(item, KEEP_ON_DELETE) else "destroy")
+            request = replace(request, task="hand-over" if _is_set(item, KEEP_ON_DELETE) else "destroy")
             if cluster := self.clusters.get(owner or ""):
-                return replace(order, pool=pool or _stand_in(item, cluster))
+                return replace(request, pool=pool or _pool_to_remove(item, cluster))
             message = "the pool cannot be removed while its TargetCluster is missing or not valid"
             hint = f"restore that; or remove the finalizer {FINALIZER}, which leaves the pool running in AWS"
-            return replace(order, problems=(Problem(message, "spec.cluster", hint),))
+            return replace(request, problems=(Problem(message, "spec.cluster", hint),))
         if item.spec.get("cluster", owner) != owner:
             problem = Problem(f"the pool was made in {owner}, and cannot move", "spec.cluster", "set it back")
-            return replace(order, problems=(problem,))
-        return replace(order, pool=pool, problems=self.problems.get((item.kind, item.name), ()))
+            return replace(request, problems=(problem,))
+        return replace(request, pool=pool, problems=self.problems.get((item.kind, item.name), ()))
 
     def error(self, item: CustomObject) -> SpecError | None:
         problems = self.problems.get((item.kind, item.name))
         return SpecError(*problems) if problems else None
 
 
-def is_held(item: CustomObject) -> bool:
+def has_finalizer(item: CustomObject) -> bool:
     return FINALIZER in item.metadata.finalizers
 
 
@@ -129,7 +129,7 @@ def _is_set(item: CustomObject, annotation: str) -> bool:
     return item.metadata.annotations.get(annotation, "false").lower() != "false"
 
 
-def _stand_in(item: CustomObject, cluster: Cluster) -> Pool:
+def _pool_to_remove(item: CustomObject, cluster: Cluster) -> Pool:
     """Removal goes by what AWS holds. From a spec that no longer resolves it needs only how to drain."""
     try:
         rollout = Rollout.model_validate(item.spec.get("rollout", {}))
@@ -139,16 +139,16 @@ def _stand_in(item: CustomObject, cluster: Cluster) -> Pool:
     return Pool(item.name, cluster.name, cluster.spec, spec, NodeTemplateSpec())
 
 
-def consent_needed(order: Order, plan: PoolPlan) -> str | None:
+def consent_needed(request: PoolRequest, plan: PoolPlan) -> str | None:
     """The hash that approves this plan's undrained changes, for this edit of this object and no other."""
     changes = [(each.subject, repr(each.differences)) for each in plan.changes if each.undrained]
-    return digest(order.uid, order.generation, changes) if changes else None
+    return digest(request.uid, request.generation, changes) if changes else None
 
 
-def within_consent(order: Order, plan: PoolPlan) -> PoolPlan:
+def within_consent(request: PoolRequest, plan: PoolPlan) -> PoolPlan:
     """The plan, or its refusal if it needs an approval that it lacks."""
-    needed = consent_needed(order, plan)
-    if needed in (None, order.approved):
+    needed = consent_needed(request, plan)
+    if needed in (None, request.approved):
         return plan
     what = "; ".join(each.summary for each in plan.changes if each.undrained)
     message = (

@@ -7,16 +7,16 @@ from concurrent.futures import Executor
 
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.reconciler import Reconciler
+from nodeyard.engine.requeue import Timing
 from nodeyard.errors import NodeyardError
 from nodeyard.operator import telemetry
 from nodeyard.operator.interruptions import Interruptions
-from nodeyard.operator.schedule import Timing
 from nodeyard.spec import Cluster
 
 log = logging.getLogger(__name__)
 
 
-class Site:
+class ClusterConnection:
     def __init__(self, cluster: Cluster, timing: Timing) -> None:
         self.reconciler: Reconciler | None = None
         self.error: NodeyardError | None = None
