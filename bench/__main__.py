@@ -5,6 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from bench.large_pool import seconds_to_plan
 from bench.report import Report
 from bench.rig import Rig
 from bench.twins import Twins
@@ -63,6 +64,19 @@ def managed(rig, report, pools):
     report.at_most(f"{work}: calls", cost.calls, pools + 25)
 
 
+def large_pool(rig, report, nodes):
+    rig.start_empty()
+    spec = rig.spec(1)
+    rig.apply(spec)
+    for work in ("destroy", "blue/green"):
+        small, large = (seconds_to_plan(spec, work, each, rig.repeats) for each in (nodes // 3, nodes))
+        report.at_most(f"Planning a {work} of {nodes} nodes: CPU seconds", large, 1)
+        # Linear growth gives 3, and quadratic growth 9.
+        report.at_most(
+            f"Planning a {work} of {nodes} nodes: time over that of {nodes // 3}", large / small, 4.5
+        )
+
+
 def offline(rig, report, pools):
     half, whole = rig.spec(pools // 2), rig.spec(pools)
     small, large, usage = rig.in_turn(
@@ -85,6 +99,7 @@ def main():
     parser.add_argument("--pools", type=int, default=200, help="pools that are compared with OpenTofu")
     parser.add_argument("--many", type=int, default=500, help="pools of the larger plan")
     parser.add_argument("--managed", type=int, default=30, help="managed pools")
+    parser.add_argument("--nodes", type=int, default=3000, help="nodes of the large pool")
     parser.add_argument("--validate", type=int, default=2000, help="pools to validate")
     parser.add_argument("--repeats", type=int, default=3, help="runs of everything but a creation")
     parser.add_argument("--no-opentofu", action="store_true", help="leave the comparison out")
@@ -99,6 +114,7 @@ def main():
             against_opentofu(rig, report, sizes.pools, latency)
         growth(rig, report, sizes.pools, sizes.many)
         managed(rig, report, sizes.managed)
+        large_pool(rig, report, sizes.nodes)
         offline(rig, report, sizes.validate)
     print(report.markdown(sizes.repeats))
 

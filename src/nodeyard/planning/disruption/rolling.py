@@ -214,12 +214,14 @@ class RollingUpdate:
             self._driver.after_removals(cause)
 
     def _is_under_way(self) -> bool:
+        """Whether there is a surge, a drain, or a node that this rollout has launched."""
         new = [member for member in self._serving if not member.outdated]
+        old_versions = {member.instance.template for member in self._serving if member.outdated}
         return (
             len(self.members) > self._target
             or self._driver.group.desired > self._driver.target
-            or any(member.draining for member in self.members)
-            or any(member.shielded or not member.ready for member in new)
+            or any(member.draining or member.shielded for member in self.members)
+            or any(member.instance.template not in old_versions for member in new)
         )
 
     def _back_out(self, old: Sequence[Member], new: Sequence[Member], why: str) -> bool:
