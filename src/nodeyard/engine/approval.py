@@ -13,7 +13,7 @@ class Approved:
 
     goal: str
     changes: tuple[Change, ...]
-    waiting: bool = False  # for earlier work, whose upkeep is still to come
+    waiting: bool = False  # Earlier work was still under way, and may bring routine changes.
 
     def exceeded_by(self, plan: PoolPlan, *, at_start: bool) -> str | None:
         """Node counts are checked only at the start, since a scale-up during a rollout is kept."""

@@ -72,7 +72,7 @@ class ClusterAccess:
             return self._connection
 
     def _open(self) -> ClusterApi:
-        from nodeyard.kube import access  # slow to import
+        from nodeyard.kube import access  # Slow to import.
 
         environment, control_plane = self._environment, self._control_plane
         if environment.kubeconfig or environment.context:

@@ -10,7 +10,7 @@ class Event:
     kind: Literal["step", "warning", "waiting", "finished", "failed"]
     pool: str  # cluster/name
     text: str
-    milestone: str = ""  # a stable reason, where the event is worth keeping
+    milestone: str = ""  # A stable reason, where the event is worth keeping.
 
 
 Listener = Callable[[Event], None]

@@ -24,9 +24,9 @@ Result = TypeVar("Result")
 class HistoryEntry:
     template: str
     version: Version
-    in_use: bool  # new nodes are launched from it
+    in_use: bool  # New nodes are launched from it.
     nodes: int
-    differences: tuple[Difference, ...]  # from the version before it that still exists
+    differences: tuple[Difference, ...]  # From the version before it that still exists.
 
 
 def desired(reconciler: Reconciler, pool: Pool, options: Options) -> Desired:

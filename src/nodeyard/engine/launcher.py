@@ -110,13 +110,13 @@ class Launcher:
             raise self._exhausted(f"the fleet could not launch {left} of {total}", tried)
 
     def _replay(self, intent: Intent) -> None:
-        """Whatever it was refused for, the next pass tries what the spec asks for now."""
+        """A refusal is ignored here, since the next pass launches what the spec asks for now."""
         launched, _ = self._send(intent, replay=True)
         self._save()
         self._say(f"settled an earlier launch: it made {count(launched, 'machine')}", "")
 
     def _spent_quota(self, candidate: Candidate) -> Shortage | None:
-        """A quota skips its market for the rest of the list."""
+        """Once a quota is used up, the later entries of that market are skipped."""
         earlier = (found for each, found in self._refused.items() if each.spot == candidate.spot)
         return next((why for found in earlier for why in found.values() if why.quota), None)
 
@@ -132,7 +132,7 @@ class Launcher:
         return found
 
     def _attempt(self, intent: Intent) -> int:
-        """How many were launched. Any refusal but a shortage raises."""
+        """Returns how many were launched. It raises for any refusal that is not a shortage."""
         intent = replace(intent, seq=self.ledger.seq + 1, at=int(self._clock.now()))
         self._write(Stored(intent=intent))
         launched, fatal = self._send(intent)
@@ -210,7 +210,7 @@ def _intent(candidate: Candidate, subnet_id: str, number: int) -> Intent:
 
 
 def _outcome(intent: Intent, reply: Json) -> tuple[int, list[_Failure]]:
-    """A fleet reports its failures inside a 200, denials among them."""
+    """A fleet reports its failures, even denials, inside a successful reply."""
     if intent.type:
         return len(reply["Instances"]), []
     failed = []

@@ -19,7 +19,7 @@ Found = TypeVar("Found")
 Source = str | TemplateRef | None
 """What a group launches from: a launch configuration's name, or a template."""
 
-_READS_BACK = 10  # a read may lag behind a write
+_READS_BACK = 10  # A read may lag behind a write.
 _PAUSE = 2.0
 
 
@@ -96,7 +96,7 @@ class Migrator:
         say(deletion.step.text)
 
     def _checked_template(self, move: Move) -> TemplateRef:
-        """No group is pointed at a template until that has been seen to be the conversion."""
+        """The template is read back and compared before any group is pointed at it."""
         what = f"launch template {move.template}"
         (found,) = self._read_back(what, lambda: unmanaged.migrated_templates(self._aws, move.template))
         ref = TemplateRef(found, "1")

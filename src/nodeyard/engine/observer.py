@@ -50,7 +50,7 @@ class Observer:
         for question in questions:
             by_kind[type(question)].append(question.key)
         answers = dict(snapshot.answers)
-        kinds = sorted(by_kind, key=lambda kind: kind.__name__)  # the same order in every process
+        kinds = sorted(by_kind, key=lambda kind: kind.__name__)  # The same order in every process.
         in_parallel = self.aws.threads.in_parallel
         for found in in_parallel(lambda kind: self._answer(kind, sorted(by_kind[kind])), kinds):
             answers |= found

@@ -24,7 +24,7 @@ _Scope = tuple[object, ...]
 @dataclass(frozen=True)
 class Shortage:
     code: str
-    where: str = ""  # a zone or a subnet; a quota holds everywhere
+    where: str = ""  # A zone or a subnet. It is empty for a quota, which holds everywhere.
 
     @property
     def quota(self) -> bool:
@@ -37,7 +37,7 @@ class Shortages:
     def __init__(self, clock: Clock, threads: Threads) -> None:
         self._clock = clock
         self._until: dict[_Scope, tuple[float, Shortage]] = {}
-        self.lock = threads.lock()  # one launch at a time, so that each learns from the last
+        self.lock = threads.lock()  # Launches take turns, so that each learns from the last.
 
     def note(self, candidate: Candidate, subnet: Subnet, error: AwsError) -> Shortage:
         quota, offering, place, price = _scopes(candidate, subnet)
@@ -53,7 +53,7 @@ class Shortages:
     def avoid(
         self, instance_type: str, zone: str, *, spot: bool, why: str, seconds: float = SHORTAGE_SECONDS
     ) -> None:
-        """For a shortage that shows in another way than a refusal. `why` is one word, like an error code."""
+        """Note a shortage that did not come as a refused launch, such as an interruption."""
         self._until["offering", instance_type, zone, spot] = (
             self._clock.now() + seconds,
             Shortage(why, zone),

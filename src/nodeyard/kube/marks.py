@@ -3,13 +3,8 @@
 from typing import Any
 
 from nodeyard.kube.objects import NodeObject
+from nodeyard.state.annotations import DRAINING, DRAINING_SINCE, FOUND_CORDONED, SHIELDED, WE_CORDONED
 
-DRAINING = "nodeyard.dev/draining"
-_WE_CORDONED, _FOUND_CORDONED = "cordoned", "found-cordoned"
-_SINCE = "nodeyard.dev/draining-since"
-
-SHIELDED = "nodeyard.dev/shielded"
-"""Holds the value that the autoscaler's annotation had before, and is empty if it had none."""
 SCALE_DOWN_DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 
@@ -17,8 +12,8 @@ def patch(node: NodeObject, now: float, *, draining: bool, shielded: bool) -> di
     """The merge patch that leaves these marks, for this version of the node only. None if it has them."""
     present = node.metadata.annotations
     cordoned, drain_mark = _drain(node, draining)
-    since = present.get(_SINCE, str(int(now))) if draining else None
-    wanted = {DRAINING: drain_mark, _SINCE: since, **_shield(present, shielded)}
+    since = present.get(DRAINING_SINCE, str(int(now))) if draining else None
+    wanted = {DRAINING: drain_mark, DRAINING_SINCE: since, **_shield(present, shielded)}
     annotations = {key: value for key, value in wanted.items() if present.get(key) != value}
     if not annotations and cordoned == node.spec.unschedulable:
         return None
@@ -29,15 +24,15 @@ def patch(node: NodeObject, now: float, *, draining: bool, shielded: bool) -> di
 
 
 def draining_since(node: NodeObject) -> int | None:
-    since = node.metadata.annotations.get(_SINCE, "")
+    since = node.metadata.annotations.get(DRAINING_SINCE, "")
     return int(since) if since.isdecimal() else None
 
 
 def _drain(node: NodeObject, draining: bool) -> tuple[bool, str | None]:
     mark = node.metadata.annotations.get(DRAINING)
-    cordoned_by_others = node.spec.unschedulable and mark != _WE_CORDONED
+    cordoned_by_others = node.spec.unschedulable and mark != WE_CORDONED
     if draining:
-        return True, _FOUND_CORDONED if cordoned_by_others else _WE_CORDONED
+        return True, FOUND_CORDONED if cordoned_by_others else WE_CORDONED
     return cordoned_by_others, None
 
 

@@ -9,6 +9,7 @@ from nodeyard.kube import marks
 from nodeyard.kube.budgets import blocking
 from nodeyard.kube.objects import READY, Budget, NodeObject, PodObject
 from nodeyard.model.workloads import Node, Pod
+from nodeyard.state.annotations import DRAINING, SHIELDED
 
 _PROVIDER_ID = re.compile(r"aws://.*/(i-[0-9a-f]+)")
 
@@ -43,8 +44,8 @@ def _node(node: NodeObject, instance_id: str) -> Node:
         instance_id=instance_id,
         ready=READY in node.status.conditions,
         cordoned=node.spec.unschedulable,
-        draining=marks.DRAINING in node.metadata.annotations,
-        shielded=marks.SHIELDED in node.metadata.annotations,
+        draining=DRAINING in node.metadata.annotations,
+        shielded=SHIELDED in node.metadata.annotations,
         kubelet_version=node.status.node_info.kubelet_version,
         draining_since=marks.draining_since(node),
     )

@@ -82,7 +82,7 @@ class Walk:
 
 @dataclass(frozen=True)
 class Fleets:
-    """Launch through instant fleets: one for each market, so that each failure is known to belong to it."""
+    """Launch through an instant fleet for each market, so that a failure says which market is short."""
 
     template: TemplateRef
     on_demand: int

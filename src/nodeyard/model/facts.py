@@ -30,7 +30,7 @@ class InstanceType:
     architecture: Architecture
     vcpus: int
     memory_mib: int
-    interfaces: int  # of the default network card
+    interfaces: int  # Of the default network card.
     addresses_per_interface: int
     nitro: bool = True
     enclaves: bool = False
@@ -44,7 +44,7 @@ class Image:
     name: str
     architecture: str
     root_device: str
-    snapshot_gib: Mapping[str, int] = field(default_factory=dict)  # by device name
+    snapshot_gib: Mapping[str, int] = field(default_factory=dict)  # By device name.
     windows: bool = False
 
 

@@ -34,9 +34,9 @@ class Estate:
 
     groups: Mapping[str, ScalingGroup]
     configurations: Mapping[str, Configuration] = field(repr=False)
-    templates: Mapping[str, MigratedTemplate]  # by id
-    versions: Mapping[TemplateRef, Version]  # those that groups launch from; read only for a revert
-    security_groups: Mapping[str, tuple[SecurityGroup, ...]]  # of each subnet's VPC, where names are used
+    templates: Mapping[str, MigratedTemplate]  # By id.
+    versions: Mapping[TemplateRef, Version]  # Those that groups launch from; read only for a revert.
+    security_groups: Mapping[str, tuple[SecurityGroup, ...]]  # Of each subnet's VPC, where names are used.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,7 @@ class Move:
     group: ScalingGroup
     configuration: str = ""
     template: str = ""
-    data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # what both of them launch
+    data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # What both of them launch.
     create: Step | None = None
     repoint: Step | None = None
     notices: tuple[Notice, ...] = ()
@@ -62,7 +62,7 @@ class Move:
 class Deletion:
     configuration: str
     step: Step
-    after: frozenset[str]  # the groups that must have left it first
+    after: frozenset[str]  # The groups that must have left it first.
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ _GROUPS = (Scope.OwnGroups, Scope.BackingGroups)
 
 
 def _launching(uses: Use) -> tuple[Permission, ...]:
-    """A launch is authorised on each thing that it makes or uses. Groups try one as the caller."""
+    """A launch is authorised on each thing that it makes or uses. Groups test one with our credentials."""
     used = (Scope.OwnTemplates, Scope.LaunchInputs, Scope.LaunchExtras, Scope.SecurityGroups)
     return (
         *allow("ec2:RunInstances", uses, Scope.NewMachines, Scope.SpotRequests, *used),
@@ -94,7 +94,7 @@ _LAUNCHING_MACHINES = _launching(Use.MACHINES) + allow(
     Scope.KeysThroughEc2,
 )
 
-GET_CALLER_IDENTITY = _read("sts:GetCallerIdentity", Use.PLAN)  # needs no permission
+GET_CALLER_IDENTITY = _read("sts:GetCallerIdentity", Use.PLAN)  # Needs no permission.
 ASSUME_ROLE = _read("sts:AssumeRole", Use.PLAN, Scope.AssumedRole)
 
 GET_ROLE = _read("iam:GetRole", Use.PLAN, Scope.NodeRoles, moot=_NO_ENTITY)

@@ -10,11 +10,11 @@ from enum import Enum, Flag, auto
 class Use(Flag):
     """A reason to hold a permission."""
 
-    PLAN = auto()  # everyone's: what plan and status read
+    PLAN = auto()  # Everyone's: what plan and status read.
     MANAGED = auto()
     AUTO_SCALING = auto()
     MACHINES = auto()
-    FLEETS = auto()  # a Machines pool with no fallback list
+    FLEETS = auto()  # A Machines pool with no fallback list.
     TARGET_GROUPS = auto()
     PLAN_MANAGED = auto()
     PLAN_GROUPS = auto()

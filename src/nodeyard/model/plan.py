@@ -41,7 +41,7 @@ class Difference:
     field: str
     old: str | None
     new: str | None
-    text: bool = False  # best shown as a line-by-line diff
+    text: bool = False  # Best shown as a line-by-line diff.
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,16 @@ class Change:
     """A difference between the spec and AWS: what a user approves."""
 
     verb: Verb
-    subject: str  # stable from pass to pass, since approval is by verb, subject and field
+    subject: str  # Saved plans hold it, since approval goes by verb, subject and field.
     summary: str
     differences: tuple[Difference, ...] = ()
     details: tuple[str, ...] = ()
-    nodes: int = 0  # how many it takes away
-    pods: int = 0  # how many it moves
+    nodes: int = 0  # How many it takes away.
+    pods: int = 0  # How many it moves.
     undrained: bool = False  # AWS may remove nodes by itself
 
     routine: bool = False
-    """Upkeep that approved work brings with it, such as tagging a new node. It is approved with that."""
+    """It follows from other work, as tagging a new node does, and needs no approval of its own."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,9 @@ class Notice:
 @dataclass(frozen=True)
 class Step:
     change: Change
-    text: str  # in the past tense, for the progress display
+    text: str  # In the past tense, for the progress display.
     action: Action
-    milestone: str = ""  # the reason of a Kubernetes event, where one is due
+    milestone: str = ""  # The reason of a Kubernetes event, where one is due.
 
 
 @dataclass(frozen=True)
@@ -101,10 +101,10 @@ class Scalable:
     """What an autoscaler needs to know of a Machines pool, beyond its nodes."""
 
     state_template_id: str  # Its tag holds the size.
-    max_pods: tuple[tuple[InstanceType, int], ...]  # for each type that may be launched
+    max_pods: tuple[tuple[InstanceType, int], ...]  # For each type that may be launched.
     zones: frozenset[str]
-    unlisted: int  # machines that are launched, and that EC2 does not list yet
-    ended: frozenset[str]  # the ids of those that it still lists as terminated
+    unlisted: int  # Machines that are launched, and that EC2 does not list yet.
+    ended: frozenset[str]  # The ids of those that it still lists as terminated.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +112,7 @@ class PoolPlan:
     cluster: str
     name: str
     type: str
-    goal: str = ""  # a digest of the resolved spec: the end that the changes lead to
+    goal: str = ""  # A digest of the resolved spec, which the changes lead to.
     changes: tuple[Change, ...] = ()
     notices: tuple[Notice, ...] = ()
     steps: tuple[Step, ...] = ()
@@ -130,7 +130,7 @@ class PoolPlan:
     template: TemplateRef | None = None
     target: int | None = None
     nodes: tuple[NodeReport, ...] = ()
-    scalable: Scalable | None = None  # only while the pool is its machines and no other group
+    scalable: Scalable | None = None  # Only for a Machines pool that is not in a blue/green.
     phase: Phase | None = None  # None if the pool could not be planned, or is being removed.
     turn: Turn = Turn.NOT_NEEDED
     memory: Memory = field(default_factory=Memory, repr=False)

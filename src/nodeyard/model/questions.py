@@ -70,7 +70,7 @@ class VersionsOf(Question[tuple[Version, ...]]):
 
 @dataclass(frozen=True)
 class Usage:
-    groups: Mapping[str, frozenset[str]]  # the versions or aliases that each group names
+    groups: Mapping[str, frozenset[str]]  # The versions or aliases that each group names.
     instances: frozenset[str]
 
 

@@ -31,7 +31,7 @@ class Tagged:
 @dataclass(frozen=True, slots=True)
 class TemplateRef:
     id: str
-    version: str  # a number, or an alias that someone else set
+    version: str  # A number, or an alias that someone else set.
 
     @property
     def number(self) -> int | None:
@@ -45,7 +45,7 @@ class Version:
     description: str
     created_at: float
     data: Mapping[str, Any] = field(repr=False)
-    default: bool = field(default=False, compare=False)  # when it was read
+    default: bool = field(default=False, compare=False)  # As of when it was read.
 
     @property
     def ref(self) -> TemplateRef:
@@ -85,14 +85,14 @@ class Instance(Tagged):
     launched_at: float
     template: TemplateRef | None = None
     launch_configuration: str | None = None
-    listed: bool = True  # false while only its group knows of it; then the fields below are unknown
+    listed: bool = True  # While only its group lists it, the fields below are unknown.
     subnet_id: str = ""
     host_name: str = ""
     spot: bool = False
     image_id: str = ""
     profile_arn: str = ""
     tags: Tags = field(default_factory=dict)
-    attachments: tuple[str, ...] = ()  # the volumes and interfaces that live and die with it
+    attachments: tuple[str, ...] = ()  # The volumes and interfaces that are deleted with it.
     state_reason: str = ""
 
     @property
@@ -131,7 +131,7 @@ class Group(Tagged):
     tags: Tags
     template: TemplateRef | None
     instances: tuple[Instance, ...]
-    instance_types: tuple[str, ...] = ()  # empty when the template holds the type
+    instance_types: tuple[str, ...] = ()  # Empty when the template names the type.
     subnet_ids: tuple[str, ...] = ()
     target_group_arns: tuple[str, ...] = ()
     load_balancer_names: tuple[str, ...] = ()
@@ -189,13 +189,13 @@ class NodeGroup(Group):
     version: str
     release: str
     labels: Mapping[str, str]
-    taints: frozenset[tuple[str, str, str]]  # key, value, effect as Kubernetes spells it
+    taints: frozenset[tuple[str, str, str]]  # Key, value and effect, as Kubernetes spells them.
     update_config: Mapping[str, Any]
     disk_gib: int | None = None
     key_name: str | None = None
     issues: tuple[str, ...] = ()
     has_shortage: bool = False  # One of its issues is a lack of capacity or quota.
-    update: Update | None = None  # the one in progress, or the last one that this process saw start
+    update: Update | None = None  # The one in progress, or the last that this process saw start.
 
     @property
     def eks_image(self) -> EksImage | None:
@@ -207,7 +207,7 @@ class NodeGroup(Group):
         return self.state == "updating" and self.update is not None and self.update.kind == "VersionUpdate"
 
     def source_of(self, instance: Instance) -> TemplateRef | None:
-        return self.template  # the instance itself names a template that EKS derived from this one
+        return self.template  # The instance names a template that EKS derived from this one.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,9 +222,9 @@ class PoolState:
     """Everything that carries a pool's ownership tags."""
 
     name: str
-    templates: tuple[LaunchTemplate, ...] = ()  # sorted by name, so the first template comes first
-    groups: tuple[Group, ...] = ()  # oldest first
-    single: tuple[Instance, ...] = ()  # in no Auto Scaling group; the recently terminated too
+    templates: tuple[LaunchTemplate, ...] = ()  # Sorted by name, which puts the state template first.
+    groups: tuple[Group, ...] = ()  # The oldest comes first.
+    single: tuple[Instance, ...] = ()  # Those in no Auto Scaling group, even if lately terminated.
 
     @property
     def resources(self) -> tuple[Group | LaunchTemplate, ...]:

@@ -46,7 +46,7 @@ class ClusterConnection:
     def _connect(self, environment: Environment) -> None:
         try:
             reconciler = Reconciler(self._cluster, environment)
-            reconciler.observer.kubernetes.use(lambda _: None)  # refuses any cluster but the spec's
+            reconciler.observer.kubernetes.use(lambda _: None)  # Refuses any cluster but the spec's.
             self.reconciler, self.error = reconciler, None
         except Exception as error:
             self.error = telemetry.as_failure(error)

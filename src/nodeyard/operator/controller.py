@@ -1,6 +1,6 @@
 """The leader's loop: read the objects, pass over the pools that are due, report, and wait.
 
-Each round lists the objects anew, and a watch only rings the alarm, so no cache can be stale or partial.
+Each round lists the objects anew, and a watch only wakes the loop, so no cache can be stale or partial.
 """
 
 import logging
@@ -29,7 +29,7 @@ from nodeyard.spec.schema import KINDS
 log = logging.getLogger(__name__)
 
 _WORKERS = 32
-_ROUND_GAP = 0.2  # between rounds, so that a burst of changes shares one read
+_ROUND_GAP = 0.2  # A pause between rounds lets a burst of changes share one read.
 
 
 class Controller:
@@ -163,7 +163,7 @@ class Controller:
                 if error and not pool.busy:
                     pool.view = replace(pool.view, plan_error=error, current=True)
             return []
-        # Nothing is made in AWS for a pool that could vanish without a trace.
+        # Nothing is made in AWS for a pool that lacks the finalizer, since it could vanish at any time.
         held = self._environment.threads.in_parallel(
             self._publisher.add_finalizer, [self._catalog.pools[name] for name in mine]
         )

@@ -81,7 +81,8 @@ class Interruptions:
             QueueUrl=url,
             MaxNumberOfMessages=10,
             WaitTimeSeconds=wait,
-            VisibilityTimeout=min(math.ceil(2 * self._timing.retry), 30),  # a spot warning leaves two minutes
+            # A spot warning leaves two minutes, so a message that is not handled must come back soon.
+            VisibilityTimeout=min(math.ceil(2 * self._timing.retry), 30),
         )
         messages = {each["ReceiptHandle"]: notices.read(each["Body"]) for each in reply.get("Messages", ())}
         # Events carry no tags, and are about every instance in the account.

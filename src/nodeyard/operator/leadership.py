@@ -10,7 +10,7 @@ from nodeyard.clock import Clock
 from nodeyard.errors import Unfinished
 from nodeyard.kube.lease import Lease, LeaseObject
 
-_USABLE = 2 / 3  # of a Lease's duration. The rest is for requests in flight to land before a rival starts.
+_USABLE = 2 / 3  # Of a Lease's duration. The rest lets requests in flight land before a rival starts.
 
 
 class Term(Clock):
@@ -65,14 +65,14 @@ class Election:
         """Take the Lease or renew it, if that is allowed. To be called every `interval`."""
         found = self._lease.read()
         now = self._read_at = self._monotonic()
-        if found and found != self._seen:  # a deleted Lease may have a holder that has not noticed yet
+        if found and found != self._seen:  # A deleted Lease may have a holder that has not noticed yet.
             self._seen, self._taken_until = found, now
             if found.spec.holder_identity not in ("", self.identity):
                 self.term.end()
                 self._taken_until += found.spec.lease_duration_seconds
         if now < self._taken_until or not self._lease.write(found, self.identity):
             return
-        deadline = now + self._lease.seconds * _USABLE  # from before the request, however long that took
+        deadline = now + self._lease.seconds * _USABLE  # From before the request, however long that took.
         if not self.term.extend(deadline):
             self.term = Term(deadline, self._monotonic)
 

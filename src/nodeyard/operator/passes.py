@@ -60,7 +60,7 @@ class Passes:
                 failure = telemetry.as_failure(error)
                 for pool in chosen:
                     _could_not_plan(pool, failure)
-            else:  # A fault of ours, which one pool may have set off. Halving finds it, and spares the rest.
+            else:  # One pool may have hit a bug of ours. Halving finds it, and spares the others.
                 self._plan(reconciler, chosen[::2], pools)
                 self._plan(reconciler, chosen[1::2], pools)
             return
@@ -78,7 +78,7 @@ class Passes:
         now = time.monotonic()
         plan = requests.within_consent(pool.view.request, plan)
         if any(each.reason == "NeedsConsent" for each in plan.refusals):
-            # It has the approval that it needs, which the engine can be told only now that the hash is known.
+            # The annotation approves this plan's hash, so plan again with that consent.
             pool.view = replace(pool.view, plan=plan, current=False)
             pool.wake()
             return

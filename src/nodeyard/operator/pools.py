@@ -25,7 +25,7 @@ class PoolView:
     """When the reads for `plan` began, on the monotonic clock."""
 
     current: bool = False
-    """Whether a pass has dealt with this very request."""
+    """Whether a pass has dealt with the latest request."""
 
     plan_error: NodeyardError | None = None
     step_error: NodeyardError | None = None
@@ -39,15 +39,15 @@ class PoolView:
 
 @dataclass(frozen=True)
 class AutoscalerRequests:
-    """What the autoscaler has asked of a pool in this term. Only the leader sizes it, so this stays true."""
+    """What the autoscaler has asked of a pool in this term. Nobody else sizes it, so this stays valid."""
 
     written: RecentWrites = field(default_factory=RecentWrites)
 
     despite: NodeyardError | None = None
-    """The failure that stood when it last asked for more, and so is no answer to that."""
+    """The launch failure from before its last scale-up, which must not be blamed on that scale-up."""
 
     def after(self, request: PoolRequest) -> "AutoscalerRequests":
-        """What is left of it, once this request has had its way with the size."""
+        """The same, with the size brought within this request's bounds."""
         size = self.written.size
         if size is None or not request.pool:
             return self
@@ -68,7 +68,7 @@ class TrackedPool:
         self.requested_at = now
         self.writing = threading.Lock()
         self.asked = AutoscalerRequests()
-        self.asking = threading.Lock()  # held while the autoscaler's request is carried out
+        self.asking = threading.Lock()  # Held while the autoscaler's request is carried out.
         self.epoch = object()
         """Replaced when plans made so far must not be carried out."""
         self._alarm = alarm
@@ -113,7 +113,7 @@ class TrackedPool:
 
     @property
     def is_rolling(self) -> bool:
-        """Whether it uses up one of the cluster's concurrent rollouts. One in lasting trouble makes way."""
+        """Whether it holds one of the cluster's concurrent rollouts. A pool in lasting trouble does not."""
         view = self.view
         going = view.request.pool and not view.request.paused and isinstance(view.error, RetryLater | None)
         return bool(

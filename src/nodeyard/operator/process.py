@@ -25,7 +25,7 @@ from nodeyard.spec.schema import KINDS
 log = logging.getLogger(__name__)
 
 LEASE = "nodeyard"
-_HUNG_AFTER = 900  # longer than a round takes even when every call times out
+_HUNG_AFTER = 900  # Longer than a round takes even when every call times out.
 _STOP_PATIENCE = 20
 
 Service = Callable[[Controller], AbstractContextManager[object]]
@@ -63,7 +63,7 @@ class _Replica:
         self._controller: Controller | None = None
         self._alarm = threading.Event()
         self._stopping = threading.Event()
-        self._exits: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()  # safe in a signal handler
+        self._exits: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()  # Safe in a signal handler.
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -96,7 +96,7 @@ class _Replica:
         self._stopping.set()
         self._election.term.end()
         standing.join()
-        self._election.term.end()  # its last renewal may have begun another
+        self._election.term.end()  # Its last renewal may have begun another.
         leading.join(_STOP_PATIENCE)
         try:
             if not leading.is_alive():

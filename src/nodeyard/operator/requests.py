@@ -27,7 +27,7 @@ class PoolRequest:
     name: str
     uid: str
     generation: int
-    cluster: str | None  # a TargetCluster's name
+    cluster: str | None  # A TargetCluster's name.
     task: Literal["apply", "destroy", "hand-over"] = "apply"
     paused: bool = False
     approved: str | None = None
@@ -125,12 +125,12 @@ def has_finalizer(item: CustomObject) -> bool:
 
 
 def _is_set(item: CustomObject, annotation: str) -> bool:
-    """Both switches hold the operator back, so a misspelt value counts as on."""
+    """Both annotations make the operator do less, so a misspelt value counts as true."""
     return item.metadata.annotations.get(annotation, "false").lower() != "false"
 
 
 def _pool_to_remove(item: CustomObject, cluster: Cluster) -> Pool:
-    """Removal goes by what AWS holds. From a spec that no longer resolves it needs only how to drain."""
+    """A stand-in for a spec that no longer resolves. Removing a pool needs only its drain settings."""
     try:
         rollout = Rollout.model_validate(item.spec.get("rollout", {}))
     except ValidationError:

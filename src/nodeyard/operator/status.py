@@ -108,7 +108,7 @@ def _status(item: CustomObject, verdicts: Iterable[tuple[str, Condition]], now: 
 
 
 def _failed(error: NodeyardError) -> Condition:
-    """An outage says nothing about the pool."""
+    """An outage says nothing about the pool, so the condition becomes Unknown."""
     return Condition(None if isinstance(error, RetryLater) else False, error.reason, str(error))
 
 
@@ -133,7 +133,7 @@ def _ready(view: PoolView, plan: PoolPlan) -> Condition:
 def _template(view: PoolView, plan: PoolPlan) -> Condition:
     if view.request.task != "apply":
         return Condition(False, "Deleting")
-    if _template_of(plan) or plan.settled:  # an adopted group may have none
+    if _template_of(plan) or plan.settled:  # An adopted group may have none.
         return Condition(True, "Ready")
     return _failed(view.error) if view.error else Condition(False, "Updating", _doing(plan))
 

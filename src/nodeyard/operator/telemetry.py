@@ -29,7 +29,7 @@ AUTOSCALER_CALLS = Counter("nodeyard_autoscaler_calls", "Calls from Cluster Auto
 NODES = Gauge("nodeyard_nodes", "Nodes: desired, total, ready, outdated and draining.", ["pool", "state"])
 
 _fields: ContextVar[Mapping[str, str]] = ContextVar("fields", default=MappingProxyType({}))
-_tracer = trace.get_tracer("nodeyard")  # does nothing unless an SDK is configured
+_tracer = trace.get_tracer("nodeyard")  # Does nothing unless an SDK is configured.
 
 
 def count_call(operation: Operation, error: AwsError | None) -> None:

@@ -79,7 +79,7 @@ def _as_texts(before: bytes, after: bytes) -> tuple[str | None, str | None] | No
 
 
 def _launch_tags(data: Mapping[str, Any]) -> dict[str, str]:
-    """The instance's tags stand for those of its volumes and interfaces."""
+    """Only the instance's tags are compared, since its volumes and interfaces get the same."""
     return {
         tag["Key"]: tag["Value"]
         for specification in data.get("TagSpecifications", ())

@@ -22,10 +22,10 @@ class Group:
     pool: Pool
     facts: Scalable
     target: int
-    machines: Mapping[str, NodeReport]  # by instance id
+    machines: Mapping[str, NodeReport]  # By instance id.
     leaving: frozenset[str]
-    coming: int  # launched, and not among `machines` yet
-    failure: NodeyardError | None  # why the rest cannot be launched
+    coming: int  # Launched, and not among `machines` yet.
+    failure: NodeyardError | None  # Why the rest cannot be launched.
 
     @classmethod
     def of(cls, view: PoolView, asked: AutoscalerRequests, ledgers: Mapping[str, Ledger]) -> Self | None:
@@ -121,7 +121,7 @@ def _leaves(node: NodeReport) -> bool:
 
 
 def _launched_since(plan: PoolPlan, ledgers: Mapping[str, Ledger]) -> int:
-    """By the plan's own steps, which the next plan will show."""
+    """How many machines the plan's own steps have launched. The next plan will list them."""
     launches = (step.action for step in plan.steps if isinstance(step.action, Launch))
     return sum(
         max(0, now.expected - launch.ledger.expected)

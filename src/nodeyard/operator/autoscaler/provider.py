@@ -24,9 +24,9 @@ log = logging.getLogger(__name__)
 
 Reply = dict[str, Any]
 
-_GPU_LABEL = "k8s.amazonaws.com/accelerator"  # the same as under the autoscaler's AWS provider
-_STEP_PATIENCE = 3  # of the 5 seconds that the autoscaler waits
-_START_PATIENCE = 30  # after which a pool that has had no pass no longer holds up the others
+_GPU_LABEL = "k8s.amazonaws.com/accelerator"  # The same as under the autoscaler's AWS provider.
+_STEP_PATIENCE = 3  # Of the 5 seconds that the autoscaler waits.
+_START_PATIENCE = 30  # After which a pool that has had no pass no longer holds up the others.
 
 
 class NotOffered(NodeyardError):
@@ -77,7 +77,7 @@ class Provider:
         return {"node": node, "node_before_1_35": node}
 
     def _increase(self, message: Any) -> Reply:
-        """It waits for no step in hand: at worst, that launches too few or ends a node that was drained."""
+        """It does not wait for running steps. At worst they launch too few, or terminate a drained node."""
         pool = self._pool(message.id)
         with pool.asking:
             group = self._group(message.id)
@@ -95,7 +95,7 @@ class Provider:
         return {}
 
     def _delete(self, message: Any) -> Reply:
-        """The machines are tagged first. The other way round, a crash would leave a pass to pick them."""
+        """The machines are tagged before the size is lowered, or after a crash a pass would pick others."""
         pool = self._pool(message.id)
         with pool.exclusive(_STEP_PATIENCE), pool.asking:
             group = self._group(message.id)

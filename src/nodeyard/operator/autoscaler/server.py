@@ -20,7 +20,7 @@ from nodeyard.operator.controller import Controller
 
 log = logging.getLogger(__name__)
 
-_WORKERS = 32  # the autoscaler deletes nodes in parallel, and reads must not queue behind that
+_WORKERS = 32  # The autoscaler deletes nodes in parallel, and reads must not queue behind that.
 _STOP_GRACE = 1
 _CODES = {
     NotOffered: grpc.StatusCode.NOT_FOUND,
@@ -94,7 +94,7 @@ def _read_certificates(folder: Path) -> grpc.ServerCertificateConfiguration:
     files = [folder / name for name in ("tls.key", "tls.crt", "ca.crt")]
     try:
         key, certificate, authority = (file.read_bytes() for file in files)
-        trial = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)  # gRPC would only say that it cannot listen
+        trial = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)  # gRPC would only say that it cannot listen.
         trial.load_cert_chain(files[1], files[0], password="")
         trial.load_verify_locations(files[2])
     except OSError as error:

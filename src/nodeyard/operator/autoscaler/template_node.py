@@ -11,10 +11,10 @@ _UNITS = {"cpu": "m", "memory": "Mi", "ephemeral-storage": "Mi"}
 _LEAST_DISK_GIB = 20
 
 # What EKS's images hold back from pods.
-_RESERVED_MILLICORES = (60, 10, 5, 5)  # of the first cores, and 2.5 of each further one
+_RESERVED_MILLICORES = (60, 10, 5, 5)  # Of the first cores, and 2.5 of each further one.
 _RESERVED_MIB, _RESERVED_MIB_A_POD, _EVICTION_MIB = 255, 11, 100
-_RESERVED_DISK_MIB, _USABLE_DISK = 1024, 0.88  # less the eviction threshold, and the file system's share
-_USABLE_MEMORY = 0.925  # an estimate of what the hypervisor and the kernel leave
+_RESERVED_DISK_MIB, _USABLE_DISK = 1024, 0.88  # Less the eviction threshold, and the file system's share.
+_USABLE_MEMORY = 0.925  # An estimate of what the hypervisor and the kernel leave.
 
 Resources = dict[str, int]
 

@@ -69,7 +69,7 @@ def lift(draft: Draft) -> None:
 def after_failed_canary(
     draft: Draft, desired: Desired, proven: Sequence[Instance], failed: Sequence[Instance], why: str
 ) -> None:
-    """Go back to what the working nodes came from. The first template's tag is written last, and decides."""
+    """Hold the pool at the working nodes' version. The hold counts once the first template has it."""
     change = draft.change("update", "hold", "go back to the version that works", routine=True)
     owned = [(own, each) for each in desired.blueprints if (own := draft.state.template(each.name))]
     versions = [_proven_version(draft, desired, own, blueprint, proven) for own, blueprint in owned]
@@ -159,7 +159,7 @@ def _for_rollback(draft: Draft, desired: Desired) -> dict[str, Hold]:
             Problem(f"pool {draft.name} has no version {number}", "--to", "`nodeyard history` lists them")
         )
     if launches_alike(version, desired.main):
-        return {}  # the spec itself asks for it
+        return {}  # The spec asks for that version anyway.
     _check_rollback(draft, desired, version)
     hold = Hold(rejected=desired.intent, reason=Hold.ROLLBACK, template=own.id, version=version.number)
     if stored(draft).get(own.name) != hold:

@@ -41,7 +41,7 @@ def delete_template(draft: Draft, own: LaunchTemplate, *, routine: bool = False)
 
 
 def refuse_if_shared(draft: Draft, own: LaunchTemplate) -> None:
-    """Asked once the pool's own groups are gone, so that every user is someone else."""
+    """Call this once the pool's own groups are gone, so that any user is someone else."""
     if others := draft.ask(UsageOf(own.id)).groups:
         message = (
             f"launch template {own.name} is still used by {some(sorted(others))}, which could no longer "
@@ -64,7 +64,7 @@ def _used(draft: Draft, desired: Desired) -> set[TemplateRef]:
 def _prune_versions(draft: Draft, own: LaunchTemplate, keep: int, used: set[TemplateRef]) -> None:
     needed = {own.default, *(ref.number for ref in used if ref.id == own.id)}
     if all(number in needed for number in _maybe_old(own, keep)):
-        return  # which saves a listing for each pool, in every plan
+        return  # This saves a listing for each pool, in every plan.
     versions = draft.ask(VersionsOf(own.id))
     old = [each for each in versions[:-keep] if each.number != own.default and each.ref not in used]
     if not old:

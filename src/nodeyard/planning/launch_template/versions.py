@@ -116,7 +116,7 @@ def _create_version(
         f"add a version to launch template {own.name}",
         found,
         details=("it outdates no node",) if alike else (),
-        routine=alike and blueprint.secret,  # a join token may rotate in the middle of approved work
+        routine=alike and blueprint.secret,  # A join token may rotate during approved work.
     )
     draft.call(
         change,
@@ -143,7 +143,7 @@ def _stamp(blueprint: Blueprint, number: int, since: int) -> Stamp:
 
 
 def _move_default(draft: Draft, own: LaunchTemplate, ref: TemplateRef) -> None:
-    """The default version cannot be deleted, which protects the one in use and frees the old one."""
+    """EC2 refuses to delete the default version, so this protects the version that is in use."""
     change = draft.change(
         "update",
         "default version",

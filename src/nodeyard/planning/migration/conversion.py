@@ -34,7 +34,7 @@ def convert(configuration: Configuration, in_vpc: Iterable[SecurityGroup]) -> di
     if price := given.get("SpotPrice"):
         data["InstanceMarketOptions"] = {"MarketType": "spot", "SpotOptions": {"MaxPrice": price}}
     groups = _group_ids(configuration, {each.name: each.id for each in in_vpc})
-    if "AssociatePublicIpAddress" in given:  # absent, the subnet decides, which is not the same as false
+    if "AssociatePublicIpAddress" in given:  # If it is absent, the subnet decides.
         interface = {
             "DeviceIndex": 0,
             "AssociatePublicIpAddress": given["AssociatePublicIpAddress"],
@@ -48,7 +48,7 @@ def convert(configuration: Configuration, in_vpc: Iterable[SecurityGroup]) -> di
 
 
 def remarks(configuration: Configuration) -> list[str]:
-    """Where the template is not simply a copy."""
+    """Notes on where the template differs from the launch configuration."""
     silent = (
         "the configuration sets no metadata options, so the template spells out their documented defaults"
     )

@@ -159,7 +159,7 @@ def _update(group: ScalingGroup, **source: Any) -> Call:
 
 
 def _clean_up(moves: Sequence[Move], estate: Estate) -> Iterator[Deletion | Notice]:
-    """Only configurations that the chosen groups came from. Any other is none of this run's business."""
+    """Only the launch configurations that the chosen groups came from are deleted."""
     leaving = {move.group.name for move in moves if move.repoint}
     for name in sorted({move.configuration for move in moves} & estate.configurations.keys()):
         users = {group.name for group in estate.groups.values() if group.launch_configuration == name}

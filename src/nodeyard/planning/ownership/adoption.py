@@ -135,7 +135,7 @@ def _at_baseline(desired: Desired, group: Group) -> bool:
 
 
 def _occupants(draft: Draft) -> list[str]:
-    """What runs the pool's nodes already."""
+    """The names of the groups that the pool has already."""
     machines = any(own.stored.size is not None for own in draft.state.templates)
     return [group.name for group in draft.state.groups] + (["machines"] if machines else [])
 

@@ -38,7 +38,7 @@ def configuration(draft: Draft, group: Group) -> Configuration | None:
 
 
 def launch_data(draft: Draft, group: Group) -> Data:
-    """As its maker gave it, without what EKS adds."""
+    """The group's launch data as it was created, without what EKS adds."""
     if found := configuration(draft, group):
         return conversion.convert(found, draft.ask(questions.SecurityGroups()))
     return _data_at(draft, group.template)
@@ -87,12 +87,12 @@ def _data_at(draft: Draft, ref: TemplateRef | None) -> Data:
 
 
 def _is_named(version: Version, ref: TemplateRef) -> bool:
-    """Asked of the newest version first."""
+    """The caller must try the newest version first, since any version matches $Latest."""
     return version.default if ref.version == "$Default" else ref.version in ("$Latest", version.ref.version)
 
 
 def _terms(group: Group, data: Data) -> dict[str, Any]:
-    """What either a group or its template may hold."""
+    """The settings that may be on either the group or its template."""
     types = group.instance_types or tuple(filter(None, [data.get("InstanceType")]))
     terms: dict[str, Any] = {"instanceTypes": types or "chosen by attributes"}
     if market := data.get("InstanceMarketOptions"):

@@ -55,7 +55,7 @@ def machines(draft: Draft, pool: Pool, name: str) -> None:
 
 
 def check_machines(draft: Draft, desired: Desired) -> None:
-    """Machines have no group to hold a baseline, so they are taken back only as the spec finds them."""
+    """Machines have no group to hold a baseline, so they must match the spec when they are taken back."""
     if all(change.subject != _SUBJECT for change in draft.changes):
         return
     reasons = (outdated.why(draft, desired, each) for each in draft.state.single)
@@ -78,7 +78,7 @@ def _detached(draft: Draft, pool: Pool, names: Sequence[str]) -> list[LaunchTemp
 def _take_back(
     draft: Draft, pool: Pool, change: Change, templates: Sequence[LaunchTemplate], records: tags.Tags
 ) -> None:
-    """The first template gets the records, last of all. The pool's state then includes them all."""
+    """The first template is tagged last, with the records. Later planning sees them all as the pool's."""
     taken = []
     for own in reversed(templates):
         add = {**tagging.for_resource(draft, pool), **(records if own is templates[0] else {})}

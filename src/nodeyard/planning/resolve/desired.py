@@ -34,7 +34,7 @@ class Blueprint:
     secret: bool
     max_pods: int
     ref: TemplateRef = field(default=TemplateRef("", UNMADE))
-    alike: range = range(0)  # versions known to have this fingerprint, without a listing
+    alike: range = range(0)  # These versions are known to have the same fingerprint.
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Desired:
     blueprints: tuple[Blueprint, ...]
     subnets: tuple[Subnet, ...]
     role_arn: str
-    ami_type: str  # as EKS would report it
+    ami_type: str  # As EKS would report it.
     hold: Hold | None = None
 
     as_is: bool = False
@@ -104,7 +104,7 @@ def node_tags(pool: Pool, *, adopted: bool = False) -> dict[str, str]:
 
 
 def default_tags(pool: Pool) -> dict[str, str]:
-    """Given at launch unless the spec has its own, and never put back over someone else's."""
+    """Instances get these at launch, unless the spec sets them. Anyone may change them later."""
     return {"Name": f"{pool.cluster_name}-{pool.name}"}
 
 

@@ -71,7 +71,7 @@ def _select(
             term = json.dumps(selector.model_dump(exclude_defaults=True), ensure_ascii=False)
             message = f"no {noun} in {draft.snapshot.control_plane.vpc_id} matches {term}"
             if chosen and selector.tags:
-                draft.warn(message)  # terms are alternatives, but a name or an id promises one resource
+                draft.warn(message)  # Tags may match nothing, but a name or an id must exist.
             else:
                 problems.append(
                     pool.problem(f"{field}[{index}]", message, "only the cluster's VPC is searched")

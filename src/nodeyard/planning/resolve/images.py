@@ -1,4 +1,4 @@
-"""Choosing a Kubernetes version and an image. Unless the spec or a flag says otherwise: keep what runs."""
+"""Choosing a Kubernetes version and an image. A pool keeps what it runs unless told otherwise."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from nodeyard.state.digest import digest
 from nodeyard.state.records import Lineage
 from nodeyard.template import ImageSource, Variant
 
-_MAX_SKEW = 3  # how many minor versions a kubelet may lag
+_MAX_SKEW = 3  # A kubelet may lag this many minor versions.
 
 
 def minor(version: str) -> int:
@@ -29,7 +29,7 @@ def last_written(draft: Draft, own: LaunchTemplate) -> Version | None:
 
 
 def running(draft: Draft) -> list[Lineage]:
-    """Where the pool's images are recorded, the most telling first."""
+    """The images that the pool is recorded to run, from the most reliable record to the least."""
     groups, own = draft.state.groups, {each.id for each in draft.state.templates}
     versions = [last_written(draft, each) for each in draft.state.templates]
     versions += [
@@ -109,12 +109,12 @@ def choose(
     built_for = template.image_kubernetes_version(image)
     if built_for and built_for != chosen.k8s:
         _check_own_image(draft, pool, image, built_for)
-        chosen = replace(chosen, k8s=built_for)  # or a return to AWS's images would go back a version
+        chosen = replace(chosen, k8s=built_for)  # A return to AWS's images must not go back a version.
     return source, chosen, image
 
 
 def _offered(draft: Draft, pool: Pool, source: ImageSource, k8s: str | None) -> Lineage:
-    """What the source names today."""
+    """The image that the source points to today."""
     draft.snapshot.need(*(Parameter(name) for name in (source.parameter, source.release_parameter) if name))
     image = source.image_id or (source.parameter and draft.ask(Parameter(source.parameter)))
     if not image:
@@ -128,7 +128,7 @@ def _offered(draft: Draft, pool: Pool, source: ImageSource, k8s: str | None) -> 
 
 
 def _image(draft: Draft, pool: Pool, image_id: str) -> Image:
-    if not image_id.startswith("ami-"):  # a parameter can hold anything, so its value is not shown
+    if not image_id.startswith("ami-"):  # A parameter can hold a secret, so its value is not shown.
         raise SpecError(pool.problem("template.ami.ssmParameter", "the parameter does not hold an image id"))
     if image := draft.ask(ImageWithId(image_id)):
         return image

@@ -43,7 +43,7 @@ def assume_launched(draft: Draft, intent: Intent) -> Ledger:
 
 
 class Tally:
-    """The ledger, set against one listing."""
+    """The ledger, compared with one listing."""
 
     def __init__(self, draft: Draft, instances: Sequence[Instance]) -> None:
         self.ledger = ledger = stored(draft)
@@ -52,7 +52,7 @@ class Tally:
         exact = ledger.names_all_terminated
 
         self.died = [each for each in dead if exact and not ledger.knows_terminated(each.id)]
-        """Those that have ended since the ledger was written, if it can tell which."""
+        """The machines that have terminated since the ledger was written, if it names them all."""
 
         # A count is too low once older machines have left the listing. That only makes us wait longer.
         deaths = len(self.died) if exact else max(0, len(dead) - ledger.dead)

@@ -45,7 +45,7 @@ def displacement(
 
 
 def _worst_entry(desired: Desired, members: Sequence[Member]) -> int:
-    """0 if there is nothing to move. A rollout goes first, and starts from the top of the list anyway."""
+    """The last entry in use, or 0 if nothing should move. Outdated machines are left to the rollout."""
     if not desired.pool.spec.return_to_preferred or any(each.outdated for each in members):
         return 0
     return max((each.entry or 0 for each in members), default=0)
