@@ -34,6 +34,8 @@ def soak(first, end, jobs):
             if new := [finding for finding in findings if not finding.known_fault]:
                 failed += 1
                 print(f"FAILED: {replay_command(seed)}", *new[:3], sep="\n    ", flush=True)
+            if (done := seed - first + 1) % 100 == 0:
+                print(f"{done} of {len(seeds)}", file=sys.stderr, flush=True)
     for name, hit in sorted(known.items()):
         print(f"known fault, in {len(hit)} seeds ({', '.join(map(str, hit[:3]))}): {name}")
     print(f"{len(seeds)} schedules, {failed} failed, {seconds / max(1, len(seeds)):.2f} CPU seconds each")

@@ -52,15 +52,17 @@ def nodes_are_drained_first(world, event):
 
 def _new_spot_share(world, pool):
     """Whether the user has let AWS replace nodes to reach a spot share, and the pool is yet to settle."""
-    for run in reversed(world.runs):
-        if "--check" in run.flags:
-            break
-        changes = ((run.planner.plan or {}).get(pool) or {}).get("changes")
+    settled = max((index for index, run in enumerate(world.runs) if "--check" in run.flags), default=0)
+    runs = [run for run in world.runs[settled:] if pool in run.pools]
+    markets = {str([run.pools[pool].get(key) for key in ("mix", "capacityType")]) for run in runs}
+
+    def allowed(run):
+        plan = run.planner.plan  # a killed run has printed none
+        marked = not plan or any(change["undrained"] for change in plan.get(pool, {}).get("changes", ()))
         updated = any(each.pool == pool and "VPCZoneIdentifier" in each.call.params for each in run.writes)
-        marked = changes is None or any(change["undrained"] for change in changes)
-        if "--allow-undrained" in run.flags and updated and marked:
-            return True
-    return False
+        return "--allow-undrained" in run.flags and marked and updated
+
+    return len(markets) > 1 and any(map(allowed, runs))
 
 
 @rule(Terminated)
@@ -84,9 +86,12 @@ def disruption_budgets_hold(world, event):
 
 def _may_force(world, event):
     forcing = event.run.pools.get(event.pool, {}).get("rollout", {}).get("onBlocked") == "Force"
-    node = event.nodes_before.get(event.instance_id)
+    return forcing and drain_is_overdue(world, event.nodes_before.get(event.instance_id))
+
+
+def drain_is_overdue(world, node):
     since = node and node.annotations.get("nodeyard.dev/draining-since")
-    return forcing and since and world.clock.now() - float(since) >= specs.DRAIN_TIMEOUT
+    return since and world.clock.now() - float(since) >= specs.DRAIN_TIMEOUT
 
 
 @rule(Wrote)
@@ -197,7 +202,8 @@ def _differences(world, run, name, members, nodes):
 def _deferred(world, run, name):
     """Whether the user has put off the replacement of the pool's nodes."""
     manual = run.pools[name]["rollout"].get("mode") == "Manual"
-    return run.command != "roll" and (manual or name in world.rolled_back)
+    held = any(each.command == "rollback" for each in world.runs) and "rollback" in world.account.hold(name)
+    return run.command != "roll" and (manual or held)
 
 
 @rule(Exited)

@@ -155,3 +155,16 @@ def a_saved_plan_is_applied_over_other_old_values(world):
     world.run("apply")
     world.spec.edit(tags={"team": "b"})
     world.run("apply", saved_plan=plan)
+
+
+@scenario
+def skipping_a_node_cordons_the_next_before_it_is_back(world):
+    """Nodes go by age, and are marked in the order of their ids, so it takes a few of different ages."""
+    world.spec.add("Machines", rollout={"onBlocked": "Skip"})
+    for size in range(1, 6):
+        world.spec.edit(size={"desired": size})
+        world.run("apply")
+    world.cluster.deploy(Workload("shop", replicas=5))
+    world.cluster.protect(Budget("shop", "shop", max_unavailable=0))
+    world.spec.edit(**command("echo two"))
+    world.run("apply")

@@ -156,8 +156,7 @@ def rolled_back(world, dice, flags):
     world.run("apply", "--prune", *flags)
     if world.spec.pools:
         name = dice.choice(sorted(world.spec.pools))
-        if world.run("rollback", "--pool", name, *flags).writes:
-            world.rolled_back.add(name)
+        world.run("rollback", "--pool", name, *flags)
 
 
 def once_after(writes, action):

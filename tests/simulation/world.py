@@ -60,7 +60,6 @@ class World:
         self.spec = Spec()
         self.writes = []
         """Who wrote to which pool, oldest first: a run, or the name of an outsider."""
-        self.rolled_back = set()
         self.uses_kubernetes = True
         self.slow_calls = self.kubernetes_failures = 0
         """The share of calls that are held up, and of those to Kubernetes that fail."""
