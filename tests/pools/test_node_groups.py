@@ -111,3 +111,9 @@ def test_a_role_in_aws_auth_is_not_taken_from_the_nodes_that_share_it(yard):
     refusal = yard.run("destroy", "--pool", "managed", status=1).err
     assert yard.scaling_groups()[0]["AutoScalingGroupName"] in refusal
     assert yard.instances("managed")
+
+
+def test_the_release_that_eks_chooses_for_windows_is_within_the_approval(yard):
+    yard.pool("Managed", template={"role": "demo-windows-node", "ami": {"family": "Windows2022"}})
+    yard.apply()
+    assert len(yard.instances()) == 2

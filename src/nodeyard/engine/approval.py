@@ -19,7 +19,7 @@ class Approved:
         """Node counts are checked only at the start, since a scale-up during a rollout is kept."""
         if not plan.steps and not (at_start and plan.changes):
             return None
-        if plan.goal != self.goal:
+        if self.goal not in (plan.goal, plan.goal_before_release):
             return "its spec, or what the spec resolves to, is not what was approved"
         # The group may have existed all along, behind a lagging listing. The goal is still the approved one.
         creating = any((each.verb, each.subject) == ("create", "group") for each in self.changes)

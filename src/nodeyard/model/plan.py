@@ -113,6 +113,10 @@ class PoolPlan:
     name: str
     type: str
     goal: str = ""  # A digest of the resolved spec, which the changes lead to.
+
+    goal_before_release: str | None = None
+    """The goal as it was before EKS chose an image release. For Windows, AWS does not name one beforehand."""
+
     changes: tuple[Change, ...] = ()
     notices: tuple[Notice, ...] = ()
     steps: tuple[Step, ...] = ()

@@ -55,6 +55,7 @@ class Draft:
         self.steps: list[Step] = []
         self.waits: list[Wait] = []
         self.goal = ""
+        self.goal_before_release: str | None = None
         self.template: TemplateRef | None = None
         self.target: int | None = None
         self.nodes: list[NodeReport] = []
@@ -139,6 +140,7 @@ class Draft:
             name=self.name,
             type=pool_type,
             goal=self.goal,
+            goal_before_release=self.goal_before_release,
             changes=tuple(self.changes),
             notices=tuple(dict.fromkeys(self._notices)),
             template=self.template,

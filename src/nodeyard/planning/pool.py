@@ -56,6 +56,8 @@ def _converge(draft: Draft, pool: Pool) -> None:
     adoptee = adoption.find(draft, pool)
     desired = desired_state(draft, pool, adoptee)
     draft.goal = _goal(pool, desired)
+    if desired.ami_type != "CUSTOM":
+        draft.goal_before_release = _goal(pool, desired, with_release=False)
     drivers, stage = drivers_of(draft, pool), Stage(draft, pool.spec.rollout)
     finish_deletions(draft)
     if adoptee:
@@ -88,10 +90,10 @@ def _converge(draft: Draft, pool: Pool) -> None:
     draft.phase = stage.phase(desired.hold)
 
 
-def _goal(pool: Pool, desired: Desired) -> str:
+def _goal(pool: Pool, desired: Desired, *, with_release: bool = True) -> str:
     """Saved plans hold this digest, so its inputs must never change."""
     by_eks = desired.blueprints if desired.ami_type != "CUSTOM" else ()
-    lineages = [(each.lineage.k8s, each.lineage.release) for each in by_eks]
+    lineages = [(each.lineage.k8s, each.lineage.release if with_release else "") for each in by_eks]
     file = (pool.sourced_user_data or b"").hex()  # A Secret's content is left out, since it may rotate.
     specs = canonical_json(pool.spec), canonical_json(pool.node)
     return digest(specs, file, pool.tags, desired.intent, lineages)
