@@ -58,3 +58,8 @@ def test_a_random_order_is_the_same_on_every_pass():
 
 def test_no_surplus_removes_nothing():
     assert for_scale_in(members("node", 3), -1, spec()) == []
+
+
+def test_protected_nodes_go_last():
+    pool = [member("protected", age=9, outdated="another image", protection="a pod"), member("young")]
+    assert ids(for_replacement(pool)) == ids(for_scale_in(pool, 2, spec())) == ["young", "protected"]

@@ -178,6 +178,7 @@ def _member(item: Json, listed: Instance | None, now: float) -> Instance:
         state=state,
         template=member.template or template_ref(item.get("LaunchTemplate")),
         launch_configuration=item.get("LaunchConfigurationName"),
+        protected_from_scale_in=item.get("ProtectedFromScaleIn", False),
     )
 
 

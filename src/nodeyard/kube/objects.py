@@ -50,9 +50,14 @@ class NodeInfo(ApiModel, frozen=True):
     kubelet_version: str = ""
 
 
+class AttachedVolume(ApiModel, frozen=True):
+    name: str
+
+
 class NodeStatus(ApiModel, frozen=True):
     conditions: tuple[Condition, ...] = ()
     node_info: NodeInfo = NodeInfo()
+    volumes_attached: tuple[AttachedVolume, ...] = ()
 
 
 class NodeObject(ApiModel, frozen=True):

@@ -48,6 +48,7 @@ def _node(node: NodeObject, instance_id: str) -> Node:
         shielded=SHIELDED in node.metadata.annotations,
         kubelet_version=node.status.node_info.kubelet_version,
         draining_since=marks.draining_since(node),
+        volumes_attached=tuple(each.name for each in node.status.volumes_attached),
     )
 
 

@@ -19,6 +19,8 @@ class Node:
     """nodeyard has marked it as not to be removed by Cluster Autoscaler."""
     kubelet_version: str
     draining_since: float | None = None
+    volumes_attached: tuple[str, ...] = ()
+    """Such volumes can be attached only in this node's zone, and to one node at a time."""
 
 
 @dataclass(frozen=True, slots=True)

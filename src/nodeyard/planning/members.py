@@ -8,6 +8,7 @@ from nodeyard.errors import KubernetesError
 from nodeyard.model.plan import NodeReport
 from nodeyard.model.questions import Nodes
 from nodeyard.model.resources import Group, Instance
+from nodeyard.model.words import some
 from nodeyard.model.workloads import Node
 from nodeyard.planning.draft import Draft
 
@@ -20,6 +21,14 @@ class Member:
     ready: bool
     outdated: str | None = None
     entry: int | None = None
+
+    protection: str | None = None
+    """Why it should go last, such as an annotation on one of its pods."""
+
+    unusable: str | None = None
+    """Why it does not count as Ready, although its Node is."""
+
+    unusable_since: float = 0
 
     def __str__(self) -> str:
         return f"{self.node.name} ({self.instance.id})" if self.node else self.instance.id
@@ -95,3 +104,9 @@ def reasons(members: Sequence[Member]) -> tuple[str, ...]:
     """Each reason why these are outdated, with how many it holds for."""
     found = Counter(member.outdated for member in members if member.outdated)
     return tuple(f"{reason} ({number})" for reason, number in found.items())
+
+
+def why_unusable(members: Sequence[Member]) -> str:
+    """A remark to follow "not Ready", where Kubernetes itself would call these nodes Ready."""
+    found = dict.fromkeys(member.unusable for member in members if member.unusable)
+    return f" ({some(found, 3)})" if found else ""

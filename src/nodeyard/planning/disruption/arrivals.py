@@ -8,7 +8,7 @@ from nodeyard.model.memory import Timer
 from nodeyard.model.resources import LaunchFailure
 from nodeyard.model.words import count, some
 from nodeyard.planning.draft import SLOW, SOON, Draft
-from nodeyard.planning.members import Member
+from nodeyard.planning.members import Member, why_unusable
 from nodeyard.planning.pools.base import Driver
 from nodeyard.spec import Duration
 
@@ -25,7 +25,10 @@ class Arrivals:
         self.launch_failure: LaunchFailure | None = None
 
     def is_late(self, member: Member) -> bool:
-        return self._draft.now - member.instance.launched_at > self._timeout.seconds
+        since, timeout = member.instance.launched_at, self._timeout.seconds
+        if member.unusable_since > since + timeout:  # It has worked, and gets the time to recover.
+            since = member.unusable_since
+        return self._draft.now - since > timeout
 
     def expect(self, staying: Sequence[Member], capacity: int, present: int, *, awaited: bool) -> None:
         """`awaited` says that a replacement cannot go on without these nodes."""
@@ -36,7 +39,8 @@ class Arrivals:
         if starting:
             draft.remember(awaited_nodes=True)
             draft.wait(
-                f"{some(starting)} to become Ready", min(max(SOON, draft.timer(Timer.READY) / 3), SLOW)
+                f"{some(starting)} to become Ready{why_unusable(starting)}",
+                min(max(SOON, draft.timer(Timer.READY) / 3), SLOW),
             )
         if launching:
             self._await_launch(capacity - present)
@@ -73,10 +77,10 @@ class Arrivals:
         draft = self._draft
         if late and (awaited or draft.remembered.awaited_nodes):
             draft.remember(awaited_nodes=True)
-            message = f"{some(late)} not Ready after {self._timeout}; {_DOCTOR}"
+            message = f"{some(late)} not Ready after {self._timeout}{why_unusable(late)}; {_DOCTOR}"
             draft.mark_stalled(Unfinished(message, reason="NodesNotReady"))
         elif late:
-            draft.warn(f"not Ready: {some(late)}")
+            draft.warn(f"not Ready: {some(late)}{why_unusable(late)}")
         elif awaited and cordoned:
             message = f"no node can go while {some(cordoned)} is cordoned"
             draft.mark_stalled(Unfinished(message, reason="NodesNotReady"))

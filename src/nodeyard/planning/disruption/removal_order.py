@@ -9,17 +9,24 @@ from nodeyard.state.digest import digest
 
 
 def for_replacement(members: Sequence[Member]) -> list[Member]:
-    """Those that are draining already, then those that serve no pods, then the oldest."""
+    """Those that are draining already, then those that serve no pods, then the unprotected, oldest first."""
     return sorted(
-        members, key=lambda each: (not each.draining, each.available, each.instance.launched_at, each.id)
+        members,
+        key=lambda each: (
+            not each.draining,
+            each.available,
+            bool(each.protection),
+            each.instance.launched_at,
+            each.id,
+        ),
     )
 
 
 def for_scale_in(members: Sequence[Member], number: int, spec: WorkerPoolSpec) -> list[Member]:
     """The first `number` to go.
 
-    Unready nodes go first, then outdated ones. After that it goes by deletion priority, towards the spot
-    share, from the fullest zone, and last by `scaleInOrder`.
+    Unready nodes go first and protected ones last. Among the rest, outdated ones go first. After that it goes
+    by deletion priority, towards the spot share, from the fullest zone, and last by `scaleInOrder`.
     """
     queues: defaultdict[tuple[str, bool], list[Member]] = defaultdict(list)
     for member in sorted(members, key=lambda each: (_rank(each, spec), _age(each, spec)), reverse=True):
@@ -42,12 +49,12 @@ def for_scale_in(members: Sequence[Member], number: int, spec: WorkerPoolSpec) -
     return chosen
 
 
-def _rank(member: Member, spec: WorkerPoolSpec) -> tuple[bool, bool, bool, int]:
+def _rank(member: Member, spec: WorkerPoolSpec) -> tuple[bool, bool, bool, bool, int]:
     priority = 0
     if member.entry is not None:
         given = spec.fallback[member.entry].deletion_priority
         priority = member.entry if given is None else given
-    return member.available, not member.draining, not member.outdated, -priority
+    return member.available, not member.draining, bool(member.protection), not member.outdated, -priority
 
 
 def _age(member: Member, spec: WorkerPoolSpec) -> tuple[float, str]:

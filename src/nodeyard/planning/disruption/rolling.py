@@ -75,7 +75,7 @@ class RollingUpdate:
         budget = self._budget(old, new)
         arrivals = Arrivals(draft, self._driver, rollout.ready_timeout)
 
-        late = f"was not Ready within {rollout.ready_timeout}"
+        late = f"was not Ready within {rollout.ready_timeout}{membership.why_unusable(new)}"
         if budget.canary and any(map(arrivals.is_late, new)) and self._back_out(old, new, late):
             return
 
