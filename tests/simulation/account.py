@@ -30,6 +30,8 @@ class Account:
         self.machines = {}
         """The live instances that have been launched since the start, by id."""
         self.launched_at = {}
+        self.unasked_for = set()
+        """The instances that a group launched beyond its desired size, in order to replace another."""
         self._pools = {}  # by the id of an instance or a template
         self._instances = {}  # by the name of its node
 
@@ -53,6 +55,9 @@ class Account:
                 self._pools[each.id], self._instances[each.private_dns] = pool_of(each), each.id
                 what = f"{each.instance_type}{' spot' * each.spot} in {each.zone} for {pool_of(each)}"
                 changes.append(f"launched {each.id} ({each.private_dns}): {what}")
+        for each in self.machines.values():
+            if each.id not in before and self._is_over_size(each.tags.get(GROUP_TAG), before | self.machines):
+                self.unasked_for.add(each.id)
         return changes
 
     def members(self, pool):
@@ -100,11 +105,16 @@ class Account:
                 self._pools[each["LaunchTemplateId"]] = tags_of(each).get(POOL_TAG)
         return self._pools.get(found[0]), found[0] if found[0].startswith("i-") else None
 
+    def _is_over_size(self, group, machines):
+        size = sum(each.tags.get(GROUP_TAG) == group for each in machines.values())
+        found = self._groups(AutoScalingGroupNames=[group]) if group else ()
+        return any(size > each["DesiredCapacity"] for each in found)
+
     def _templates(self):
         return self.ask("ec2", "DescribeLaunchTemplates")["LaunchTemplates"]
 
-    def _groups(self):
-        return self.ask("autoscaling", "DescribeAutoScalingGroups")["AutoScalingGroups"]
+    def _groups(self, **selection):
+        return self.ask("autoscaling", "DescribeAutoScalingGroups", **selection)["AutoScalingGroups"]
 
 
 _PREFIXES = ("eks-", *(f"demo-{pool}" for pool in POOLS))

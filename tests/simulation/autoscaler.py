@@ -47,8 +47,12 @@ def resize(world, actor, pool, group, size):
     world.outsider_calls(actor, pool, "autoscaling", "SetDesiredCapacity", **params)
 
 
+def shares(group):
+    """Its on-demand base, and its on-demand percentage above that."""
+    found = group.get("MixedInstancesPolicy", {}).get("InstancesDistribution", {})
+    return found.get("OnDemandBaseCapacity", 0), found.get("OnDemandPercentageAboveBaseCapacity", 100)
+
+
 def is_mixed(group):
-    """Whether it has both on-demand and spot instances, given the size."""
-    shares = group.get("MixedInstancesPolicy", {}).get("InstancesDistribution", {})
-    percent = shares.get("OnDemandPercentageAboveBaseCapacity", 100)
-    return percent < 100 and bool(percent or shares["OnDemandBaseCapacity"])
+    base, percent = shares(group)
+    return percent < 100 and bool(base or percent)

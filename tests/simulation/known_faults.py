@@ -4,8 +4,7 @@ Each has a scenario of the same name in scenarios.py. Once the fault is fixed, d
 """
 
 from tests.simulation import rules
-from tests.simulation.account import GROUP_TAG
-from tests.simulation.autoscaler import is_mixed
+from tests.simulation.autoscaler import is_mixed, shares
 from tests.simulation.runs import Run
 from tests.simulation.specs import NEVER_JOINS, READY_TIMEOUT
 
@@ -34,18 +33,41 @@ def diagnose(world, event, violation):
 @known("undrained")
 def rolling_a_spot_mix_makes_aws_replace_a_node(world, event, violation):
     """AWS has just launched an instance in the other market, and removes this one to make room for it."""
-    account, name = world.account, event.machine.tags.get(GROUP_TAG)
-    mixed = any(
-        is_mixed(each) for each in account.scaling_groups(event.pool) if each["AutoScalingGroupName"] == name
-    )
     return (
         not event.run
-        and mixed
-        and any(
-            each.spot != event.machine.spot and world.clock.now() - account.launched_at[each.id] <= 1
-            for each in account.members(event.pool)
-        )
+        and _is_mixed(world, event.pool)
+        and any(each.spot != event.machine.spot for each in _corrections(world, event.pool, seconds=2))
     )
+
+
+@known("wrong spot share", "wrong size", "not Ready")
+def an_apply_exits_0_before_aws_has_reached_the_spot_share(world, event, violation):
+    pool = violation.pool
+    if violation.kind == "wrong spot share":
+        groups, mix = world.account.scaling_groups(pool), event.run.pools[pool]["mix"]
+        return all(shares(each) == (mix["onDemandBase"], mix["onDemandPercent"]) for each in groups)
+    if not (_is_mixed(world, pool) or rules.spot_share_was_edited(world, pool)):
+        return False
+    if violation.kind == "wrong size":
+        return bool(_corrections(world, pool, seconds=1))
+    return violation.instance_id in {each.id for each in _corrections(world, pool, seconds=READY_TIMEOUT)}
+
+
+def _is_mixed(world, pool):
+    return any(map(is_mixed, world.account.scaling_groups(pool)))
+
+
+def _corrections(world, pool, seconds):
+    """The pool's instances that AWS has lately launched of its own accord."""
+    account, since = world.account, world.clock.now() - seconds
+    unasked_for = (each for each in account.members(pool) if each.id in account.unasked_for)
+    return [each for each in unasked_for if account.launched_at[each.id] >= since]
+
+
+@known("wrong tags")
+def an_apply_exits_0_with_old_tags_on_an_unlisted_instance(world, event, violation):
+    hiding = any(fault["kind"] in ("lag", "hide") for fault in world.sandbox.list_faults())
+    return hiding and violation.instance_id not in event.run.listed
 
 
 @known("not Ready")

@@ -44,13 +44,13 @@ def nodes_are_drained_first(world, event):
     if not (event.node and event.node.pods):
         return
     # EKS drains the nodes that its own update replaces, and the sandbox leaves that out.
-    if "node group update" in event.cause or (not event.run and _new_spot_share(world, event.pool)):
+    if "node group update" in event.cause or (not event.run and spot_share_was_edited(world, event.pool)):
         return
     by = event.run.name if event.run else f"AWS ({event.cause})"
     yield Violation("undrained", event.pool, f"{by} terminated {event.machine.id} with {event.node.pods}")
 
 
-def _new_spot_share(world, pool):
+def spot_share_was_edited(world, pool):
     """Whether the user has let AWS replace nodes to reach a spot share, and the pool is yet to settle."""
     settled = max((index for index, run in enumerate(world.runs) if "--check" in run.flags), default=0)
     runs = [run for run in world.runs[settled:] if pool in run.pools]
@@ -187,6 +187,12 @@ def _differences(world, run, name, members, nodes):
     low, high = specs.size_range(pool)
     if not low <= len(members) <= high:
         yield Violation("wrong size", name, f"{run.name} left {len(members)} instances, not {low} to {high}")
+    if pool["type"] == "AutoScaling" and "mix" in pool and not _deferred(world, run, name):
+        on_demand = sum(not each.spot for each in members)
+        if on_demand != specs.on_demand_share(pool["mix"], len(members)):
+            yield Violation(
+                "wrong spot share", name, f"{run.name} left {on_demand} of {len(members)} on-demand"
+            )
     for machine in members:
         node, which = nodes.get(machine.id), f"{run.name} left {machine.id}"
         if not (node and node.ready if world.uses_kubernetes else machine.state == "running"):

@@ -168,3 +168,18 @@ def skipping_a_node_cordons_the_next_before_it_is_back(world):
     world.cluster.protect(Budget("shop", "shop", max_unavailable=0))
     world.spec.edit(**command("echo two"))
     world.run("apply")
+
+
+@scenario
+def an_apply_exits_0_before_aws_has_reached_the_spot_share(world):
+    start(world, nodes=4, capacityType="Spot")
+    world.spec.edit(capacityType=None, mix={"onDemandBase": 0, "onDemandPercent": 50})
+    world.run("apply", "--allow-undrained")
+
+
+@scenario
+def an_apply_exits_0_with_old_tags_on_an_unlisted_instance(world):
+    start(world, tags={"team": "a"})
+    world.spec.edit(tags={"team": "b"})
+    world.inject("hide", instance_id=world.account.members("web")[0].id)
+    world.run("apply")

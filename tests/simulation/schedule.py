@@ -5,7 +5,7 @@ To add to it, add a row to EDITS or FAULTS, or a function marked `@trouble`.
 
 from tests.simulation import autoscaler
 from tests.simulation.account import POOLS
-from tests.simulation.specs import NEVER_JOINS, command, command_of
+from tests.simulation.specs import NEVER_JOINS, command, command_of, size_range
 from tests.simulation.workloads import Budget, Workload
 from tests.simulation.world import simulation
 
@@ -32,8 +32,13 @@ def _size(dice):
     return {"min": low, "max": max(high, 1), "desired": dice.choice([desired, high, None])}
 
 
+def _one_fewer(dice, pool):
+    return {"size": {"min": 0, "desired": max(0, size_range(pool)[0] - 1)}}
+
+
 # Each takes the dice and the pool, and gives the fields to change.
 EDITS = (
+    _one_fewer,
     lambda dice, pool: {"size": _size(dice)},
     lambda dice, pool: command(dice.choice(["echo 1", "echo 2", "echo 3", NEVER_JOINS])),
     lambda dice, pool: {"tags": {"team": dice.choice(["a", "b", None])}},
@@ -102,6 +107,15 @@ def plain(world, dice, flags):
     world.run(dice.choice(["apply", "apply", "roll"]), *flags)
 
 
+@trouble(weight=1)
+def rerun(world, dice, flags):
+    """With time to give up first, so that the second run starts from a failure."""
+    if world.spec.pools and dice.random() < 0.5:
+        change(world, dice.choice(sorted(world.spec.pools)), command(NEVER_JOINS))
+    for _ in range(2):
+        world.run("apply", "--prune", "--timeout", "6m", *flags[2:])
+
+
 @trouble(weight=4)
 def killed(world, dice, flags):
     world.run("apply", "--prune", *flags, kill_after=dice.randint(1, 12))
@@ -117,8 +131,11 @@ def rival_cuts_in(world, dice, flags):
     world.run("apply", "--prune", *flags, before_write=once_after(dice.randint(0, 7), rival))
 
 
-@trouble(weight=1)
+@trouble(weight=2)
 def rivals_side_by_side(world, dice, flags):
+    for name, pool in world.spec.pools.items():
+        if dice.random() < 0.5:
+            change(world, name, _one_fewer(dice, pool))
     first = world.start("apply", "--prune", *flags)
     world.clock.sleep(dice.choice([0, 0, 5, 20]))
     if dice.random() < 0.3:
@@ -170,6 +187,11 @@ def once_after(writes, action):
     return before_write
 
 
+def change(world, name, fields):
+    world.spec.edit(name, **fields)
+    world.log("user", f"{name} is now {world.spec.pools[name]}")
+
+
 def edit(world, dice, name):
     spec = world.spec
     if name not in spec.pools:
@@ -179,8 +201,8 @@ def edit(world, dice, name):
     elif dice.random() < 0.1:
         del spec.pools[name]
     else:
-        for change in dice.sample(EDITS, 2):
-            spec.edit(name, **change(dice, spec.pools[name]))
+        for fields in dice.sample(EDITS, 2):
+            spec.edit(name, **fields(dice, spec.pools[name]))
     world.log("user", f"{name} is now {spec.pools.get(name)}")
 
 
@@ -223,8 +245,7 @@ def _converge(world):
     for name, pool in world.spec.pools.items():
         broken = any(NEVER_JOINS.encode() in each.user_data for each in world.account.members(name))
         if broken or command_of(pool) == NEVER_JOINS or "canary" in world.account.hold(name):
-            world.spec.edit(name, **command(f"echo mended {len(world.runs)}"), rollout={"mode": None})
-            world.log("user", f"{name} is now {world.spec.pools[name]}")
+            change(world, name, command(f"echo mended {len(world.runs)}") | {"rollout": {"mode": None}})
     world.clock.sleep(_LONGEST_BACK_OFF)
     world.converge()
 

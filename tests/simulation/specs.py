@@ -1,6 +1,7 @@
 """The spec that a simulation's user edits, and how a pool's nodes differ from it."""
 
 import json
+import math
 
 from tests.support.yard import merged
 
@@ -28,6 +29,11 @@ def offerings(pool):
         return {(each["instanceType"], each.get("capacityType") == "Spot") for each in pool["fallback"]}
     markets = (False, True) if "mix" in pool else (pool.get("capacityType") == "Spot",)
     return {(name, spot) for name in pool["instanceTypes"] for spot in markets}
+
+
+def on_demand_share(mix, size):
+    base = min(mix["onDemandBase"], size)
+    return base + math.ceil((size - base) * mix["onDemandPercent"] / 100)
 
 
 def outdated(pool, machine, node):

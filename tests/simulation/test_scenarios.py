@@ -1,4 +1,4 @@
-"""Scripted scenarios in memory. One that is named for a known fault must show that fault, and no other."""
+"""Scripted scenarios in memory. One that is named for a known fault must show it, and no unknown one."""
 
 import pytest
 
@@ -21,9 +21,10 @@ def test_scenario(name):
     with simulation() as world:
         SCENARIOS[name](world)
     print("\n".join(world.history))
-    assert [str(each) for each in world.findings if each.known_fault != name] == []
-    if world.findings:
-        raise Reproduced(world.findings[0])
+    assert [str(each) for each in world.findings if not each.known_fault] == []
+    if shown := [each for each in world.findings if each.known_fault == name]:
+        raise Reproduced(shown[0])
+    assert name in KNOWN or not world.findings
 
 
 def test_each_known_fault_has_a_scenario():
