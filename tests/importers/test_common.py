@@ -222,6 +222,8 @@ def test_a_type_that_may_be_newer_than_botocore_is_kept_with_a_note(run_import):
     imported = run_import("kops", edits={"m5.large": f"m{newest + 1}i.large"})
     assert imported.pool("nodes")["instanceTypes"] == [f"m{newest + 1}i.large"]
     assert imported.noted("not in the installed botocore") == ["pool nodes"]
+    mistyped = f"m{newest}q.large"
+    assert f"instance type {mistyped}" in run_import("kops", edits={"m5.large": mistyped}).left
 
 
 def test_an_examples_ids_are_gaps(run_import):

@@ -48,8 +48,9 @@ def test_startup_taints_do_not_become_permanent(run_import):
     assert imported.left == ["spec.template.spec.startupTaints"]
 
 
-def test_pattern_is_not_taken_for_a_value(run_import):
-    imported = run_import("karpenter", edits={'demo: "*"': 'demo: "de*"'})
+@pytest.mark.parametrize("pattern", ["de*", "dem?"])
+def test_pattern_is_not_taken_for_a_value(run_import, pattern):
+    imported = run_import("karpenter", edits={'demo: "*"': f'demo: "{pattern}"'})
     assert "FILL_IN" in imported.pool("general")["subnets"]
 
 
@@ -157,3 +158,25 @@ def test_an_expression_never_reaches_kubelet(run_import):
 def test_user_data_that_karpenter_overwrote_is_noted(run_import):
     edits = {"kubelet:\n    maxPods: 25": 'userData: "[settings.kubernetes]\\nmax-pods = 9"'}
     assert run_import("karpenter", edits=edits).noted("its max-pods now takes effect")
+
+
+def test_a_well_known_label_limits_what_launches(run_import):
+    labels = (
+        "karpenter.sh/capacity-type: on-demand, karpenter.k8s.aws/instance-family: m6a, "
+        "topology.kubernetes.io/zone: us-east-1a"
+    )
+    pool = run_import("karpenter", edits={"tier: general": labels}).pool("general")
+    assert pool["instanceTypes"] == ["m6a.large"]
+    assert not pool.keys() & {"fallback", "capacityType"}
+    assert "us-east-1a" in pool["subnets"]["FILL_IN"]
+
+
+def test_the_older_spelling_of_a_key_means_the_same(run_import):
+    older = {"node.kubernetes.io/": "beta.kubernetes.io/", "kubernetes.io/arch": "beta.kubernetes.io/arch"}
+    assert run_import("karpenter", "--strict", edits=older).out == run_import("karpenter").out
+
+
+def test_a_requirement_in_a_domain_that_is_left_to_users_is_a_label(run_import):
+    requirement = "\n        - {key: node.kubernetes.io/lifecycle, operator: In, values: [batch]}"
+    pool = run_import("karpenter", "--strict", edits={TYPES: TYPES + requirement}).pool("general")
+    assert pool["labels"] == {"tier": "general", "node.kubernetes.io/lifecycle": "batch"}

@@ -60,3 +60,8 @@ def test_the_default_family_is_al2_where_the_arguments_show_it_and_is_noted_othe
     node = run_import("pulumi", "--strict", edits=edits).pool("workers")["template"]
     assert node["ami"] == {"family": "AL2"}
     assert node["bootstrap"]["bootstrapExtraArgs"] == ["--dns-cluster-ip", "10.0.0.10"]
+
+
+def test_other_kinds_of_node_group_are_left_behind_by_name(run_import):
+    others = "  own: {type: eks:NodeGroupV2}\n  plain: {type: aws:eks:NodeGroup}\n  workers:"
+    assert run_import("pulumi", edits={"  workers:": others}).left == ["resources.own", "resources.plain"]

@@ -25,6 +25,8 @@ REASONS = {
 
 _TYPES = ("eks:index:ManagedNodeGroup", "eks:ManagedNodeGroup", "eks:index/managedNodeGroup:ManagedNodeGroup")
 _CLUSTER_TYPES = ("eks:index:Cluster", "eks:Cluster", "eks:index/cluster:Cluster")
+_OTHER_NODES = re.compile(r"(eks|aws|aws-native):(.*:)?(NodeGroup|NodeGroupV2|Nodegroup)")
+_ONLY_MANAGED = "only eks:ManagedNodeGroup is read: use import --from-aws for these nodes"
 _REFERENCE = re.compile(r"(?<!\$)\$\{([^{}]+)\}")
 _SYSTEMS = {"AL2023": "AL2023", "RECOMMENDED": "AL2023", "AL2": "AL2", "Bottlerocket": "Bottlerocket"}
 _FIELD_BY_FIELD = ("properties", "scalingConfig", "labels", "tags", "remoteAccess")
@@ -134,6 +136,8 @@ def convert(programs: Sequence[Source], flags: Flags) -> Iterator[Draft]:
                 draft.cluster.spec["region"] = region.text() or None
                 resource.leave_rest(reasons=REASONS)
                 yield draft
+            elif _OTHER_NODES.fullmatch(str(at(resource.raw, "type"))):
+                resource.leave(_ONLY_MANAGED)
         program.use("name", "runtime", "description", "config", "configuration", "variables", "outputs")
         program.leave_cluster_settings()
 

@@ -36,12 +36,13 @@ def existing(draft: Draft, names: Iterable[str]) -> list[str]:
 
 
 def _may_be_new(name: str) -> bool:
-    """Whether it is a usual size of an unknown family, within one generation of its category's newest."""
+    """Whether it has a usual size and suffix in an unknown family, near its category's newest generation."""
     if not (parts := NAME.fullmatch(name)):
         return False
     others = [each for each in map(NAME.fullmatch, known()) if each and each["category"] == parts["category"]]
     return (
         any(each["size"] == parts["size"] for each in others)
+        and any(each["options"] == parts["options"] for each in others)
         and all(each["family"] != parts["family"] for each in others)
         and abs(int(parts["generation"]) - max(int(each["generation"]) for each in others)) <= 1
     )

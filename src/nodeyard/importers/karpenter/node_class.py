@@ -136,7 +136,7 @@ def _selectors(spec: Source, kind: str) -> list[dict[str, Any]]:
         choices = itertools.islice(itertools.product(*old.values()), 201)
         selectors += [{"tags": dict(zip(old, values, strict=True))} for values in choices]
     sought = [value for each in selectors for value in (each.get("name", ""), *each.get("tags", {}).values())]
-    if len(selectors) > 200 or any("*" in value and value != "*" for value in sought):
+    if len(selectors) > 200 or any(set(value) & set("*?") and value != "*" for value in sought):
         spec[f"{kind}SelectorTerms|{kind}Selector"].leave("nodeyard matches whole values, not patterns")
         return []
     return selectors

@@ -81,7 +81,8 @@ def _pool(draft: Draft, spec: Source, settings: Source, *, legacy: bool) -> None
     bootstrap.kubelet_config(draft, node["kubelet|kubeletConfiguration"])
     if draft.family.startswith("Windows"):
         draft.default("template.bootstrap.maxPods", 110)  # Karpenter does not count addresses on Windows.
-    choose_capacity(draft, node["requirements"], legacy=legacy)
+    labels = spec["labels" if legacy else "template.metadata.labels"]
+    choose_capacity(draft, node["requirements"], labels, legacy=legacy)
     draft.need("--min", "", 0)
     draft.need("--max", "the most nodes that the pool may have")
     if not legacy:

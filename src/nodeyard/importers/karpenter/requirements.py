@@ -20,6 +20,15 @@ _ZONES = ("topology.kubernetes.io/zone", "topology.k8s.aws/zone-id")
 _MARKETS = {"spot": "Spot", "on-demand": "OnDemand"}
 """In Karpenter's order of preference."""
 _WELL_KNOWN = re.compile(r"(.*\.)?(kubernetes\.io|k8s\.io|k8s\.aws|karpenter\.sh)/.*")
+_LEFT_TO_USERS = re.compile(
+    r"(kops\.k8s\.io|node-restriction\.kubernetes\.io|node\.kubernetes\.io)/(?!instance-type$|windows-build$).*"
+)
+_OLDER_KEYS = {
+    "beta.kubernetes.io/arch": _ARCH,
+    "beta.kubernetes.io/os": _OS,
+    "beta.kubernetes.io/instance-type": _TYPE,
+    "failure-domain.beta.kubernetes.io/zone": _ZONES[0],
+}
 _BOUNDS: dict[str, Callable[[int, int], bool]] = {
     "Gt": operator.gt,
     "Lt": operator.lt,
@@ -48,13 +57,22 @@ class Requirement:
         return f"{self.key.rpartition('/')[2]} {self.operator} {'/'.join(self.values)}".strip()
 
 
-def choose_capacity(draft: Draft, source: Source, *, legacy: bool) -> None:
-    requirements = [
-        Requirement(
-            each["key"].text(), each["operator"].choice(_OPERATORS) or "In", each["values"].texts(), each
-        )
+def _is_well_known(key: str) -> bool:
+    return bool(_WELL_KNOWN.fullmatch(key)) and not _LEFT_TO_USERS.fullmatch(key)
+
+
+def _stated(source: Source, labels: Source) -> list[Requirement]:
+    """Karpenter takes a label as a requirement too, so one such as the capacity type limits what launches."""
+    stated = [
+        (each["key"].text(), each["operator"].choice(_OPERATORS) or "In", each["values"].texts(), each)
         for each in source
     ]
+    stated += [(key, "In", [each.text()], each) for key, each in labels.entries() if _is_well_known(key)]
+    return [Requirement(_OLDER_KEYS.get(each[0], each[0]), *each[1:]) for each in stated]
+
+
+def choose_capacity(draft: Draft, source: Source, labels: Source, *, legacy: bool) -> None:
+    requirements = _stated(source, labels)
     if legacy:
         requirements += _implied({each.key for each in requirements})
     allowed = [each for each in requirements if each.key == _MARKET]
@@ -105,7 +123,7 @@ def _concerns_types(draft: Draft, requirement: Requirement) -> bool:
     elif key == _OS:
         if not requirement.allows("windows" if draft.family.startswith("Windows") else "linux"):
             source.leave("the image decides the operating system")
-    elif _WELL_KNOWN.fullmatch(key):
+    elif _is_well_known(key):
         return True
     elif requirement.operator == "In" and len(requirement.values) == 1:
         draft.put("labels", {key: requirement.values[0]})
