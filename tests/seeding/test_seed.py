@@ -240,6 +240,30 @@ def test_a_type_that_the_region_does_not_offer_gets_a_warning(shop):
     assert "AWS does not offer m3.large in eu-north-1" in shop.cli("sandbox", "seed", shop.write()).err
 
 
+def test_a_region_with_no_listed_offerings_offers_what_it_launches(shop):
+    shop.cluster["region"] = "us-gov-west-1"
+    shop.pool()
+    assert shop.cli("sandbox", "seed", shop.write()).err == ""
+    assert "each instance type is offered in each zone" in shop.run("doctor").out
+
+
+@pytest.mark.parametrize(
+    ("pool_type", "wanted", "advice"),
+    [
+        ("AutoScaling", "1.34", "sandbox upgrade"),
+        ("Managed", "1.32", "use another name"),
+        ("AutoScaling", "1.32", None),
+        ("Managed", "1.33", None),
+    ],
+)
+def test_a_cluster_that_stays_at_an_unsuitable_version_gets_a_warning(yard, pool_type, wanted, advice):
+    yard.cluster["kubernetesVersion"] = wanted
+    yard.pool(pool_type)
+    said = yard.cli("sandbox", "seed", yard.write()).err
+    assert f"stays at Kubernetes 1.33, not {wanted}" in said and advice in said if advice else said == ""
+    yard.run("plan", status=2 if advice else 0)
+
+
 def test_an_id_in_another_vpc_is_refused(yard, aws):
     default = aws.ec2.describe_subnets(Filters=[{"Name": "default-for-az", "Values": ["true"]}])["Subnets"][0]
     yard.pool(subnets=[{"id": default["SubnetId"]}])

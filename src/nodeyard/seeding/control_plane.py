@@ -36,7 +36,7 @@ def upgrade(site: Site) -> tuple[str, str]:
     if not find(site):
         raise NodeyardError(f"the sandbox has no EKS cluster {name} in {site.cluster.region}")
     old = _when_active(site)["version"]
-    site.aws.write("eks", "update_cluster_version", name=name, version=f"1.{int(old.split('.')[1]) + 1}")
+    site.aws.write("eks", "update_cluster_version", name=name, version=f"1.{images.minor(old) + 1}")
     return old, _when_active(site)["version"]
 
 

@@ -8,7 +8,7 @@ from nodeyard import template
 from nodeyard.errors import AwsError, NodeyardError, SpecError
 from nodeyard.seeding.client import ID_TAG, Json, filters, tag_list, tag_specifications
 from nodeyard.seeding.site import Site
-from nodeyard.spec import Pool
+from nodeyard.spec import Cluster, Pool
 from nodeyard.template import ImageSource, InstanceType, Variant
 
 # In order of preference. The first is not the newest, so that an upgrade can be rehearsed.
@@ -17,12 +17,20 @@ _PUBLIC_TAG = "sandbox:public"
 _SNAPSHOT_GIB = 1  # No pool's disk can be smaller than this.
 
 
+def minor(version: str) -> int:
+    return int(version.split(".")[1])
+
+
+def newest_named_version(cluster: Cluster) -> str | None:
+    named = {cluster.spec.kubernetes_version, *(pool.kubernetes_version for pool in cluster.pools)}
+    return max(filter(None, named), key=minor, default=None)
+
+
 def fitting_version(site: Site) -> str:
     """The newest version that the spec names, or else one that has an image for every pool."""
+    if named := newest_named_version(site.cluster):
+        return named
     pools = site.cluster.pools
-    named = {site.cluster.spec.kubernetes_version, *(pool.kubernetes_version for pool in pools)}
-    if versions := [each for each in named if each]:
-        return max(versions, key=lambda each: int(each.split(".")[1]))
     return max(_VERSIONS, key=lambda version: sum(_has_image(site, pool, version) for pool in pools))
 
 

@@ -61,6 +61,8 @@ def _seed_cluster(site: Site) -> None:
         site.problems.append(cluster.problem("accountId", message))
         return
     eks = {} if settings.self_managed else control_plane.find_or_create(site)
+    if eks:
+        _warn_of_another_version(site, eks["version"])
     vpc = Network(site, eks["resourcesVpcConfig"]["vpcId"] if eks else network.find_or_create_vpc(site))
     if settings.assume_role_arn:
         with site.seeding(cluster, "assumeRoleARN"):
@@ -91,10 +93,25 @@ def _seed_pool(site: Site, pool: Pool, vpc: Network, eks: Json) -> None:
             adoptees.adoptee(site, pool, pool.spec.adopt.name, launch)
 
 
+def _warn_of_another_version(site: Site, running: str) -> None:
+    """A cluster that was there already keeps its version, which may not suit the spec."""
+    cluster, wanted = site.cluster, images.newest_named_version(site.cluster)
+    if not wanted or wanted == running:
+        return
+    if images.minor(wanted) > images.minor(running):
+        hint = "nodeyard sandbox upgrade moves it by one minor version"
+    elif any(pool.type == "Managed" and pool.kubernetes_version for pool in cluster.pools):
+        hint = f"a node group is created only at that version; for a cluster at {wanted}, use another name"
+    else:
+        return
+    message = f"it is already in the sandbox, and stays at Kubernetes {running}, not {wanted}"
+    site.warnings.append(cluster.problem("kubernetesVersion", message, hint))
+
+
 def _warn_of_types_not_offered(site: Site, pool: Pool) -> None:
     offered = {name for name, _ in site.offerings}
     missing = [name for name in pool.instance_types if name in site.instance_types and name not in offered]
-    if missing and is_real_region(site.cluster.region):
+    if missing:
         message = f"AWS does not offer {', '.join(missing)} in {site.cluster.region}, so launches of it fail"
         site.warnings.append(pool.problem("fallback" if pool.spec.fallback else "instanceTypes", message))
 

@@ -1,13 +1,16 @@
 """Instance types and where they are offered, read from moto's data files without starting moto."""
 
 import gzip
+import itertools
 import json
+from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from ..base import Json, Refusal, operation, refuse_if
+from ..moto_backend import ask
 from ..state import Region
 from ..wire.listing import Fields, filtered, keys, page
 from .unlisted_types import UNLISTED
@@ -69,6 +72,15 @@ def offered(region: Region, name: str, zone: str) -> bool:
     return not known or (name, zone) in known
 
 
+def _everywhere(region: Region, kind: str) -> Iterable[tuple[str, str]]:
+    """A Region that moto has no offerings for has every type in every zone."""
+    zones = ask(region, "ec2", "DescribeAvailabilityZones")["AvailabilityZones"]
+    key = {"availability-zone": "ZoneName", "availability-zone-id": "ZoneId", "region": "RegionName"}.get(
+        kind
+    )
+    return itertools.product(_known(), {zone[key] for zone in zones if key})
+
+
 @operation("ec2")
 def describe_instance_types(region: Region, params: Json) -> Json:
     known = _known()
@@ -91,7 +103,7 @@ def describe_instance_type_offerings(region: Region, params: Json) -> Json:
         region,
         params,
         "InstanceTypeOfferings",
-        filtered(_offerings(region.name, kind), params, fields),
+        filtered(_offerings(region.name, kind) or _everywhere(region, kind), params, fields),
         " ".join,
         lambda row: {"InstanceType": row[0], "Location": row[1], "LocationType": kind},
         default=1000,
