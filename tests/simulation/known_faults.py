@@ -3,6 +3,8 @@
 Each has a scenario of the same name in scenarios.py. Once the fault is fixed, delete its diagnosis.
 """
 
+import json
+
 from tests.simulation import rules
 from tests.simulation.autoscaler import is_mixed, shares
 from tests.simulation.runs import Run
@@ -105,6 +107,21 @@ def a_saved_plan_is_applied_over_other_old_values(world, event, violation):
     """Somebody else has written to the pool between the plan and its apply."""
     between = world.writes[event.run.saved_plan.first_write : event.run.first_write]
     return any(pool == violation.pool for _, pool in between)
+
+
+@known("no convergence")
+def emptying_a_manual_pool_stops_at_its_deferred_replacement(world, event, violation):
+    """With no node left to replace, the change of group is no longer deferred, and was never approved."""
+
+    def emptied(result):
+        pool = event.apply.pools.get(result["pool"].partition("/")[2])
+        manual = pool and pool["rollout"].get("mode") == "Manual"
+        return (
+            manual and result["error"]["reason"] == "NotApproved" and "0 nodes" in result["error"]["message"]
+        )
+
+    failed = [each for each in json.loads(event.apply.out or "{}").get("results", ()) if each["error"]]
+    return failed and all(map(emptied, failed))
 
 
 @known("too few nodes")

@@ -183,3 +183,11 @@ def an_apply_exits_0_with_old_tags_on_an_unlisted_instance(world):
     world.spec.edit(tags={"team": "b"})
     world.inject("hide", instance_id=world.account.members("web")[0].id)
     world.run("apply")
+
+
+@scenario
+def emptying_a_manual_pool_stops_at_its_deferred_replacement(world):
+    world.spec.add("Machines", nodes=1, rollout={"mode": "Manual"})
+    world.run("apply")
+    world.spec.edit(type="AutoScaling", size={"desired": 0})
+    world.converge()
