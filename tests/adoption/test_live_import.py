@@ -423,3 +423,9 @@ def test_user_data_that_only_joins_is_read(text, expected):
 )
 def test_user_data_that_does_more_is_not_read(user_data):
     assert recognise(user_data, "demo") is None
+
+
+def test_a_cluster_with_no_group_says_why_there_is_no_pool(yard):
+    said = yard.cli("import", "--from-aws", "--cluster", "ipv6", "--region", "us-east-1")
+    assert "WorkerPool" not in said.out
+    assert "it has no node group or Auto Scaling group" in said.err

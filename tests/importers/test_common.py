@@ -256,3 +256,8 @@ def test_one_max_pods_for_several_types_is_noted_unless_it_was_so_before(run_imp
 def test_commands_that_now_stop_at_a_failure_are_noted(run_import, commands, pools):
     edits = {"spot": f"preBootstrapCommands: {commands}\n    spot"}
     assert run_import("eksctl", edits=edits).noted("first command that fails") == pools
+
+
+def test_a_spec_is_not_said_to_describe_no_nodes(yard):
+    yard.pool()
+    assert "WorkerPool is nodeyard's own already" in yard.cli("import", yard.write(), status=2).err

@@ -69,6 +69,14 @@ def test_the_sandbox_is_used_in_the_account_that_the_spec_shows(run, spec, clust
     assert plan["clusters"][0]["account"] == "111122223333"
 
 
+def test_choosing_one_pool_does_not_change_the_account(run, spec):
+    spec.pool(template={"role": "arn:aws:iam::111122223333:role/node"})
+    spec.pool(name="other", template={"role": "node"})
+    assert "Created in account 111122223333" in run("sandbox", "seed", spec.write(), "--pool", "other").out
+    plan = run("plan", spec.write(), "--sandbox", "--pool", "other", "-o", "json").json
+    assert plan["clusters"][0]["account"] == "111122223333"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("pool_type", ["Managed", "AutoScaling", "Machines"])
 def test_a_launch_that_aws_refuses_for_a_missing_resource_gets_the_hint(run, spec, pool_type):

@@ -25,7 +25,7 @@ def seed(source: Source, port: sandbox.Port = None, output: Output = Format.text
     from nodeyard import seeding
 
     with _reached(port) as served:
-        outcome = seeding.seed(spec, served, _clock(source))
+        outcome = seeding.seed(spec, source.sandbox_accounts(), served, _clock(source))
     if output is Format.json:
         terminal.show_json(
             created=list(map(asdict, outcome.created)), problems=list(map(str, outcome.problems))
@@ -50,7 +50,7 @@ def upgrade(source: Source, port: sandbox.Port = None) -> None:
         raise SpecError(Problem("the spec has no EKS cluster to upgrade"))
     with _reached(port) as served:
         for cluster in clusters:
-            old, new = seeding.upgrade(spec, cluster, served, _clock(source))
+            old, new = seeding.upgrade(cluster, source.sandbox_accounts(), served, _clock(source))
             terminal.show([(f"Upgraded cluster {cluster.name} from Kubernetes {old} to {new}.", "")])
 
 
@@ -65,7 +65,7 @@ def suggest_seed(source: Source, spec: "Spec", status: int) -> None:
     from nodeyard import seeding
 
     with suppress(NodeyardError), without_aws_settings(), sandbox.served_copy() as port:
-        if seeding.lacks_anything(spec, port, _clock(source)):
+        if seeding.lacks_anything(spec, source.sandbox_accounts(), port, _clock(source)):
             narrowing = {"--cluster": source.cluster, "--pool": source.pool}
             flags = [word for flag, value in narrowing.items() if value for word in (flag, value)]
             command = shlex.join(["nodeyard", "sandbox", "seed", *source.specs, *flags])

@@ -18,6 +18,7 @@ from nodeyard.errors import Problem, SpecError
 
 if TYPE_CHECKING:
     from nodeyard.engine.environment import Environment
+    from nodeyard.seeding import Accounts
     from nodeyard.spec import Pool, Spec
 
 
@@ -58,7 +59,12 @@ class Basics:
         from nodeyard.seeding import account_for_credentials
 
         _, spec = self.context.obj.get("sandboxed", (None, None))
-        return account_for_credentials(spec) if spec else None
+        return account_for_credentials(spec, self.sandbox_accounts()) if spec else None
+
+    def sandbox_accounts(self) -> "Accounts":
+        from nodeyard.seeding import accounts_of
+
+        return accounts_of(self.context.obj["whole spec"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +83,7 @@ class Source(Basics):
         loaded = spec.load(*self.specs, checks=[template.check])
         for warning in loaded.warnings:
             terminal.warning(str(warning))
+        self.context.obj["whole spec"] = loaded
         selected = loaded.select(self.cluster, self.pool)
         if self.use_sandbox:
             self.context.obj["sandboxed"] = (self, selected)

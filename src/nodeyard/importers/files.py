@@ -50,7 +50,11 @@ def from_documents(documents: Iterable[Document], flags: Flags, environment: Map
             _leave_rest(each, tool.reasons)
     for each in sources:
         if not each.reading.entered and not each.reading.used:
-            each.note(f"skipped: {kind_of(each).strip('/') or 'this document'} does not describe nodes")
+            kind = kind_of(each).strip("/") or "this document"
+            why = (
+                "is nodeyard's own already" if kind.startswith("nodeyard.dev/") else "does not describe nodes"
+            )
+            each.note(f"skipped: {kind} {why}")
     notes = list(dict.fromkeys([*(note for each in sources for note in each.reading.notes), *imported.notes]))
     if not drafts:
         raise SpecError(*_nothing_to_import(notes))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from nodeyard.clock import Clock
 from nodeyard.errors import Problem
 from nodeyard.seeding import adoptees, control_plane, images, network, resources, roles
-from nodeyard.seeding.accounts import account_of
+from nodeyard.seeding.accounts import Accounts
 from nodeyard.seeding.client import Client, Json, WouldWrite, is_real_region
 from nodeyard.seeding.network import Network
 from nodeyard.seeding.site import Created, Site
@@ -21,11 +21,11 @@ class Outcome:
     """What would go wrong in AWS, although nothing is missing."""
 
 
-def seed(spec: Spec, port: int, clock: Clock, *, read_only: bool = False) -> Outcome:
+def seed(spec: Spec, accounts: Accounts, port: int, clock: Clock, *, read_only: bool = False) -> Outcome:
     """Seed the sandbox that is served on this loopback port."""
     outcome = Outcome()
     for cluster in spec.clusters:
-        site = _site(spec, cluster, port, clock, read_only)
+        site = _site(cluster, accounts, port, clock, read_only)
         with site.seeding(cluster, ""):
             _seed_cluster(site)
         outcome.created += site.created
@@ -36,22 +36,22 @@ def seed(spec: Spec, port: int, clock: Clock, *, read_only: bool = False) -> Out
     return outcome
 
 
-def lacks_anything(spec: Spec, port: int, clock: Clock) -> bool:
+def lacks_anything(spec: Spec, accounts: Accounts, port: int, clock: Clock) -> bool:
     """Whether `seed` would create something."""
     try:
-        seed(spec, port, clock, read_only=True)
+        seed(spec, accounts, port, clock, read_only=True)
     except WouldWrite:
         return True
     return False
 
 
-def upgrade(spec: Spec, cluster: Cluster, port: int, clock: Clock) -> tuple[str, str]:
+def upgrade(cluster: Cluster, accounts: Accounts, port: int, clock: Clock) -> tuple[str, str]:
     """Move a cluster's control plane to the next minor version, and give the old and the new one."""
-    return control_plane.upgrade(_site(spec, cluster, port, clock, read_only=False))
+    return control_plane.upgrade(_site(cluster, accounts, port, clock, read_only=False))
 
 
-def _site(spec: Spec, cluster: Cluster, port: int, clock: Clock, read_only: bool) -> Site:
-    return Site(cluster, Client(port, cluster.region, account_of(cluster, spec), read_only), clock)
+def _site(cluster: Cluster, accounts: Accounts, port: int, clock: Clock, read_only: bool) -> Site:
+    return Site(cluster, Client(port, cluster.region, accounts[cluster.resource_name], read_only), clock)
 
 
 def _seed_cluster(site: Site) -> None:

@@ -43,6 +43,8 @@ def from_aws(aws: Aws, cluster: str, *, allow_cloudformation: bool = False) -> I
         notes.append(Note(cluster, message, "note"))
     if pools:
         notes.append(Note(cluster, _FORMER_TOOL, "note"))
+    elif not seen.groups:
+        notes.append(Note(cluster, "it has no node group or Auto Scaling group, so there is no pool", "note"))
     templates = _shared_templates(pools)
     documents = [
         _cluster(seen, cluster),
