@@ -72,3 +72,16 @@ def test_the_clusters_security_group_stands_in_for_either_of_eksctls(run_import,
 
 def test_instances_keep_their_name(run_import):
     assert run_import("eksctl").pool("web")["tags"] == {"Name": "demo-web-Node"}
+
+
+def test_what_a_dry_run_spells_out_means_what_it_would_unsaid(yard, tmp_path):
+    def imported(fields):
+        (tmp_path / "in.yaml").write_text(
+            "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: demo, region: us-east-1}\n"
+            f"managedNodeGroups: [{{name: web, {fields}}}]\n"
+        )
+        return yard.cli("import", tmp_path / "in.yaml", "--role", "r", "--strict").out
+
+    spelled = "instanceSelector: {}, labels: {alpha.eksctl.io/nodegroup-name: web, tier: web}"
+    assert imported(spelled) == imported("labels: {tier: web}")
+    assert "tier: web" in imported(spelled)

@@ -25,7 +25,6 @@ REASONS = {
         ("publicKey", "publicKeyPath"), "nodeyard imports no key: set keyName to an EC2 key pair"
     ),
     "sourceSecurityGroupIds": readers.NO_RULES,
-    "instanceSelector": "nodeyard takes a list of instance types",
     "launchTemplate": readers.OWN_TEMPLATE,
     "efaEnabled": "list the EFA interfaces under launchTemplateData.NetworkInterfaces",
 }
@@ -70,7 +69,6 @@ _GROUP: tuple[Rule, ...] = (
         "template.ami.id",
         lambda each: None if each.text() in ("auto", "auto-ssm", "static") else each.text(),
     ),
-    ("labels", "labels", text_map),
     ("tags", "tags", text_map),
     ("iam.instanceRoleARN", "template.role", text),
     ("securityGroups.attachIDs", "template.securityGroups", readers.ids),
@@ -151,16 +149,21 @@ def _group(draft: Draft, group: Source, subnets: Source) -> None:
         if address := group["clusterDNS"].text():
             _cluster_dns(draft, address)
     # eksctl drains the nodes that have its labels when it deletes a group, so new nodes must not get them.
+    # A file from `eksctl create cluster --dry-run` spells them out.
+    labels = group["labels"].text_map()
+    draft.put("labels", {key: each for key, each in labels.items() if not key.startswith("alpha.eksctl.io/")})
     by_script = draft.family in ("AL2", "Ubuntu") and not draft.bootstrapped_by_eks
     draft.remark(
         readers.LABELS_OF_TOOL.format("alpha.eksctl.io/*" + (" and node-lifecycle" if by_script else ""))
     )
     if draft.flags.adopt and not draft.flags.allow_cloudformation:
         draft.remark("a CloudFormation stack owns the group: make it let go, or pass --allow-cloudformation")
+    selected = any(each for _, each in group["instanceSelector"].entries())
+    if selected:
+        group["instanceSelector"].leave("nodeyard takes a list of instance types")
     if group["launchTemplate"]:
         draft.need("--instance-type", "the instance types of the launch template")
         return
-    selected = bool(group["instanceSelector"])
     draft.need("--instance-type", "the types that instanceSelector picks", None if selected else ["m5.large"])
     _machine(draft, group)
     _user_data(draft, group)
