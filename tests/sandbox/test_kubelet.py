@@ -20,10 +20,12 @@ class Account:
         self.role = aws.iam.get_role(RoleName="demo-node")["Role"]["Arn"]
         aws.eks.create_access_entry(clusterName="demo", principalArn=self.role, type="EC2_LINUX")
 
-    def launch(self, cluster="demo", flags="--node-labels=team=a", profile="demo-node", groups=None):
+    def launch(
+        self, cluster="demo", flags="--node-labels=team=a", profile="demo-node", groups=None, kind="m5.large"
+    ):
         instance = self.aws.ec2.run_instances(
             ImageId="resolve:ssm:" + IMAGE.format(self.demo["version"]),
-            InstanceType="m5.large",
+            InstanceType=kind,
             MinCount=1,
             MaxCount=1,
             SubnetId=self.vpc["subnetIds"][0],
@@ -144,6 +146,48 @@ def test_a_managed_node_follows_its_groups_labels_and_taints(kubernetes, account
     [node] = kubernetes.nodes().values()
     assert node.metadata.labels.keys() & {"old", "new"} == {"new"}
     assert taints(node) == []
+
+
+def test_an_edit_of_a_group_leaves_alone_what_others_did_to_its_nodes(kubernetes, account, aws):
+    group = {"clusterName": "demo", "nodegroupName": "general"}
+    aws.eks.create_nodegroup(
+        **group,
+        nodeRole=account.role,
+        subnets=account.vpc["subnetIds"],
+        scalingConfig={"minSize": 1, "maxSize": 1, "desiredSize": 1},
+        taints=[{"key": "lifted", "effect": "NO_EXECUTE"}],
+    )
+    account.wait()
+    [name] = kubernetes.nodes()
+    theirs = {
+        "metadata": {"labels": {"theirs": "a"}},
+        "spec": {"taints": [{"key": "theirs", "effect": "NoSchedule"}]},
+    }
+    kubernetes.request("PATCH", f"/api/v1/nodes/{name}", theirs)
+
+    added = {"addOrUpdateTaints": [{"key": "new", "effect": "NO_SCHEDULE"}]}
+    aws.eks.update_nodegroup_config(**group, taints=added)
+    account.wait()
+    node = kubernetes.nodes()[name]
+    assert [key for key, _, _ in taints(node)] == ["theirs", "new"]
+    assert node.metadata.labels["theirs"] == "a"
+
+
+@pytest.mark.parametrize(
+    ("kind", "flags", "offered"),
+    [
+        ("m5.large", "", {"cpu": "1930m", "memory": "7518Mi", "pods": "29"}),
+        ("g5.12xlarge", "", {"cpu": "47810m", "pods": "737", "nvidia.com/gpu": "4"}),
+        ("g5.12xlarge", "sandbox:no-devices", {"nvidia.com/gpu": None}),
+        ("inf2.xlarge", "", {"aws.amazon.com/neuron": "1"}),
+    ],
+)
+def test_a_node_offers_what_its_type_has(kubernetes, account, kind, flags, offered):
+    account.launch(kind=kind, flags=flags)
+    [node] = kubernetes.nodes().values()
+    assert {name: node.status.allocatable.get(name) for name in offered} == offered
+    assert node.metadata.labels["topology.kubernetes.io/region"] == "us-east-1"
+    assert node.metadata.labels["topology.k8s.aws/zone-id"].startswith("use1-az")
 
 
 def test_a_budget_paces_a_drain_with_no_real_waiting(kubernetes, account, kube):

@@ -1,4 +1,4 @@
-"""A real etcd, API server and controller manager on loopback. No scheduler runs, and no container."""
+"""A real etcd, API server, controller manager and, on request, scheduler on loopback. No container runs."""
 
 import base64
 import contextlib
@@ -21,6 +21,10 @@ from tests.support.programs import program
 
 # Runs a program until our end of its standard input closes, so that even a killed test run leaves none.
 TETHER = ("sh", "-c", 'exec 3<&0; (read -r _ <&3; kill -9 $$ 2>&-) & exec "$@"', "sh")
+
+_CONTROLLERS = "disruption,namespace,serviceaccount"
+# These would delete or disown the stand-in pods of most tests, which name owners that do not exist.
+_WORKLOAD_CONTROLLERS = "deployment,replicaset,statefulset,daemonset,job,garbagecollector"
 
 
 def wait_for(condition, what, seconds=60):
@@ -88,10 +92,13 @@ class Authority:
 
 
 class ControlPlane:
-    """`kubeconfig`, `token` and `http` (plain JSON requests) are an administrator's."""
+    """`kubeconfig`, `token` and `http` (plain JSON requests) are an administrator's.
 
-    def __init__(self, folder):
-        self._folder = folder
+    With `workloads`, the scheduler and the controllers of workloads run too.
+    """
+
+    def __init__(self, folder, *, workloads=False):
+        self._folder, self._workloads = folder, workloads
         self._processes = {}
         self._cleanup = contextlib.ExitStack()
         self._port, etcd_port, peer_port = free_ports(3)
@@ -147,6 +154,8 @@ class ControlPlane:
 
     def stop_api_server(self):
         # A fresh controller manager is at work sooner than one that is backing off.
+        if self._workloads:
+            self._end("kube-scheduler")
         self._end("kube-controller-manager")
         self._end("kube-apiserver")
 
@@ -169,19 +178,20 @@ class ControlPlane:
             "--authentication-token-webhook-config-file=webhook.kubeconfig",
             "--authentication-token-webhook-version=v1",
             "--authorization-mode=RBAC",
-            "--disable-admission-plugins=ServiceAccount",
+            "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
         )
         wait_for(lambda: self._serves("/readyz") and self._serves("/api/v1/namespaces/default"), "the API")
-        # No garbage collector: the tests' pods name owners that do not exist.
-        self._run(
-            "kube-controller-manager",
+        client = (
             f"--kubeconfig={self.kubeconfig}",
             "--leader-elect=false",
             "--secure-port=0",
-            "--controllers=disruption,namespace,serviceaccount",
             "--kube-api-qps=1000",
             "--kube-api-burst=1000",
         )
+        controllers = f"{_CONTROLLERS},{_WORKLOAD_CONTROLLERS}" if self._workloads else _CONTROLLERS
+        self._run("kube-controller-manager", *client, f"--controllers={controllers}")
+        if self._workloads:
+            self._run("kube-scheduler", *client)
 
     def _serves(self, path):
         for name, process in self._processes.items():

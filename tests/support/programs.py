@@ -15,7 +15,7 @@ TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 GROUPS = {
     "control-plane": (
         ("kubernetes-server==1.34.3", "etcd==3.4.16"),
-        ("etcd", "kube-apiserver", "kube-controller-manager"),
+        ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"),
     ),
     "kubectl": (("kubernetes-client==1.34.3",), ("kubectl",)),
     "helm": (("kubernetes-helm==4.2.0",), ("helm",)),

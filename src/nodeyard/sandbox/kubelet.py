@@ -1,35 +1,33 @@
 """Acts as the kubelet of each of the sandbox's instances, against a real Kubernetes API server.
 
-It changes only the Nodes that it registered, and the pods on them.
+It changes only the Nodes that it registered, and the pods on them. Its delays are on the sandbox's clock.
 """
 
-import base64
 import contextlib
 import json
 import logging
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import httpx2 as httpx
-from lightkube import KubeConfig
-from lightkube.config import client_adapter
 
 from .api import Sandbox
-from .nodes.joining import CannotJoin, Taint, admit
+from .base import Json
+from .nodes import capacity
+from .nodes.api_server import NODES, PODS, ApiServer, pod_path, ready_condition
+from .nodes.joining import CannotJoin, Taint, admit, user_data_says
 from .nodes.machines import Machine
+from .nodes.pods import NO_READY_PODS, Pods
+from .nodes.volumes import Volumes
 
 log = logging.getLogger(__name__)
 
-Json = dict[str, Any]
-
-NODES = "/api/v1/nodes"
 OWNER = "sandbox.nodeyard.dev/cluster"
 APPLIED = "sandbox.nodeyard.dev/applied"
 """This annotation records the labels and taints last put on a node, to tell them from other people's."""
 
-_NOT_READY = "node.kubernetes.io/not-ready"
+_NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
 
 
 class Kubelet:
@@ -46,32 +44,33 @@ class Kubelet:
         self._lock = threading.RLock()
         self._seen: object = None
         self._usable_groups: set[str] = set()
-        config = KubeConfig.from_file(kubeconfig).get()
-        assert config is not None
-        self._http = client_adapter.Client(config, client_adapter.ConnectionParams(trust_env=False))
-        certificate = config.cluster.certificate_auth_data or ""
-        if file := config.cluster.certificate_auth:
-            certificate = base64.b64encode(Path(config.abs_file(file)).read_bytes()).decode()
-        sandbox.set_cluster(cluster, endpoint=config.cluster.server, certificate=certificate)
+        self._deleted_nodes: set[str] = set()
+        self._api = ApiServer(kubeconfig)
+        self._pods, self.volumes = Pods(self._api), Volumes(self._api)
+        sandbox.set_cluster(cluster, endpoint=self._api.endpoint, certificate=self._api.certificate)
 
     def close(self) -> None:
-        self._http.close()
+        self._api.close()
+
+    @property
+    def next_change(self) -> float:
+        """When a pod is next due to become Ready, or a volume to be detached."""
+        return min(self._pods.next_change, self.volumes.next_change)
 
     def sync(self) -> bool:
-        """Bring nodes and pods in line with the instances. Return False if neither side had changed."""
+        """Bring nodes and pods in line with the instances. Return False if there was nothing to act on."""
         with self._lock:
+            now = self._sandbox.now()
             machines = [
                 machine
                 for machine in self._sandbox.machines()
                 if machine.state not in ("shutting-down", "terminated") and machine.id not in self.ignored
             ]
-            # Any write raises the resourceVersion of every list, so one small list detects them all.
-            version = self._call("GET", NODES, limit=1)["metadata"]["resourceVersion"]
             self._usable_groups = self._sandbox.groups_let_in(self._cluster)
-            state = (version, machines, self._usable_groups, [self.never_join(m) for m in machines])
-            if state == self._seen:
+            state = (self._api.version(), machines, self._usable_groups, list(map(self.never_join, machines)))
+            if state == self._seen and now < self.next_change:
                 return False
-            self._reconcile(machines)
+            self._reconcile(machines, now)
             self._seen = state
             return True
 
@@ -96,30 +95,48 @@ class Kubelet:
             stop.set()
             thread.join()
 
-    def _reconcile(self, machines: list[Machine]) -> None:
+    def _reconcile(self, machines: list[Machine], now: float) -> None:
         nodes = {
             node["spec"]["providerID"].rpartition("/")[2]: node
-            for node in self._call("GET", NODES)["items"]
+            for node in self._api.items(NODES)
             if node["metadata"].get("annotations", {}).get(OWNER) == self._cluster
         }
-        alive = {machine.id for machine in machines}
-        gone = {node["metadata"]["name"] for instance_id, node in nodes.items() if instance_id not in alive}
         self.refusals = {}
         ready = {
-            machine.private_dns for machine in machines if self._sync_node(machine, nodes.get(machine.id))
+            machine.private_dns: node
+            for machine in machines
+            if (node := self._sync_node(machine, nodes.get(machine.id)))
         }
-        for pod in self._call("GET", "/api/v1/pods")["items"]:
-            metadata, node_name = pod["metadata"], pod["spec"].get("nodeName")
-            if node_name in gone or (node_name in ready and metadata.get("deletionGracePeriodSeconds")):
-                options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
-                self._call(
-                    "DELETE", f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}", options
-                )
-        for name in gone:
-            self._call("DELETE", f"{NODES}/{name}")
+        self._delete_nodes(nodes, machines)
+        pods = [pod for pod in self._remove_pods(ready) if pod["spec"].get("nodeName") in ready]
+        lacking_volumes = self.volumes.sync(ready, pods, now)
+        broken = {
+            m.private_dns for m in machines if m.private_dns in ready and user_data_says(m, NO_READY_PODS)
+        }
+        self._pods.sync([pod for pod in pods if pod["metadata"]["uid"] not in lacking_volumes], broken, now)
 
-    def _sync_node(self, machine: Machine, node: Json | None) -> bool:
-        """Register or update the instance's node, and return whether it is Ready."""
+    def _delete_nodes(self, nodes: dict[str, Json], machines: list[Machine]) -> None:
+        """Their names are kept, because a scheduler that is behind can still bind a pod to one."""
+        self._deleted_nodes -= {machine.private_dns for machine in machines}
+        for instance_id in nodes.keys() - {machine.id for machine in machines}:
+            name = nodes[instance_id]["metadata"]["name"]
+            self._deleted_nodes.add(name)
+            self._api.call("DELETE", f"{NODES}/{name}")
+
+    def _remove_pods(self, ready: dict[str, Json]) -> list[Json]:
+        """Remove the pods that were told to stop or have lost their node, and return the others."""
+        left = []
+        for pod in self._api.items(PODS):
+            metadata, node = pod["metadata"], pod["spec"].get("nodeName")
+            if node in self._deleted_nodes or (node in ready and metadata.get("deletionGracePeriodSeconds")):
+                options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
+                self._api.call("DELETE", pod_path(pod), options)
+            else:
+                left.append(pod)
+        return left
+
+    def _sync_node(self, machine: Machine, node: Json | None) -> Json | None:
+        """Register or update the instance's node, and return it if it is Ready."""
         try:
             labels, taints = self._admit(machine)
             node = node or self._register(machine, labels, taints)
@@ -127,12 +144,12 @@ class Kubelet:
             self.refusals[machine.id] = str(refusal)
             if node:
                 self._set_ready(node, "Unknown")
-            return False
+            return None
         if node and (patch := _labels_and_taints_patch(node, labels, taints)):
-            self._call("PATCH", f"{NODES}/{machine.private_dns}", patch)
+            self._api.call("PATCH", f"{NODES}/{machine.private_dns}", patch)
         if node:
             self._set_ready(node, "True")
-        return bool(node)
+        return node
 
     def _admit(self, machine: Machine) -> tuple[dict[str, str], list[Taint]]:
         if machine.state != "running":
@@ -154,47 +171,42 @@ class Kubelet:
             },
             "status": {
                 "conditions": [{"type": "Ready", "status": "True"}],
-                "nodeInfo": {"kubeletVersion": self._call("GET", "/version")["gitVersion"]},
+                "nodeInfo": {"kubeletVersion": self._api.call("GET", "/version")["gitVersion"]},
+                **capacity.resources(machine),
             },
         }
-        return self._call("POST", NODES, node)
+        return self._api.call("POST", NODES, node)
 
     def _set_ready(self, node: Json, ready: str) -> None:
         conditions = [{"type": "Ready", "status": ready}]
-        if not any(conditions[0].items() <= each.items() for each in node["status"].get("conditions", ())):
+        if ready_condition(node).get("status") != ready:
             path = f"{NODES}/{node['metadata']['name']}/status"
-            self._call("PATCH", path, {"status": {"conditions": conditions}})
-
-    def _call(self, method: str, path: str, body: Json | None = None, **params: int) -> Json:
-        """Call the API server. A write that loses a race returns nothing, and the next sync repeats it."""
-        headers = {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
-        response = self._http.request(method, path, json=body, params=params, headers=headers)
-        if method != "GET" and response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.CONFLICT):
-            return {}
-        if method == "POST" and response.status_code == httpx.codes.UNPROCESSABLE_CONTENT:
-            raise CannotJoin(response.json()["message"])
-        return dict(response.raise_for_status().json())
+            self._api.call("PATCH", path, {"status": {"conditions": conditions}})
 
 
 def _labels_and_taints_patch(node: Json, labels: dict[str, str], taints: list[Taint]) -> Json | None:
     """The patch that applies a node group's edits of labels and taints, as EKS does.
 
-    It also removes the not-ready taint that the API server gives to a new node.
+    Only what was edited is touched, so a taint that somebody has lifted stays off. The first patch removes
+    the not-ready taint that the API server gives to a new node.
     """
     metadata = node["metadata"]
     wanted, applied = json.dumps([labels, taints]), metadata["annotations"].get(APPLIED)
     if wanted == applied:
         return None
-    old_labels, old_taints = json.loads(applied) if applied else ({}, [])
-    ours = {(key, effect) for key, _, effect in (*old_taints, *taints, (_NOT_READY, "", "NoSchedule"))}
-    others = [
-        taint for taint in node["spec"].get("taints", ()) if (taint["key"], taint["effect"]) not in ours
+    old_labels, saved_taints = json.loads(applied) if applied else (labels, [*taints, _NOT_READY])
+    old_taints = [Taint(*each) for each in saved_taints]
+    edited = {(taint.key, taint.effect) for taint in set(old_taints) ^ set(taints)}
+    kept = [
+        taint for taint in node["spec"].get("taints", ()) if (taint["key"], taint["effect"]) not in edited
     ]
     return {
         "metadata": {
             "resourceVersion": metadata["resourceVersion"],
             "annotations": {APPLIED: wanted},
-            "labels": dict.fromkeys(old_labels) | labels,
+            "labels": {
+                key: labels.get(key) for key in old_labels | labels if labels.get(key) != old_labels.get(key)
+            },
         },
-        "spec": {"taints": others + [taint._asdict() for taint in taints]},
+        "spec": {"taints": kept + [taint._asdict() for taint in taints if taint not in old_taints]},
     }

@@ -57,29 +57,51 @@ def admit(machine: Machine, cluster: str, usable_groups: set[str]) -> tuple[dict
         raise CannotJoin("its role is not authorised")
     if usable_groups.isdisjoint(machine.security_groups):
         raise CannotJoin("the control plane lets none of its security groups in")
-    labels = {
-        "kubernetes.io/hostname": machine.private_dns,
-        "kubernetes.io/arch": "arm64" if machine.architecture == "arm64" else "amd64",
-        "kubernetes.io/os": settings.os,
-        "node.kubernetes.io/instance-type": machine.instance_type,
-        "topology.kubernetes.io/zone": machine.zone,
-        **settings.labels,
-    }
+    labels = _well_known_labels(machine, settings.os) | settings.labels
     taints = settings.taints
     if group:
         labels |= {
             **group.labels,
             "eks.amazonaws.com/nodegroup": group.name,
+            "eks.amazonaws.com/nodegroup-image": machine.image_id,
             "eks.amazonaws.com/capacityType": "SPOT" if machine.spot else "ON_DEMAND",
         }
         taints += [Taint(**taint) for taint in group.taints]
     return labels, list({(taint.key, taint.effect): taint for taint in taints}.values())
 
 
+def _well_known_labels(machine: Machine, os: str) -> dict[str, str]:
+    """The labels that the kubelet and AWS's cloud controller give to every node."""
+    architecture = "arm64" if machine.architecture == "arm64" else "amd64"
+    return {
+        "kubernetes.io/hostname": machine.private_dns,
+        "kubernetes.io/arch": architecture,
+        "kubernetes.io/os": os,
+        "node.kubernetes.io/instance-type": machine.instance_type,
+        "topology.kubernetes.io/region": machine.region,
+        "topology.kubernetes.io/zone": machine.zone,
+        "topology.k8s.aws/zone-id": machine.zone_id,
+        "beta.kubernetes.io/arch": architecture,
+        "beta.kubernetes.io/os": os,
+        "beta.kubernetes.io/instance-type": machine.instance_type,
+        "failure-domain.beta.kubernetes.io/region": machine.region,
+        "failure-domain.beta.kubernetes.io/zone": machine.zone,
+    }
+
+
+def user_data_says(machine: Machine, text: str) -> bool:
+    """Whether the user data of an instance that has joined contains this text."""
+    return text in _decoded(machine.user_data)
+
+
+def _decoded(user_data: bytes) -> str:
+    return (gzip.decompress(user_data) if user_data.startswith(b"\x1f\x8b") else user_data).decode()
+
+
 def boot(user_data: bytes, *, merged_cluster: str = "") -> Settings:
     """Read user data. If EKS merges its bootstrap into it, `merged_cluster` is that cluster's name."""
     try:
-        text = (gzip.decompress(user_data) if user_data.startswith(b"\x1f\x8b") else user_data).decode()
+        text = _decoded(user_data)
         if NEVER_JOIN in text:
             raise CannotJoin(f"its user data says {NEVER_JOIN}")
         settings = _read(text, merged_cluster)

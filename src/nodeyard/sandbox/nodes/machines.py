@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..ec2 import network
 from ..eks.clusters import NODE_ENTRY_TYPES
-from ..state import Instance, Nodegroup, Region
+from ..state import DEFAULT_REGION, Instance, Nodegroup, Region
 
 
 class NodeGroup(NamedTuple):
@@ -34,6 +34,11 @@ class Machine:
     spot: bool
     nodegroup: NodeGroup | None
     tags: dict[str, str]
+    region: str = DEFAULT_REGION
+    zone_id: str = ""
+    image_id: str = ""
+    disk_gib: int = 20
+    """The size of its largest volume, which is taken to hold the pods' files."""
 
 
 def _nodegroup(nodegroup: Nodegroup) -> NodeGroup:
@@ -69,6 +74,10 @@ def machine(region: Region, instance: Instance) -> Machine:
         spot=instance.spot,
         nodegroup=_nodegroup(managed) if managed else None,
         tags=dict(instance.tags),
+        region=region.name,
+        zone_id=instance.subnet.get("AvailabilityZoneId", ""),
+        image_id=instance.image["ImageId"],
+        disk_gib=max((volume.settings.get("VolumeSize", 0) for volume in instance.volumes), default=0) or 20,
     )
 
 
