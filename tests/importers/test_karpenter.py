@@ -45,7 +45,8 @@ def test_startup_taints_do_not_become_permanent(run_import):
     taints = "      startupTaints: [{key: cni, effect: NoExecute}]\n      requirements"
     imported = run_import("karpenter", edits={"      requirements": taints})
     assert "taints" not in imported.pool("general")
-    assert imported.left == ["spec.template.spec.startupTaints"]
+    assert imported.pool("general")["startupTaints"] == [{"key": "cni", "effect": "NoExecute"}]
+    assert imported.left == []
 
 
 @pytest.mark.parametrize("pattern", ["de*", "dem?"])

@@ -148,7 +148,8 @@ def test_a_missing_right_is_never_taken_for_an_absence_or_a_budget(control_plane
     )
     pod = Pod("default", "web", "1", "a", True, None, ())
     for call in (
-        kube.aws_auth_roles,
+        kube.daemon_sets,
+        lambda: kube.workloads(["Deployment default/web"]),
         lambda: kube.pods(["a"]),
         lambda: kube.evict(pod),
         lambda: kube.delete(pod),

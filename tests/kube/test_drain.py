@@ -11,11 +11,11 @@ WEB = {"app": "web"}
 
 
 def pods_on(kube, node="a"):
-    return {pod.name: pod for pod in kube.pods([node])[node]}
+    return {pod.name: pod for pod in kube.pods([node])[node] if not pod.daemon_set}
 
 
 @pytest.mark.parametrize("empty_nodes", [1, FEW_NODES])
-def test_only_pods_that_must_move_are_listed(cluster, kube, empty_nodes, monkeypatch):
+def test_finished_pods_and_mirror_pods_are_not_listed(cluster, kube, empty_nodes, monkeypatch):
     monkeypatch.setattr("nodeyard.kube.api.PAGE_SIZE", 2)
     cluster.add_node("a", "i-0a")
     cluster.run_pod("web", "a")
@@ -29,9 +29,10 @@ def test_only_pods_that_must_move_are_listed(cluster, kube, empty_nodes, monkeyp
 
     found = kube.pods(["a", *empty])
 
-    assert [(str(pod), pod.node, pod.controlled) for pod in found.pop("a")] == [
-        ("default/bare", "a", False),
-        ("default/web", "a", True),
+    assert [(str(pod), pod.controlled, pod.daemon_set, pod.workload) for pod in found.pop("a")] == [
+        ("default/bare", False, None, None),
+        ("default/daemon", True, "default/daemon", None),
+        ("default/web", True, None, "ReplicaSet default/web"),
     ]
     assert found == empty
 

@@ -53,6 +53,7 @@ SPOT = {"capacityType": "Spot"}
 FALLBACK = {"instanceTypes": None, "fallback[].instanceType": "m5.large"}
 VOLUME = {"template.volumes[].deviceName": "/dev/xvdk", "template.volumes[].sizeGiB": 50}
 TAINT = {"taints[].key": "a", "taints[].effect": "NoSchedule"}
+STARTUP_TAINT = {"startupTaints[].key": "a", "startupTaints[].effect": "NoSchedule"}
 FILE = {
     "template.bootstrap.files[].path": by_family("/a", Windows="C:/a"),
     "template.bootstrap.files[].content": "a",
@@ -124,6 +125,9 @@ AT_CREATION = {
     "taints[].value": Row("b", None, TAINT, UNLABELLED),
     "taints[].effect": Row("NoExecute", "NoSchedule", TAINT, UNLABELLED),
     "tags": Row({"a": "b"}),
+    "startupTaints[].key": Row("b", "a", STARTUP_TAINT, UNLABELLED),
+    "startupTaints[].value": Row("b", None, STARTUP_TAINT, UNLABELLED),
+    "startupTaints[].effect": Row("NoExecute", "NoSchedule", STARTUP_TAINT, UNLABELLED),
     "templateRef": Row("shared"),
     "template.role": Row("staging-node", "demo-node"),
     "template.instanceProfile": Row("staging-node", "demo-node", {"template.role": None}, ("Managed",)),

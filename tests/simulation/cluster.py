@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 
 from nodeyard.sandbox import CannotJoin, admit
@@ -13,6 +14,7 @@ ZONES = ("us-east-1a", "us-east-1b", "us-east-1c")
 _CPUS = {"large": 2, "xlarge": 4}
 _JOIN_SECONDS = (3, 15)
 _PULL_SECONDS = 1  # a bound pod is Pending for this long
+_DETACH_SECONDS = 8
 _NODE_LINGERS = 5  # after its instance has gone
 
 
@@ -26,6 +28,11 @@ class Node:
     taints: list = field(default_factory=list)
     annotations: dict = field(default_factory=dict)
     cordoned: bool = False
+    user_data: bytes = b""
+    given: tuple = ({}, [])  # the labels and taints that its kubelet, or EKS, last gave it
+    serving_at_cordon: dict = field(default_factory=dict)
+    resources: set = field(default_factory=set)
+    volumes: dict = field(default_factory=dict)  # when each attached one is detached, by its pod's name
     deleted_at: float = math.inf
 
     @property
@@ -57,14 +64,17 @@ class MemoryCluster:
         self.nodes = {}  # by name
         self.pods = {}  # by name
         self.budgets = {}
-        self._workloads = {}
+        self.workloads = {}
+        self.harm = []  # what evictions have done to workloads, until a rule reports it
+        self.served = []  # what `serving` gave after each pod was deleted
+        self.moves = Counter()  # how many pods of each workload have been evicted or deleted
         self._volumes = {}  # the zone of each StatefulSet pod's volume
         self._joins_at = {}  # by instance id
         self._admitted = {}  # the machine that each verdict was for, and the verdict
         self._serial = itertools.count(1)
 
     def deploy(self, workload):
-        self._workloads[workload.name] = workload
+        self.workloads[workload.name] = workload
         if workload.kind == "Pod":
             self._fill(workload, [f"{workload.name}-{index}" for index in range(workload.replicas)])
         self.reconcile()
@@ -92,6 +102,7 @@ class MemoryCluster:
                 node.labels,
                 node.annotations,
                 tuple(pod.name for pod in movable if pod.node is node),
+                len(node.volumes) * node.ready,
             )
             for node in self.nodes.values()
             if node.instance_id
@@ -108,8 +119,16 @@ class MemoryCluster:
         return "Running" if self.clock.now() >= pod.bound_at + _PULL_SECONDS else "Pending"
 
     def is_ready(self, pod):
-        started = pod.bound_at + _PULL_SECONDS + pod.workload.start_seconds
-        return self.clock.now() >= started and pod.node.ready
+        return self.clock.now() >= self._ready_at(pod) and pod.node.ready
+
+    def serving(self):
+        """How many Ready pods each workload has."""
+        ready = (pod for pod in self.pods.values() if self.is_ready(pod) and not pod.terminating)
+        return Counter(pod.workload.name for pod in ready)
+
+    def _ready_at(self, pod):
+        failing = pod.node and pod.workload.fails_on and pod.workload.fails_on.encode() in pod.node.user_data
+        return math.inf if failing else pod.bound_at + _PULL_SECONDS + pod.workload.start_seconds
 
     def healthy(self, budget):
         covered = (pod for pod in self.pods.values() if pod.workload.name == budget.app)
@@ -118,7 +137,7 @@ class MemoryCluster:
     def wanted(self, budget):
         if budget.max_unavailable is None:
             return budget.min_available
-        return max(0, self._workloads[budget.app].replicas - budget.max_unavailable)
+        return max(0, self.workloads[budget.app].replicas - budget.max_unavailable)
 
     def may_evict(self, pod):
         """The API server's decision. It is not kube/budgets.py's prediction, which it is there to test."""
@@ -133,13 +152,31 @@ class MemoryCluster:
             return True
         return healthy > wanted
 
+    def evict(self, pod):
+        node, name = pod.node, pod.workload.name
+        replaced = any(taint.key == "nodeyard.dev/outdated" for taint in node.taints)
+        last = self.is_ready(pod) and not pod.terminating and self.serving()[name] == 1
+        if replaced and last and node.serving_at_cordon.get(name, 0) > 1:
+            self.harm.append(f"{name} lost its last Ready replica")
+        if any("do-not-disrupt" in key for key, _ in pod.workload.annotations):
+            self.harm.append(f"{pod.name} was not to be disrupted")
+        if "node.kubernetes.io/exclude-from-external-load-balancers" not in node.labels:
+            self.harm.append(f"{node.name} was still behind load balancers")
+        self.delete(pod)
+
     def delete(self, pod):
+        self.moves[pod.workload.name] += not pod.terminating
         pod.deleted_at = min(pod.deleted_at, self.clock.now() + pod.workload.grace_seconds * bool(pod.node))
+        self.served.append(self.serving())
         self.reconcile()
 
     def next_change(self):
         objects = (*self.nodes.values(), *self.pods.values())
-        times = (*self._joins_at.values(), *(each.deleted_at for each in objects))
+        agents = (
+            self._ready_at(pod) for pod in self.pods.values() if pod.workload.lifts or pod.workload.offers
+        )
+        detached = (until for node in self.nodes.values() for until in node.volumes.values())
+        times = (*self._joins_at.values(), *(each.deleted_at for each in objects), *agents, *detached)
         now = self.clock.now()
         return min((each for each in times if each > now), default=math.inf)
 
@@ -156,7 +193,7 @@ class MemoryCluster:
                 self._joins_at[machine.id] = now + delay
             if now >= self._joins_at[machine.id] and (settings := self._admit(machine)):
                 node = registered.get(machine.id) or self._register(machine)
-                node.labels, node.taints = settings
+                _update(node, *settings)
         self._delete_nodes([node for node in self.nodes.values() if node.deleted_at <= now])
         self.reconcile()
 
@@ -165,11 +202,16 @@ class MemoryCluster:
         now = self.clock.now()
         # Only a live kubelet confirms that a pod has gone.
         self._drop(lambda pod: pod.deleted_at <= now and (not pod.node or pod.node.ready))
-        for workload in self._workloads.values():
+        for workload in self.workloads.values():
             self._control(workload)
         for pod in self.pods.values():
             if not pod.node and (node := self._choose_node(pod)):
                 self._bind(pod, node)
+            if (pod.workload.lifts or pod.workload.offers) and self.is_ready(pod):
+                pod.node.taints = [each for each in pod.node.taints if each.key != pod.workload.lifts]
+                pod.node.resources |= {pod.workload.offers} - {None}
+        for node in self.nodes.values():
+            node.volumes = {name: until for name, until in node.volumes.items() if until > now}
 
     def _admit(self, machine):
         if self._admitted.get(machine.id, (None,))[0] != machine:
@@ -182,7 +224,9 @@ class MemoryCluster:
 
     def _register(self, machine):
         cpus = _CPUS[machine.instance_type.partition(".")[2]]
-        self.nodes[machine.private_dns] = Node(machine.private_dns, machine.zone, cpus, machine.id)
+        self.nodes[machine.private_dns] = Node(
+            machine.private_dns, machine.zone, cpus, machine.id, user_data=machine.user_data
+        )
         return self.nodes[machine.private_dns]
 
     def _delete_nodes(self, nodes):
@@ -191,6 +235,9 @@ class MemoryCluster:
             self._drop(lambda pod, node=node: pod.node is node)
 
     def _drop(self, gone):
+        for pod in filter(gone, self.pods.values()):
+            if pod.node and pod.name in pod.node.volumes:
+                pod.node.volumes[pod.name] = self.clock.now() + _DETACH_SECONDS
         self.pods = {name: pod for name, pod in self.pods.items() if not gone(pod)}
 
     def _control(self, workload):
@@ -201,7 +248,7 @@ class MemoryCluster:
         elif workload.kind == "StatefulSet":
             self._fill(workload, [f"{name}-{index}" for index in range(workload.replicas)])
         elif workload.kind == "DaemonSet":
-            for node in self.nodes.values():
+            for node in filter(partial(_selects, workload), self.nodes.values()):
                 for pod in self._fill(workload, [f"{name}-{node.name}"]):
                     self._bind(pod, node)
 
@@ -226,6 +273,7 @@ class MemoryCluster:
             for node in self.nodes.values()
             if node.ready
             and not node.cordoned
+            and _selects(pod.workload, node)
             and used[node] + pod.workload.cpus <= node.cpus
             and self._volumes.get(pod.name, node.zone) == node.zone
             and effects(node) <= {"PreferNoSchedule"}
@@ -238,3 +286,16 @@ class MemoryCluster:
         pod.node, pod.bound_at = node, self.clock.now()
         if pod.workload.kind == "StatefulSet":
             self._volumes[pod.name] = node.zone
+            node.volumes[pod.name] = math.inf
+
+
+def _selects(workload, node):
+    return dict(workload.selects).items() <= node.labels.items()
+
+
+def _update(node, labels, taints):
+    """Only changes are applied, so what others have added or lifted stays so."""
+    old_labels, old_taints = node.given
+    node.labels = {key: value for key, value in node.labels.items() if key not in old_labels} | labels
+    kept = [each for each in node.taints if each in taints or each not in old_taints]
+    node.taints, node.given = kept + [each for each in taints if each not in old_taints], (labels, taints)

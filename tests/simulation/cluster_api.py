@@ -3,8 +3,10 @@
 from datetime import UTC, datetime
 
 from nodeyard.errors import KubernetesError
-from nodeyard.kube import marks, objects, workloads
+from nodeyard.kube import controllers, marks, objects, workloads
 from nodeyard.kube.interface import ClusterApi
+from nodeyard.sandbox.nodes.joining import Taint
+from tests.support.specs import merged
 
 _OWNERS = {"Deployment": "ReplicaSet", "StatefulSet": "StatefulSet", "DaemonSet": "DaemonSet"}
 
@@ -21,20 +23,38 @@ class MemoryApi(ClusterApi):
     def pods(self, node_names):
         names, cluster = list(node_names), self._cluster
         found = (self._pod(pod) for pod in cluster.pods.values() if pod.node and pod.node.name in names)
-        return workloads.pods_to_move(names, found, map(self._budget, cluster.budgets.values()))
+        return workloads.pods_by_node(names, found, map(self._budget, cluster.budgets.values()))
 
-    def mark(self, node_name, *, draining, shielded):
+    def workloads(self, keys):
+        replicas = {kind: {} for kind in ("Deployment", "StatefulSet")}
+        for each in self._cluster.workloads.values():
+            replicas.get(each.kind, {})[controllers.key(each.kind, "default", each.name)] = each.replicas
+        return controllers.workloads(keys, map(self._pod, self._cluster.pods.values()), replicas)
+
+    def daemon_sets(self):
+        found = (each for each in self._cluster.workloads.values() if each.kind == "DaemonSet")
+        return controllers.daemon_sets(map(_daemon_set, found))
+
+    def mark(self, node_name, **wanted):
         node, now = self._cluster.nodes.get(node_name), self._cluster.clock.now()
-        if node and (patch := marks.patch(_node(node), now, draining=draining, shielded=shielded)):
-            annotations = node.annotations | patch["metadata"]["annotations"]
-            node.annotations = {key: value for key, value in annotations.items() if value is not None}
+        if node and (patch := marks.patch(_node(node), now, **wanted)):
+            node.annotations = merged(node.annotations, patch["metadata"]["annotations"])
+            node.labels = merged(node.labels, patch["metadata"]["labels"])
+            if not node.cordoned:
+                node.serving_at_cordon = self._cluster.serving()
             node.cordoned = patch["spec"]["unschedulable"]
+            if "taints" in patch["spec"]:
+                node.taints = [
+                    Taint(each["key"], each.get("value", ""), each["effect"])
+                    for each in patch["spec"]["taints"]
+                ]
             self._cluster.reconcile()
 
     def evict(self, pod):
-        if (found := self._find(pod)) and not self._cluster.may_evict(found):
-            return False
-        self.delete(pod)
+        if found := self._find(pod):
+            if not self._cluster.may_evict(found):
+                return False
+            self._cluster.evict(found)
         return True
 
     def delete(self, pod):
@@ -44,28 +64,32 @@ class MemoryApi(ClusterApi):
     def secret(self, namespace, name, key):
         raise KubernetesError(f"Secret {namespace}/{name} does not exist", reason="SecretNotFound")
 
-    def aws_auth_roles(self):
-        return frozenset()
-
     def _find(self, pod):
         found = self._cluster.pods.get(pod.name)
         return found if found and found.uid == pod.uid else None
 
     def _pod(self, pod):
-        owner = _OWNERS.get(pod.workload.kind)
+        workload = pod.workload
+        name = f"{workload.name}-hash" if workload.kind == "Deployment" else workload.name
+        owner = _OWNERS.get(workload.kind)
         metadata = objects.Metadata(
             name=pod.name,
             namespace="default",
             uid=pod.uid,
-            labels={"app": pod.workload.name},
-            owner_references=(objects.Owner(owner, controller=True),) if owner else (),
+            labels={"app": workload.name, "pod-template-hash": "hash"},
+            annotations=dict(workload.annotations),
+            owner_references=(objects.Owner(owner, True, name, "apps/v1"),) if owner else (),
             creation_timestamp=_stamp(pod.created_at).isoformat(),
             deletion_timestamp=_stamp(pod.deleted_at) if pod.terminating else None,
         )
+        unschedulable = objects.Condition("PodScheduled", "False", "no node has room, or fits")
+        conditions = _conditions(self._cluster.is_ready(pod)) if pod.node else (unschedulable,)
         return objects.PodObject(
             metadata,
-            objects.PodSpec(pod.node.name, tuple(map(objects.Toleration, pod.workload.tolerates))),
-            objects.PodStatus(self._cluster.phase(pod), _conditions(self._cluster.is_ready(pod))),
+            objects.PodSpec(
+                pod.node.name if pod.node else "", tuple(map(objects.Toleration, workload.tolerates))
+            ),
+            objects.PodStatus(self._cluster.phase(pod), conditions),
         )
 
     def _budget(self, budget):
@@ -83,11 +107,25 @@ class MemoryApi(ClusterApi):
 
 def _node(node):
     provider_id = f"aws:///{node.zone}/{node.instance_id}" if node.instance_id else f"metal://{node.name}"
+    taints = tuple({"key": each.key, "value": each.value, "effect": each.effect} for each in node.taints)
     return objects.NodeObject(
         objects.Metadata(name=node.name, labels=node.labels, annotations=node.annotations),
-        objects.NodeSpec(provider_id=provider_id, unschedulable=node.cordoned),
-        objects.NodeStatus(conditions=_conditions(node.ready), node_info=objects.NodeInfo("v1.33.1")),
+        objects.NodeSpec(provider_id=provider_id, unschedulable=node.cordoned, taints=taints),
+        objects.NodeStatus(
+            conditions=_conditions(node.ready),
+            node_info=objects.NodeInfo("v1.33.1"),
+            volumes_attached=tuple(map(objects.AttachedVolume, node.volumes)),
+            allocatable=dict.fromkeys(node.resources, "1"),
+        ),
     )
+
+
+def _daemon_set(workload):
+    placement = objects.Placement(
+        dict(workload.selects), tolerations=(objects.Toleration(operator="Exists"),)
+    )
+    spec = objects.ControllerSpec(template=objects.PodTemplate(placement))
+    return objects.ControllerObject(objects.Metadata(name=workload.name, namespace="default"), spec)
 
 
 def _conditions(ready):

@@ -124,13 +124,6 @@ def emptying_a_manual_pool_stops_at_its_deferred_replacement(world, event, viola
     return failed and all(map(emptied, failed))
 
 
-@known("too few nodes")
-def skipping_a_node_cordons_the_next_before_it_is_back(world, event, violation):
-    skipping = event.run.pools[event.pool]["rollout"].get("onBlocked") == "Skip"
-    members = (event.nodes_before.get(each.id) for each in world.account.members(event.pool))
-    return skipping and any(rules.drain_is_overdue(world, node) for node in members)
-
-
 @known("undrained", "too few nodes", "unapproved removal")
 def two_runs_write_to_one_pool_at_once(world, event, violation):
     """A run has written after another did so behind its back, and the dust has not settled yet."""

@@ -11,6 +11,7 @@ from tests.support.kubernetes import BUDGETS, NODES, PODS
 class RealCluster:
     def __init__(self, kubernetes, sandbox):
         self._kubernetes = kubernetes
+        self.harm = []
         kubernetes.kubelet = Kubelet(sandbox, kubeconfig=kubernetes.kubeconfig, cluster="demo")
         kubernetes.kubelet.ignored = {machine.id for machine in sandbox.machines()}
         self.api = access.from_kubeconfig(kubernetes.kubeconfig)

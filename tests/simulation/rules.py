@@ -71,6 +71,24 @@ def only_our_instances_are_terminated(world, event):
         yield Violation("foreign", None, f"{event.machine.id} was terminated")
 
 
+# Workloads stay up.
+
+
+@rule(Wrote)
+def evictions_do_no_harm(world, event):
+    """The last replica stays, do-not-disrupt holds, and load balancers are told first."""
+    while world.cluster.harm:
+        yield Violation("harm", event.pool, f"{event.run.name}: {world.cluster.harm.pop()}")
+
+
+@rule(Terminated)
+def volumes_are_detached_first(world, event):
+    if event.run and event.node and event.node.volumes and not event.node.pods:
+        yield Violation(
+            "undrained", event.pool, f"{event.run.name} terminated {event.machine.id} with volumes"
+        )
+
+
 # No budget is broken, and no more is done than was approved.
 
 
@@ -259,6 +277,7 @@ _MARKS = {
     "nodeyard.dev/draining",
     "nodeyard.dev/draining-since",
     "nodeyard.dev/shielded",
+    "nodeyard.dev/awaited-workloads",
     "cluster-autoscaler.kubernetes.io/scale-down-disabled",
 }
 

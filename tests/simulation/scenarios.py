@@ -158,7 +158,7 @@ def a_saved_plan_is_applied_over_other_old_values(world):
 
 
 @scenario
-def skipping_a_node_cordons_the_next_before_it_is_back(world):
+def a_skipped_node_is_back_before_the_next_is_cordoned(world):
     """Nodes go by age, and are marked in the order of their ids, so it takes a few of different ages."""
     world.spec.add("Machines", rollout={"onBlocked": "Skip"})
     for size in range(1, 6):

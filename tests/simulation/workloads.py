@@ -14,6 +14,11 @@ class Workload:
     start_seconds: float = 3
     grace_seconds: float = 2
     tolerates: tuple[str, ...] = ()  # the keys of taints
+    selects: tuple[tuple[str, str], ...] = ()  # node labels that it needs
+    annotations: tuple[tuple[str, str], ...] = ()
+    lifts: str | None = None  # A DaemonSet's Ready pod lifts the taint with this key.
+    offers: str | None = None  # A DaemonSet's Ready pod makes its node offer this resource.
+    fails_on: str | None = None  # It is never Ready on a node whose user data has this text.
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class NodeView:
     annotations: dict[str, str]
     pods: tuple[str, ...]
     """Those that a drain has to move. A terminating one counts, since it has not had its grace period."""
+    volumes: int = 0
 
     @property
     def available(self):

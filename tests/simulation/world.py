@@ -48,7 +48,7 @@ def simulation(seed=0, cluster=in_memory, sandbox=None, send_to_aws=None):
     with TemporaryDirectory() as folder:
         world = World(seed, Path(folder), cluster, sandbox or Sandbox())
         world.send_to_aws = send_to_aws or world.send_to_aws
-        with redirect_stdout(Stream(world.print_out)), redirect_stderr(Stream(world.print_err)):
+        with world.capturing():
             yield world
 
 
@@ -139,6 +139,11 @@ class World:
             if finding not in self.findings:
                 self.findings.append(finding)
                 self.log("VIOLATION", finding)
+
+    @contextmanager
+    def capturing(self):
+        with redirect_stdout(Stream(self.print_out)), redirect_stderr(Stream(self.print_err)):
+            yield
 
     def print_out(self, text):
         self.clock.current.owner.out += text

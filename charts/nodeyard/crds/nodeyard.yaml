@@ -896,6 +896,32 @@ spec:
                   - effect
                   type: object
                 type: array
+              startupTaints:
+                description: Taints that an agent lifts. A node counts as Ready only once they are gone.
+                items:
+                  description: A Kubernetes taint.
+                  properties:
+                    key:
+                      description: The taint's key.
+                      maxLength: 317
+                      pattern: ^(([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)$
+                      type: string
+                    value:
+                      description: The taint's value.
+                      pattern: ^(([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?)$
+                      type: string
+                    effect:
+                      description: What it does to pods that do not tolerate it.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                  required:
+                  - key
+                  - effect
+                  type: object
+                type: array
               tags:
                 additionalProperties:
                   maxLength: 256

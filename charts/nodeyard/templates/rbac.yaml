@@ -10,6 +10,7 @@ cluster:
   - {apiGroups: [""], resources: [pods], verbs: [get, list{{ if .Values.allowForcedDrains }}, delete{{ end }}]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
 lease:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [nodeyard], verbs: [get, patch]}

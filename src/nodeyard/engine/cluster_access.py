@@ -2,7 +2,7 @@
 
 import base64
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,7 +39,11 @@ class ClusterAccess:
         threads = self._environment.threads
         return {
             questions.Nodes: one_by_one(threads, lambda _: self.use(lambda cluster: cluster.nodes())),
-            questions.PodsOn: self._pods,
+            questions.PodsOn: lambda names: self.use(lambda cluster: cluster.pods(names)),
+            questions.WorkloadNamed: lambda keys: self.use(lambda cluster: cluster.workloads(keys)),
+            questions.DaemonSets: one_by_one(
+                threads, lambda _: self.use(lambda cluster: cluster.daemon_sets())
+            ),
             questions.SecretValue: one_by_one(
                 threads, lambda key: self.use(lambda cluster: cluster.secret(*key.split("/")))
             ),
@@ -54,9 +58,6 @@ class ClusterAccess:
             if error.reason == "KubernetesUnavailable":
                 raise RetryLater(str(error), reason=error.reason) from error
             raise
-
-    def _pods(self, node_names: Sequence[str]) -> Mapping[str, object]:
-        return self.use(lambda cluster: cluster.pods(node_names))
 
     def _connect(self) -> ClusterApi:
         with self._lock:

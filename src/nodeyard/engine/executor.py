@@ -65,8 +65,12 @@ class Executor:
         match action:
             case Call():
                 return self._call_for_all(plan, action, listen)
-            case MarkNode(name, draining, shielded):
-                kubernetes.use(lambda cluster: cluster.mark(name, draining=draining, shielded=shielded))
+            case MarkNode(name, draining, shielded, avoided, awaited):
+                kubernetes.use(
+                    lambda cluster: cluster.mark(
+                        name, draining=draining, shielded=shielded, avoided=avoided, awaited=awaited
+                    )
+                )
             case Evict(pods, force):
                 refused = kubernetes.use(
                     lambda cluster: [

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from nodeyard.kube.objects import READY, Budget, PodObject, Selector, SelectorRequirement
+from nodeyard.kube.objects import Budget, PodObject, Selector, is_ready
 
 
 def blocking(pod: PodObject, budgets: Iterable[Budget]) -> tuple[str, ...]:
@@ -18,7 +18,7 @@ def blocking(pod: PodObject, budgets: Iterable[Budget]) -> tuple[str, ...]:
 
 def _allows(budget: Budget, pod: PodObject) -> bool:
     status = budget.status
-    if READY not in pod.status.conditions and (
+    if not is_ready(pod) and (
         budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
         or status.current_healthy >= status.desired_healthy > 0
     ):
@@ -31,15 +31,5 @@ def _selects(selector: Selector | None, labels: Mapping[str, str]) -> bool:
     return (
         selector is not None
         and selector.match_labels.items() <= labels.items()
-        and all(_meets(requirement, labels) for requirement in selector.match_expressions)
+        and all(requirement.is_met_by(labels) for requirement in selector.match_expressions)
     )
-
-
-def _meets(requirement: SelectorRequirement, labels: Mapping[str, str]) -> bool:
-    value = labels.get(requirement.key)
-    return {
-        "In": value in requirement.values,
-        "NotIn": value not in requirement.values,
-        "Exists": value is not None,
-        "DoesNotExist": value is None,
-    }.get(requirement.operator, False)

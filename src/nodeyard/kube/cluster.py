@@ -6,17 +6,16 @@ import time
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 
-import yaml
-
 from nodeyard.errors import KubernetesError
-from nodeyard.kube import marks, workloads
+from nodeyard.kube import controllers, marks, workloads
 from nodeyard.kube.api import Api, ApiError
 from nodeyard.kube.connection import Connection
-from nodeyard.kube.objects import Budget, DataObject, NodeObject, Page, PodObject
-from nodeyard.model.workloads import Node, Pod
+from nodeyard.kube.objects import Budget, ControllerObject, DataObject, NodeObject, Page, PodObject
+from nodeyard.model.workloads import DaemonSet, Node, Pod, Workload
+from nodeyard.state.annotations import AwaitedWorkloads
 
 FEW_NODES = 10
-"""Up to this many nodes, a request for each is cheaper than reading every pod in the cluster."""
+"""Up to this many nodes or namespaces, a request for each is cheaper than reading all pods."""
 
 _MARK_ATTEMPTS = 8
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
@@ -40,20 +39,53 @@ class Kubernetes:
         return workloads.nodes(self._api.items("list nodes", "/api/v1/nodes", Page[NodeObject]))
 
     def pods(self, node_names: Iterable[str]) -> dict[str, tuple[Pod, ...]]:
-        """The pods that a drain has to move, for each of these nodes."""
+        """The pods on each of these nodes, apart from finished ones and mirror pods."""
         if not (names := list(dict.fromkeys(node_names))):
             return {}
         path = "/apis/policy/v1/poddisruptionbudgets"
         budgets = self._api.items("list disruption budgets", path, Page[Budget])
-        return workloads.pods_to_move(names, self._unfinished_pods(names), budgets)
+        return workloads.pods_by_node(names, self._unfinished_pods(names), budgets)
 
-    def mark(self, node_name: str, *, draining: bool, shielded: bool) -> None:
-        """Sets or lifts both marks in one write. A mark that someone else set stays in place."""
+    def workloads(self, keys: Iterable[str]) -> dict[str, Workload]:
+        """Ready pods are counted here, since a workload's own status lags behind an eviction."""
+        wanted = {key: controllers.split_key(key) for key in keys}
+        namespaces = sorted({namespace for _, namespace, _ in wanted.values()})
+        scopes = (
+            [f"/namespaces/{_name(each)}" for each in namespaces] if len(namespaces) <= FEW_NODES else [""]
+        )
+        replicas = {
+            kind: self._replicas(kind, scopes) for kind in sorted({kind for kind, _, _ in wanted.values()})
+        }
+        pods = (
+            pod
+            for scope in scopes
+            for pod in self._api.items("list pods", f"/api/v1{scope}/pods", Page[PodObject], _UNFINISHED)
+        )
+        return controllers.workloads(wanted, pods, replicas)
+
+    def daemon_sets(self) -> dict[str, DaemonSet]:
+        found = self._api.items("list DaemonSets", "/apis/apps/v1/daemonsets", Page[ControllerObject])
+        return controllers.daemon_sets(found)
+
+    def mark(
+        self,
+        node_name: str,
+        *,
+        draining: bool,
+        shielded: bool,
+        avoided: bool = False,
+        awaited: AwaitedWorkloads | None = None,
+    ) -> None:
+        """Sets or lifts all marks in one write. A mark that someone else set stays in place."""
         action, path = f"mark node {node_name}", f"/api/v1/nodes/{_name(node_name)}"
         for _ in range(_MARK_ATTEMPTS):
             node = self._api.get(action, path, NodeObject)
             now = time.time()  # This is real time, because it is compared with the timestamps of pods.
-            patch = marks.patch(node, now, draining=draining, shielded=shielded) if node else None
+            patch = (
+                marks.patch(node, now, draining=draining, shielded=shielded, avoided=avoided, awaited=awaited)
+                if node
+                else None
+            )
             try:
                 if patch:
                     self._api.write(action, "PATCH", path, patch)
@@ -102,24 +134,6 @@ class Kubernetes:
             )
         return base64.b64decode(secret.data[key])
 
-    def aws_auth_roles(self) -> frozenset[str]:
-        """The role ARNs that the aws-auth ConfigMap maps."""
-        path = "/api/v1/namespaces/kube-system/configmaps/aws-auth"
-        config = self._api.get("read ConfigMap kube-system/aws-auth", path, DataObject) or DataObject()
-        try:
-            mappings = yaml.safe_load(config.data.get("mapRoles", "")) or ()
-            # The authenticator reads keys in any case, and roleARN is as common as rolearn.
-            return frozenset(
-                arn
-                for mapping in mappings
-                for key, arn in mapping.items()
-                if key.lower() == "rolearn" and arn
-            )
-        except (yaml.YAMLError, AttributeError, TypeError) as error:
-            raise KubernetesError(
-                "mapRoles in kube-system/aws-auth is not a list of role mappings"
-            ) from error
-
     def _unfinished_pods(self, node_names: list[str]) -> Iterator[PodObject]:
         node_selectors = (
             [f"={_name(name)}" for name in node_names] if len(node_names) <= FEW_NODES else ["!="]
@@ -127,6 +141,21 @@ class Kubernetes:
         for node_selector in node_selectors:
             fields = f"spec.nodeName{node_selector},{_UNFINISHED}"
             yield from self._api.items("list pods", "/api/v1/pods", Page[PodObject], fields)
+
+    def _replicas(self, kind: str, scopes: list[str]) -> dict[str, int] | None:
+        """The desired size of each workload of this kind, by its key. None if they may not be listed."""
+        try:
+            return {
+                controllers.key(kind, each.metadata.namespace, each.metadata.name): each.spec.replicas
+                for scope in scopes
+                for each in self._api.items(
+                    f"list {kind}s", f"/apis/apps/v1{scope}/{_name(kind.lower())}s", Page[ControllerObject]
+                )
+            }
+        except ApiError as error:
+            if error.code == HTTPStatus.FORBIDDEN:
+                return None
+            raise
 
     def _gone(self, pod: Pod) -> bool:
         current = self._api.get(f"read pod {pod}", _path(pod), PodObject)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from nodeyard.model.workloads import Node, Pod
+from nodeyard.model.workloads import DaemonSet, Node, Pod, Workload
+from nodeyard.state.annotations import AwaitedWorkloads
 
 
 class ClusterApi(Protocol):
@@ -14,12 +15,22 @@ class ClusterApi(Protocol):
 
     def pods(self, node_names: Iterable[str]) -> dict[str, tuple[Pod, ...]]: ...
 
-    def mark(self, node_name: str, *, draining: bool, shielded: bool) -> None: ...
+    def workloads(self, keys: Iterable[str]) -> dict[str, Workload]: ...
+
+    def daemon_sets(self) -> dict[str, DaemonSet]: ...
+
+    def mark(
+        self,
+        node_name: str,
+        *,
+        draining: bool,
+        shielded: bool,
+        avoided: bool = False,
+        awaited: AwaitedWorkloads | None = None,
+    ) -> None: ...
 
     def evict(self, pod: Pod) -> bool: ...
 
     def delete(self, pod: Pod) -> None: ...
 
     def secret(self, namespace: str, name: str, key: str) -> bytes: ...
-
-    def aws_auth_roles(self) -> frozenset[str]: ...

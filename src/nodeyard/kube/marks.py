@@ -3,23 +3,51 @@
 from typing import Any
 
 from nodeyard.kube.objects import NodeObject
-from nodeyard.state.annotations import DRAINING, DRAINING_SINCE, FOUND_CORDONED, SHIELDED, WE_CORDONED
+from nodeyard.state.annotations import (
+    AWAITED_WORKLOADS,
+    DRAINING,
+    DRAINING_SINCE,
+    FOUND_CORDONED,
+    NO_LOAD_BALANCERS,
+    OUTDATED_TAINT,
+    SET_BY_NODEYARD,
+    SHIELDED,
+    WE_CORDONED,
+    AwaitedWorkloads,
+)
 
 SCALE_DOWN_DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 
-def patch(node: NodeObject, now: float, *, draining: bool, shielded: bool) -> dict[str, Any] | None:
+def patch(
+    node: NodeObject,
+    now: float,
+    *,
+    draining: bool,
+    shielded: bool,
+    avoided: bool,
+    awaited: AwaitedWorkloads | None,
+) -> dict[str, Any] | None:
     """The merge patch that leaves these marks, for this version of the node only. None if it has them."""
     present = node.metadata.annotations
     cordoned, drain_mark = _drain(node, draining)
-    since = present.get(DRAINING_SINCE, str(int(now))) if draining else None
-    wanted = {DRAINING: drain_mark, DRAINING_SINCE: since, **_shield(present, shielded)}
+    wanted = {
+        DRAINING: drain_mark,
+        DRAINING_SINCE: present.get(DRAINING_SINCE, str(int(now))) if draining else None,
+        AWAITED_WORKLOADS: awaited.encode() if awaited else None,
+        **_shield(present, shielded),
+    }
     annotations = {key: value for key, value in wanted.items() if present.get(key) != value}
-    if not annotations and cordoned == node.spec.unschedulable:
+    labels, taints = _load_balancer_label(node, draining), _taints(node, avoided)
+    if not (annotations or labels or taints) and cordoned == node.spec.unschedulable:
         return None
     return {
-        "metadata": {"resourceVersion": node.metadata.resource_version, "annotations": annotations},
-        "spec": {"unschedulable": cordoned},
+        "metadata": {
+            "resourceVersion": node.metadata.resource_version,
+            "annotations": annotations,
+            "labels": labels,
+        },
+        "spec": {"unschedulable": cordoned, **taints},
     }
 
 
@@ -43,3 +71,18 @@ def _shield(present: dict[str, str], shielded: bool) -> dict[str, str | None]:
     if shielded:
         return {SCALE_DOWN_DISABLED: "true", SHIELDED: theirs or ""}
     return {SCALE_DOWN_DISABLED: theirs, SHIELDED: None}
+
+
+def _load_balancer_label(node: NodeObject, draining: bool) -> dict[str, str | None]:
+    """Load balancers stop sending to the node with the cordon, and not only when it has gone."""
+    value = node.metadata.labels.get(NO_LOAD_BALANCERS)
+    if draining:
+        return {NO_LOAD_BALANCERS: SET_BY_NODEYARD} if value is None else {}
+    return {NO_LOAD_BALANCERS: None} if value == SET_BY_NODEYARD else {}
+
+
+def _taints(node: NodeObject, avoided: bool) -> dict[str, list[Any]]:
+    others = [each for each in node.spec.taints if each["key"] != OUTDATED_TAINT]
+    if avoided == (len(others) < len(node.spec.taints)):
+        return {}
+    return {"taints": others + [{"key": OUTDATED_TAINT, "effect": "PreferNoSchedule"}] * avoided}

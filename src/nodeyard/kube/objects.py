@@ -8,6 +8,8 @@ from typing import Generic, TypeVar
 
 from msgspec import Raw, Struct, field
 
+from nodeyard.model.selectors import Requirement, Toleration
+
 Item = TypeVar("Item")
 
 
@@ -18,6 +20,8 @@ class ApiModel(Struct, rename="camel", frozen=True):
 class Owner(ApiModel, frozen=True):
     kind: str
     controller: bool = False
+    name: str = ""
+    api_version: str = ""
 
 
 class Metadata(ApiModel, frozen=True):
@@ -36,14 +40,15 @@ class Metadata(ApiModel, frozen=True):
 class Condition(ApiModel, frozen=True):
     type: str
     status: str
-
-
-READY = Condition("Ready", "True")
+    message: str = ""
+    last_transition_time: datetime | None = None
 
 
 class NodeSpec(ApiModel, frozen=True):
     provider_id: str = field(name="providerID", default="")
     unschedulable: bool = False
+    taints: tuple[dict[str, str | None], ...] = ()
+    """They are kept whole, since a patch replaces the list."""
 
 
 class NodeInfo(ApiModel, frozen=True):
@@ -58,6 +63,7 @@ class NodeStatus(ApiModel, frozen=True):
     conditions: tuple[Condition, ...] = ()
     node_info: NodeInfo = NodeInfo()
     volumes_attached: tuple[AttachedVolume, ...] = ()
+    allocatable: dict[str, str] = {}
 
 
 class NodeObject(ApiModel, frozen=True):
@@ -66,14 +72,31 @@ class NodeObject(ApiModel, frozen=True):
     status: NodeStatus = NodeStatus()
 
 
-class Toleration(ApiModel, frozen=True):
-    key: str = ""
-    effect: str = ""
+class Volume(ApiModel, frozen=True):
+    persistent_volume_claim: ApiModel | None = None
+    ephemeral: ApiModel | None = None
+
+
+class NodeSelectorTerm(ApiModel, frozen=True):
+    match_expressions: tuple[Requirement, ...] = ()
+
+
+class NodeSelector(ApiModel, frozen=True):
+    node_selector_terms: tuple[NodeSelectorTerm, ...] = ()
+
+
+class NodeAffinity(ApiModel, frozen=True):
+    required: NodeSelector | None = field(name="requiredDuringSchedulingIgnoredDuringExecution", default=None)
+
+
+class Affinity(ApiModel, frozen=True):
+    node_affinity: NodeAffinity = NodeAffinity()
 
 
 class PodSpec(ApiModel, frozen=True):
     node_name: str = ""
     tolerations: tuple[Toleration, ...] = ()
+    volumes: tuple[Volume, ...] = ()
 
 
 class PodStatus(ApiModel, frozen=True):
@@ -87,15 +110,41 @@ class PodObject(ApiModel, frozen=True):
     status: PodStatus = PodStatus()
 
 
-class SelectorRequirement(ApiModel, frozen=True):
-    key: str
-    operator: str
-    values: tuple[str, ...] = ()
+class Placement(ApiModel, frozen=True):
+    """The part of a pod's spec that says which nodes it may run on."""
+
+    node_selector: dict[str, str] = {}
+    affinity: Affinity = Affinity()
+    tolerations: tuple[Toleration, ...] = ()
+
+
+class PodTemplate(ApiModel, frozen=True):
+    spec: Placement = Placement()
+
+
+class ControllerSpec(ApiModel, frozen=True):
+    replicas: int = 1
+    template: PodTemplate = PodTemplate()
+
+
+class ControllerObject(ApiModel, frozen=True):
+    """A Deployment, ReplicaSet, StatefulSet or DaemonSet."""
+
+    metadata: Metadata
+    spec: ControllerSpec = ControllerSpec()
+
+
+def condition(item: NodeObject | PodObject, kind: str) -> Condition:
+    return next((each for each in item.status.conditions if each.type == kind), Condition(kind, "Unknown"))
+
+
+def is_ready(item: NodeObject | PodObject) -> bool:
+    return condition(item, "Ready").status == "True"
 
 
 class Selector(ApiModel, frozen=True):
     match_labels: dict[str, str] = {}
-    match_expressions: tuple[SelectorRequirement, ...] = ()
+    match_expressions: tuple[Requirement, ...] = ()
 
 
 class BudgetSpec(ApiModel, frozen=True):
@@ -117,7 +166,7 @@ class Budget(ApiModel, frozen=True):
 
 
 class DataObject(ApiModel, frozen=True):
-    """A Secret or a ConfigMap."""
+    """A Secret."""
 
     data: dict[str, str] = {}
 

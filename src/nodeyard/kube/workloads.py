@@ -5,13 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from nodeyard.kube import marks
+from nodeyard.kube import controllers, marks
 from nodeyard.kube.budgets import blocking
-from nodeyard.kube.objects import READY, Budget, NodeObject, PodObject
+from nodeyard.kube.objects import Budget, Metadata, NodeObject, PodObject, condition, is_ready
+from nodeyard.model.selectors import Taint
 from nodeyard.model.workloads import Node, Pod
-from nodeyard.state.annotations import DRAINING, SHIELDED
+from nodeyard.state.annotations import AWAITED_WORKLOADS, DRAINING, OUTDATED_TAINT, SHIELDED, AwaitedWorkloads
 
 _PROVIDER_ID = re.compile(r"aws://.*/(i-[0-9a-f]+)")
+_MIRROR = "kubernetes.io/config.mirror"
+_DO_NOT_DISRUPT = ("nodeyard.dev/do-not-disrupt", "karpenter.sh/do-not-disrupt")
+_SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 
 
 def nodes(objects: Iterable[NodeObject]) -> dict[str, Node]:
@@ -25,7 +29,7 @@ def nodes(objects: Iterable[NodeObject]) -> dict[str, Node]:
     return {node.instance_id or node.name.partition(".")[0]: node for node in found}
 
 
-def pods_to_move(
+def pods_by_node(
     node_names: Iterable[str], unfinished: Iterable[PodObject], budgets: Iterable[Budget]
 ) -> dict[str, tuple[Pod, ...]]:
     by_namespace = defaultdict(list)
@@ -33,44 +37,66 @@ def pods_to_move(
         by_namespace[budget.metadata.namespace].append(budget)
     found: dict[str, list[Pod]] = {name: [] for name in node_names}
     for pod in unfinished:
-        if pod.spec.node_name in found and not _is_daemon_or_mirror(pod):
+        if pod.spec.node_name in found and _MIRROR not in pod.metadata.annotations:
             found[pod.spec.node_name].append(_pod(pod, by_namespace[pod.metadata.namespace]))
     return {name: tuple(pods) for name, pods in found.items()}
 
 
 def _node(node: NodeObject, instance_id: str) -> Node:
+    awaited, resources = node.metadata.annotations.get(AWAITED_WORKLOADS), node.status.allocatable
+    taints = tuple(
+        Taint(each["key"] or "", each["effect"] or "", each.get("value") or "") for each in node.spec.taints
+    )
     return Node(
         name=node.metadata.name,
         instance_id=instance_id,
-        ready=READY in node.status.conditions,
+        ready=is_ready(node),
         cordoned=node.spec.unschedulable,
         draining=DRAINING in node.metadata.annotations,
         shielded=SHIELDED in node.metadata.annotations,
         kubelet_version=node.status.node_info.kubelet_version,
         draining_since=marks.draining_since(node),
+        avoided=any(each.key == OUTDATED_TAINT for each in taints),
+        awaited=None if awaited is None else AwaitedWorkloads.decode(awaited),
         volumes_attached=tuple(each.name for each in node.status.volumes_attached),
+        labels=node.metadata.labels,
+        taints=taints,
+        extended_resources=frozenset(
+            name for name in filter(_is_extended, resources) if resources[name] != "0"
+        ),
+        do_not_disrupt=_do_not_disrupt(node.metadata),
     )
 
 
 def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
-    metadata = pod.metadata
+    metadata, owner = pod.metadata, controllers.controller_of(pod)
+    created_at = datetime.fromisoformat(metadata.creation_timestamp)
+    changed_at = condition(pod, "Ready").last_transition_time or created_at
     return Pod(
         namespace=metadata.namespace,
         name=metadata.name,
         uid=metadata.uid,
         node=pod.spec.node_name,
-        controlled=any(owner.controller for owner in metadata.owner_references),
+        controlled=owner is not None,
         deleted_at=metadata.deletion_timestamp.timestamp() if metadata.deletion_timestamp else None,
         blocked_by=blocking(pod, budgets),
-        created_at=datetime.fromisoformat(metadata.creation_timestamp).timestamp(),
+        created_at=created_at.timestamp(),
         tolerates_cordon=any(
             each.key in ("", "node.kubernetes.io/unschedulable") and each.effect in ("", "NoSchedule")
             for each in pod.spec.tolerations
         ),
+        unready_since=None if is_ready(pod) else changed_at.timestamp(),
+        workload=controllers.workload_of(pod),
+        daemon_set=f"{metadata.namespace}/{owner.name}" if owner and owner.kind == "DaemonSet" else None,
+        volume_claims=sum(bool(each.persistent_volume_claim or each.ephemeral) for each in pod.spec.volumes),
+        do_not_disrupt=_do_not_disrupt(metadata),
+        safe_to_evict=metadata.annotations.get(_SAFE_TO_EVICT) != "false",
     )
 
 
-def _is_daemon_or_mirror(pod: PodObject) -> bool:
-    return "kubernetes.io/config.mirror" in pod.metadata.annotations or any(
-        owner.controller and owner.kind == "DaemonSet" for owner in pod.metadata.owner_references
-    )
+def _do_not_disrupt(metadata: Metadata) -> str | None:
+    return next((key for key in _DO_NOT_DISRUPT if metadata.annotations.get(key, "").lower() == "true"), None)
+
+
+def _is_extended(resource: str) -> bool:
+    return "/" in resource and not resource.partition("/")[0].endswith("kubernetes.io")

@@ -10,6 +10,7 @@ from nodeyard.model.facts import Subnet
 from nodeyard.model.operations import Operation
 from nodeyard.model.resources import Instance, TemplateRef
 from nodeyard.model.workloads import Pod
+from nodeyard.state.annotations import AwaitedWorkloads
 from nodeyard.state.records import Intent, Ledger
 from nodeyard.state.stored import Stored
 from nodeyard.state.tags import as_list
@@ -39,11 +40,13 @@ class Call:
 
 @dataclass(frozen=True)
 class MarkNode:
-    """Cordon or release a node, and shield it from Cluster Autoscaler or not."""
+    """Leave exactly these of nodeyard's marks on a node. `Node` says what each means."""
 
     name: str
     draining: bool
     shielded: bool
+    avoided: bool = False
+    awaited: AwaitedWorkloads | None = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ class Timer(Enum):
     """What is waited for. Some timers run once for each subject."""
 
     DRAIN = auto()  # A node, by its instance id, has to become empty.
+    VOLUMES = auto()  # An empty node, by its instance id, has to release its volumes.
+    WORKLOADS = auto()  # The workloads that a node records, by its instance id, have to recover.
     LAUNCH = auto()  # A group has to launch the instances that it lacks.
     READY = auto()  # New nodes have to become Ready.
     MORE_READY = auto()  # More nodes than this number have to become Ready.

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from nodeyard.model.facts import Image, InstanceType, NodeIdentity, SecurityGroup, Subnet
 from nodeyard.model.resources import Instance, LaunchFailure, LaunchTemplate, NodeGroup, ScalingGroup, Version
-from nodeyard.model.workloads import Node, Pod
+from nodeyard.model.workloads import DaemonSet, Node, Pod, Workload
 
 Answer = TypeVar("Answer")
 
@@ -125,6 +125,14 @@ class Nodes(Question[Mapping[str, Node]]):
 
 class PodsOn(Question[tuple[Pod, ...]]):
     pass
+
+
+class WorkloadNamed(Question[Workload]):
+    pass
+
+
+class DaemonSets(Question[Mapping[str, DaemonSet]]):
+    """The cluster's DaemonSets, by namespace/name."""
 
 
 class SecretValue(Question[bytes]):

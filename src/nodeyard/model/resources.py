@@ -154,6 +154,11 @@ class Group(Tagged):
     def eks_image(self) -> EksImage | None:
         return None
 
+    @property
+    def taint_keys(self) -> frozenset[str]:
+        """Those of the taints that the group gives its nodes, apart from its launch template."""
+        return frozenset()
+
     def source_of(self, instance: Instance) -> TemplateRef | None:
         return instance.template
 
@@ -201,6 +206,10 @@ class NodeGroup(Group):
     @property
     def eks_image(self) -> EksImage | None:
         return None if self.ami_type == "CUSTOM" else EksImage(self.ami_type, self.version, self.release)
+
+    @property
+    def taint_keys(self) -> frozenset[str]:
+        return frozenset(key for key, _, _ in self.taints)
 
     @property
     def rolling(self) -> bool:

@@ -1,6 +1,10 @@
-"""What Kubernetes says about a pool's instances: their nodes, and the pods that a drain has to move."""
+"""What Kubernetes says about a pool's instances: their nodes, their pods, and the workloads of those pods."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from nodeyard.model.selectors import Requirement, Taint, Toleration
+from nodeyard.state.annotations import AwaitedWorkloads
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,13 +23,22 @@ class Node:
     """nodeyard has marked it as not to be removed by Cluster Autoscaler."""
     kubelet_version: str
     draining_since: float | None = None
+    avoided: bool = False
+    """nodeyard has tainted it, so that the scheduler prefers other nodes."""
+    awaited: AwaitedWorkloads | None = None
     volumes_attached: tuple[str, ...] = ()
     """Such volumes can be attached only in this node's zone, and to one node at a time."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    taints: tuple[Taint, ...] = ()
+    extended_resources: frozenset[str] = frozenset()
+    """The names of those that it offers, such as nvidia.com/gpu."""
+    do_not_disrupt: str | None = None
+    """The annotation that forbids a voluntary drain, if it has one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Pod:
-    """A pod that a drain has to move: not a DaemonSet's, a mirror or a finished one."""
+    """A pod that is neither finished nor a mirror pod. A drain moves all but those of DaemonSets."""
 
     namespace: str
     name: str
@@ -39,6 +52,40 @@ class Pod:
     """The disruption budgets, as namespace/name, that would refuse its eviction now."""
     created_at: float = 0
     tolerates_cordon: bool = False
+    unready_since: float | None = None
+    """None while it is Ready."""
+    workload: str | None = None
+    """The key of its Deployment, ReplicaSet or StatefulSet."""
+    daemon_set: str | None = None
+    """Its DaemonSet, as namespace/name."""
+    volume_claims: int = 0
+    do_not_disrupt: str | None = None
+    safe_to_evict: bool = True
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    """A Deployment, a StatefulSet, or a ReplicaSet that belongs to no Deployment."""
+
+    key: str
+    """Such as "Deployment default/web"."""
+    desired: int
+    """Zero if it does not exist."""
+    ready: Mapping[str, str] = field(default_factory=dict)
+    """The node of each Ready pod that is not terminating, by the pod's name."""
+    trouble: str = ""
+    """Why one of its pods is not Ready, in the scheduler's or the kubelet's words."""
+    desired_is_guessed: bool = False
+    """The workload itself may not be read, so its pods were counted."""
+
+
+@dataclass(frozen=True, slots=True)
+class DaemonSet:
+    """The nodes that a DaemonSet is meant for."""
+
+    node_terms: tuple[tuple[Requirement, ...], ...]
+    """A node has to meet all the requirements of any one term."""
+    tolerations: tuple[Toleration, ...]

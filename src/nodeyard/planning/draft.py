@@ -56,6 +56,7 @@ class Draft:
         self.waits: list[Wait] = []
         self.goal = ""
         self.goal_before_release: str | None = None
+        self.intent = ""  # A digest of what new nodes are like.
         self.template: TemplateRef | None = None
         self.target: int | None = None
         self.nodes: list[NodeReport] = []

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from nodeyard.errors import KubernetesError
 from nodeyard.model.plan import NodeReport
-from nodeyard.model.questions import Nodes
+from nodeyard.model.questions import Nodes, PodsOn
 from nodeyard.model.resources import Group, Instance
 from nodeyard.model.words import some
-from nodeyard.model.workloads import Node
+from nodeyard.model.workloads import Node, Pod
 from nodeyard.planning.draft import Draft
+from nodeyard.state.stored import SCALED_DOWN
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Member:
         return self.node is not None and self.node.shielded
 
     @property
+    def avoided(self) -> bool:
+        return self.node is not None and self.node.avoided
+
+    @property
     def available(self) -> bool:
         """Whether pods can move to it. nodeyard's own cordon does not count, since each pass may lift it."""
         return self.ready and not (self.node and self.node.cordoned and not self.node.draining)
@@ -57,6 +62,10 @@ class Member:
             self.instance.state in ("stopping", "stopped") and not self.group.capabilities.uses_auto_scaling
         )
         return self.instance.stored.marked_for_removal or ("stopped" if stopped else None)
+
+    @property
+    def interrupted(self) -> bool:
+        return self.marked_for_removal not in (None, SCALED_DOWN)
 
     def report(self) -> NodeReport:
         node = self.node.name if self.node else None
@@ -98,6 +107,14 @@ def of(draft: Draft, group: Group) -> list[Member]:
             joined = node is not None and node.ready and node.instance_id == instance.id
         found.append(Member(instance, group, node, ready=joined and instance.state == "running"))
     return found
+
+
+def need_pods(draft: Draft, members: Sequence[Member]) -> None:
+    draft.snapshot.need(*(PodsOn(member.node.name) for member in members if member.node))
+
+
+def pods_on(draft: Draft, member: Member) -> tuple[Pod, ...]:
+    return draft.ask(PodsOn(member.node.name)) if member.node else ()
 
 
 def reasons(members: Sequence[Member]) -> tuple[str, ...]:

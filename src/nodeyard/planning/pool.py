@@ -65,6 +65,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
     adopted = adoptee or adoption.as_adopted(draft, desired)
     desired, active = _find_active_group(draft, stage, desired, drivers, adopted)
     draft.template = active.group.template if active and desired.as_is else desired.main.ref
+    draft.intent = desired.intent
     access.authorise(draft, desired)
     tag_upkeep.reconcile_resources(draft, desired, active)
     for driver in drivers:
@@ -75,7 +76,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
     retirements = blue_green.BlueGreen(draft, stage, desired, old, target)
     retiring = retirements.propose(has_successor=active is not None)
     if active:
-        retirements.retire(_keep_up(draft, stage, desired, active, target, retiring))
+        retirements.retire(_keep_up(draft, stage, desired, active, target, retiring, retirements.members))
         tag_upkeep.reconcile_instances(draft, desired, active)
         draft.scalable = None if old else active.scalable(desired)
     else:
@@ -139,11 +140,17 @@ def _find_active_group(
 
 
 def _keep_up(
-    draft: Draft, stage: Stage, desired: Desired, active: Driver[Any], target: int, retiring: Change | None
+    draft: Draft,
+    stage: Stage,
+    desired: Desired,
+    active: Driver[Any],
+    target: int,
+    retiring: Change | None,
+    old: list[Member],
 ) -> list[Member]:
     """Plan the active group's settings, size and replacements. Returns its members."""
     active.configure(desired)
-    classified = rolling.classify_members(draft, desired, active, taking_over=retiring is not None)
+    classified = rolling.classify_members(draft, desired, active, old)
     update = rolling.RollingUpdate(draft, stage, desired, active, classified, target)
     if not active.is_resized_by_aws:
         update.plan(retiring)

@@ -33,8 +33,9 @@ _OWN_PREFIX = "use a prefix of your own, such as example.com/"
 
 def label_problems(pool: Pool) -> Iterator[Problem]:
     yield from _eks(pool) if pool.capabilities.run_by_eks else _kubelet(pool)
-    for index in repeats((taint.key, taint.effect) for taint in pool.spec.taints):
-        yield pool.problem(f"taints[{index}]", "an earlier taint has this key and effect", "remove one")
+    paths = list(pool.taint_fields)
+    for index in repeats((taint.key, taint.effect) for taint in pool.all_taints):
+        yield pool.problem(paths[index], "an earlier taint has this key and effect", "remove one")
     yield from _tags(pool)
 
 
@@ -64,11 +65,11 @@ def _eks(pool: Pool) -> Iterator[Problem]:
             yield pool.problem(f"labels.{key}", "EKS allows a label's key 63 characters", "shorten it")
         if not value:
             yield pool.problem(f"labels.{key}", "EKS refuses a label with an empty value", 'use "true"')
-    if len(pool.spec.taints) > 50:
+    if len(pool.all_taints) > 50:
         yield pool.problem("taints", "EKS allows 50 taints", "remove some")
-    for index, taint in enumerate(pool.spec.taints):
+    for path, taint in pool.taint_fields.items():
         if len(taint.key) > 63:
-            yield pool.problem(f"taints[{index}].key", "EKS allows a taint's key 63 characters", "shorten it")
+            yield pool.problem(f"{path}.key", "EKS allows a taint's key 63 characters", "shorten it")
     for key, value in pool.tags.items():
         if value.lower().startswith("aws:"):
             yield pool.problem(f"tags.{key}", "EKS refuses a tag whose value starts with aws:", "change it")

@@ -279,6 +279,9 @@ class WorkerPoolSpec(Model):
     )
     labels: Mapping[LabelKey, LabelValue] = Field(default={}, description="Kubernetes labels of the nodes.")
     taints: tuple[Taint, ...] = Field(default=(), description="Kubernetes taints of the nodes.")
+    startup_taints: tuple[Taint, ...] = Field(
+        default=(), description="Taints that an agent lifts. A node counts as Ready only once they are gone."
+    )
     tags: Tags = Field(default={}, description="AWS tags, laid over the cluster's.")
     rollout: Rollout = Field(default=Rollout(), description="How nodes are replaced and drained.")
     adopt: Adopt | None = Field(default=None, description="Take over something that already runs.")

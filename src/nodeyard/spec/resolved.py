@@ -6,7 +6,7 @@ from nodeyard.errors import Problem, SpecError
 from nodeyard.spec.cluster import TargetClusterSpec
 from nodeyard.spec.node import Family, NodeTemplateSpec, family_of
 from nodeyard.spec.places import Origin, did_you_mean, shorten
-from nodeyard.spec.pool import PoolType, WorkerPoolSpec
+from nodeyard.spec.pool import PoolType, Taint, WorkerPoolSpec
 from nodeyard.spec.pool_types import POOL_TYPES, Capabilities
 
 
@@ -36,6 +36,18 @@ class Pool:
     def instance_types(self) -> tuple[str, ...]:
         listed = self.spec.instance_types or [entry.instance_type for entry in self.spec.fallback]
         return tuple(dict.fromkeys(listed))
+
+    @property
+    def taint_fields(self) -> dict[str, Taint]:
+        """Every taint that a node registers with, by its path in the spec."""
+        lists = {"taints": self.spec.taints, "startupTaints": self.spec.startup_taints}
+        return {
+            f"{name}[{index}]": taint for name, taints in lists.items() for index, taint in enumerate(taints)
+        }
+
+    @property
+    def all_taints(self) -> tuple[Taint, ...]:
+        return self.spec.taints + self.spec.startup_taints
 
     @property
     def tags(self) -> dict[str, str]:

@@ -1,4 +1,9 @@
-"""The annotations in which nodeyard records its marks on a Node. `kube/marks.py` sets and lifts them."""
+"""How nodeyard records its marks on a Node. `kube/marks.py` sets and lifts them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
 
 DRAINING = "nodeyard.dev/draining"
 """Holds one of the next two values, so that lifting the mark never lifts someone else's cordon."""
@@ -9,3 +14,32 @@ DRAINING_SINCE = "nodeyard.dev/draining-since"
 
 SHIELDED = "nodeyard.dev/shielded"
 """Holds the value that the autoscaler's annotation had before, and is empty if it had none."""
+
+OUTDATED_TAINT = "nodeyard.dev/outdated"
+
+NO_LOAD_BALANCERS, SET_BY_NODEYARD = "node.kubernetes.io/exclude-from-external-load-balancers", "nodeyard"
+"""Kubernetes's own label. The value says that lifting it is up to nodeyard."""
+
+AWAITED_WORKLOADS = "nodeyard.dev/awaited-workloads"
+
+
+@dataclass(frozen=True)
+class AwaitedWorkloads:
+    """How many Ready pods each workload had before a drain. The rollout waits until it has them again."""
+
+    intent: str
+    """What the pool was rolling out. Once it is to run something else, nothing is waited for."""
+
+    ready: Mapping[str, int]
+
+    def encode(self) -> str:
+        return json.dumps({"intent": self.intent, "ready": dict(self.ready)}, sort_keys=True)
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        """A damaged record counts as one from another rollout, and is dropped."""
+        try:
+            found = json.loads(text)
+            return cls(str(found["intent"]), {key: int(number) for key, number in found["ready"].items()})
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return cls("", {})

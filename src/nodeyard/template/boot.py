@@ -37,7 +37,7 @@ class Boot:
 
     @property
     def taints(self) -> list[Taint]:
-        return sorted(self.pool.spec.taints, key=taint_text) if self.cluster else []
+        return sorted(self.pool.all_taints, key=taint_text) if self.cluster else []
 
     @property
     def kubelet_flags(self) -> list[str]:

@@ -136,7 +136,7 @@ def _flag_problems(pool: Pool) -> Iterator[Problem]:
             yield pool.problem(field, "is not a flag", "write one --flag=value in each item")
         elif name == "--max-pods" and argument in unparsed:
             yield pool.problem(field, "--max-pods needs a whole number above 0", "use maxPods")
-        elif name == "--register-with-taints" and pool.spec.taints:
+        elif name == "--register-with-taints" and pool.all_taints:
             yield pool.problem(field, "would replace the pool's taints", "add these to taints")
         elif name == "--node-labels":
             for label in value.split(","):

@@ -22,7 +22,6 @@ REASONS = {
     ),
     **dict.fromkeys(("cpu", "memory", "resources"), "a pool is limited by its number of nodes, size.max"),
     "ttlSecondsUntilExpired": _NO_EXPIRY,
-    "startupTaints": "a pool's taints are permanent",
     "annotations": "nodeyard does not annotate nodes",
     "launchTemplate": readers.OWN_TEMPLATE,
     "capacityReservationSelectorTerms": "make a pool with capacityReservation for the reserved nodes",
@@ -32,13 +31,18 @@ REASONS = {
 _NODE_POOL: tuple[Rule, ...] = (
     ("template.metadata.labels", "labels", text_map),
     ("template.spec.taints", "taints", readers.taints),
+    ("template.spec.startupTaints", "startupTaints", readers.taints),
     ("template.spec.expireAfter|disruption.expireAfter", "", only("Never", _NO_EXPIRY)),
     ("template.spec.terminationGracePeriod", "rollout.drainTimeout", text),
     ("template.spec.terminationGracePeriod", "rollout.onBlocked", lambda _: "Force"),
     *(("replicas", f"size.{name}", number) for name in ("min", "max", "desired")),
     ("limits.nodes", "size.max", number),
 )
-_PROVISIONER: tuple[Rule, ...] = (("labels", "labels", text_map), ("taints", "taints", readers.taints))
+_PROVISIONER: tuple[Rule, ...] = (
+    ("labels", "labels", text_map),
+    ("taints", "taints", readers.taints),
+    ("startupTaints", "startupTaints", readers.taints),
+)
 
 
 def convert(documents: Sequence[Source], flags: Flags) -> Iterator[Draft]:

@@ -72,9 +72,12 @@ class BlueGreen:
         for each in self._old:
             each.proceed(self._budget, [member for member in successors if not member.marked_for_removal])
 
+    @property
+    def members(self) -> list[Member]:
+        return [member for each in self._old for member in each.members]
+
     def reports(self) -> list[NodeReport]:
-        members = (member for each in self._old for member in each.members)
-        return [replace(member, outdated="its group is being replaced").report() for member in members]
+        return [replace(member, outdated="its group is being replaced").report() for member in self.members]
 
     def _can_be_spared(self, retirement: Retirement) -> bool:
         if retirement.driver.group.state != "failed":

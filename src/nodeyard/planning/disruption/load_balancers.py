@@ -6,6 +6,7 @@ from dataclasses import replace
 from nodeyard.model.questions import TargetHealthOf
 from nodeyard.model.resources import Group
 from nodeyard.model.words import some
+from nodeyard.planning.disruption import usability
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.resolve.desired import Desired
@@ -18,8 +19,10 @@ def require_health(draft: Draft, desired: Desired, group: Group, members: Sequen
     """A new node is Ready only as a healthy target. An unhealthy old one still runs pods, so it counts."""
     health = [draft.ask(TargetHealthOf(arn)) for arn in group.target_group_arns]
     return [
-        replace(member, ready=False)
-        if _is_new(desired, member) and any(each.get(member.id) not in _SERVING for each in health)
+        replace(member, ready=False, unusable="it is not a healthy target")
+        if member.ready
+        and usability.is_new(desired, member)
+        and any(each.get(member.id) not in _SERVING for each in health)
         else member
         for member in members
     ]
@@ -33,10 +36,3 @@ def await_deregistration(draft: Draft, group: Group) -> int:
     if found := [target for target in terminated if any(each.get(target) == "draining" for each in health)]:
         draft.wait(f"{some(found)} to leave the target groups", 5)
     return len(found)
-
-
-def _is_new(desired: Desired, member: Member) -> bool:
-    hold, source = desired.hold, member.instance.template
-    if hold and hold.after_canary:
-        return source is not None and (source.id != hold.template or (source.number or 0) > hold.version)
-    return not member.outdated

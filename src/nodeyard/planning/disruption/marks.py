@@ -1,34 +1,49 @@
-"""Cordoning nodes, and shielding them from Cluster Autoscaler. Lifting these marks backs a rollout out."""
+"""nodeyard's marks on a group's nodes. Lifting them is how a rollout backs out."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from nodeyard.model.actions import MarkNode
 from nodeyard.model.plan import Change
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
+from nodeyard.state.annotations import AwaitedWorkloads
 
 
-def reconcile(
-    draft: Draft,
-    members: Sequence[Member],
-    draining: Mapping[str, Change],
-    shielded: Collection[str],
-    cause: Change | None,
-) -> None:
-    """Mark exactly these of the members, by instance id. A node that is drained needs no shield."""
-    for member in members:
+@dataclass(frozen=True, kw_only=True)
+class Marks:
+    """Which members should have each mark, by instance id. `Node` says what each means."""
+
+    draining: Mapping[str, Change] = field(default_factory=dict)
+    shielded: Collection[str] = ()
+    avoided: Collection[str] = ()
+    awaited: Mapping[str, AwaitedWorkloads] = field(default_factory=dict)
+
+
+def reconcile(draft: Draft, members: Sequence[Member], marks: Marks, cause: Change | None) -> None:
+    # Nodes go back into service before others are cordoned, so that no more than the budget are ever out.
+    for member in sorted(members, key=lambda each: each.id in marks.draining):
         if (node := member.node) is None:
             continue
-        drain = member.id in draining
-        shield = member.id in shielded and not drain
-        if (node.draining, node.shielded) == (drain, shield) and (node.cordoned or not drain):
+        drain = member.id in marks.draining
+        shield = member.id in marks.shielded and not drain
+        wanted = MarkNode(node.name, drain, shield, member.id in marks.avoided, marks.awaited.get(member.id))
+        present = MarkNode(node.name, node.draining, node.shielded, node.avoided, node.awaited)
+        cordons = drain and not (node.draining and node.cordoned)
+        if wanted == present and not cordons:
             continue
         cause = cause or draft.change(
             "update", "marks", "release nodes that a rollout had marked", routine=True
         )
-        text = f"cordoned {node.name}" if drain else f"uncordoned {node.name}" if node.draining else ""
-        draft.do(draining.get(member.id, cause), text, MarkNode(node.name, drain, shield))
+        text = (
+            f"cordoned {node.name}"
+            if cordons
+            else f"uncordoned {node.name}"
+            if node.draining and not drain
+            else ""
+        )
+        draft.do(marks.draining.get(member.id, cause), text, wanted)
 
 
 def release(draft: Draft, members: Sequence[Member], cause: Change) -> None:
-    reconcile(draft, members, {}, (), cause)
+    reconcile(draft, members, Marks(), cause)

@@ -11,7 +11,7 @@ from typing import Any
 from nodeyard.model.plan import Change
 from nodeyard.model.words import count, some
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import load_balancers, removal_order
+from nodeyard.planning.disruption import load_balancers, protection, removal_order, usability
 from nodeyard.planning.disruption.arrivals import Arrivals
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.reasons import Reason
@@ -21,18 +21,18 @@ from nodeyard.planning.launch_template import holds
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.resolve.desired import Desired
-from nodeyard.state.stored import SCALED_DOWN
 
 
 def classify_members(
-    draft: Draft, desired: Desired, driver: Driver[Any], *, taking_over: bool
+    draft: Draft, desired: Desired, driver: Driver[Any], retiring: Sequence[Member]
 ) -> list[Member]:
-    """The group's members, each with why it is outdated. `taking_over` is from another group."""
+    """The group's members, each with why it is outdated. `retiring` are those of groups that it replaces."""
     found = [
         replace(each, outdated=driver.why_outdated(desired, each), entry=desired.entry_of(each.instance))
         for each in membership.of(draft, driver.group)
     ]
-    if driver.group.capabilities.run_by_eks or not (taking_over or any(each.outdated for each in found)):
+    found = usability.check(draft, desired, found, retiring)
+    if driver.group.capabilities.run_by_eks or not (retiring or any(each.outdated for each in found)):
         return found
     return load_balancers.require_health(draft, desired, driver.group, found)
 
@@ -142,12 +142,12 @@ class RollingUpdate:
         return self._stage.propose(candidates, change)
 
     def _propose_removals(self, surplus: Sequence[Member]) -> list[Disruption]:
-        scaled_down = [member for member in self._marked if member.marked_for_removal == SCALED_DOWN]
+        interrupted = [member for member in self._marked if member.interrupted]
         proposed = (
+            self._propose_removal(Reason.INTERRUPTED, interrupted, "doomed nodes", routine=True),
             self._propose_removal(
-                Reason.INTERRUPTED, _without(self._marked, scaled_down), "doomed nodes", routine=True
+                Reason.SCALE_IN, _without(self._marked, interrupted), "doomed nodes", routine=True
             ),
-            self._propose_removal(Reason.SCALE_IN, scaled_down, "doomed nodes", routine=True),
             self._propose_removal(
                 Reason.SCALE_IN, surplus, "nodes", routine=self._target == self._driver.target
             ),
@@ -184,8 +184,10 @@ class RollingUpdate:
         if group.capabilities.uses_auto_scaling:
             # Auto Scaling removes instances beyond the desired size itself. Taking more would leave too few.
             number = min(number, group.desired - self._target)
+        if number <= 0:
+            return []
         candidates = [member for member in staying if not self._stage.drainer.is_skipped(member)]
-        return removal_order.for_scale_in(candidates, number, self._spec)
+        return removal_order.for_scale_in(protection.noted(self._draft, candidates), number, self._spec)
 
     def _budget(self, old: Sequence[Member], new: Sequence[Member]) -> Budget:
         if self._displaced:  # Their successors are launched already, and nothing is urgent.
@@ -220,7 +222,7 @@ class RollingUpdate:
         return (
             len(self.members) > self._target
             or self._driver.group.desired > self._driver.target
-            or any(member.draining or member.shielded for member in self.members)
+            or any(member.draining or member.shielded or member.avoided for member in self.members)
             or any(member.instance.template not in old_versions for member in new)
         )
 

@@ -1,6 +1,6 @@
 """The one way out for a node:
 
-    candidates, with a reason -> policy -> turn and budget -> drain -> clearance to terminate
+    candidates, with a reason -> policy -> turn and budget -> drain -> recovery -> clearance to terminate
 
 A request that terminates instances cannot be built without a `Clearance`, and only this module makes one.
 """
@@ -14,11 +14,12 @@ from nodeyard.model.disruption import Clearance, Phase, Turn
 from nodeyard.model.plan import Change
 from nodeyard.model.words import some
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import marks, phase
+from nodeyard.planning.disruption import marks, phase, protection
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.drain import Drainer, DrainImpact
 from nodeyard.planning.disruption.policy import Policy
 from nodeyard.planning.disruption.reasons import REPLACEMENTS, WHOLE_GROUP, Reason
+from nodeyard.planning.disruption.recovery import Recovery
 from nodeyard.planning.draft import SLOW, Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver
@@ -44,6 +45,10 @@ class Disruption:
     candidates: Candidates
     change: Change
     has_turn: bool
+
+    @property
+    def is_replacement(self) -> bool:
+        return self.candidates.reason in REPLACEMENTS
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,7 @@ class Stage:
         self._draft = draft
         self._policy = Policy(rollout, draft.options)
         self._progress = phase.Progress()
+        self._ready_timeout = rollout.ready_timeout
         self.drainer = Drainer(draft, rollout)
 
     def deferral(self, candidates: Candidates) -> str | None:
@@ -100,6 +106,7 @@ class Stage:
         self._draft.changes.append(change)
         if not (candidates.reason in REPLACEMENTS and candidates.members):
             return Disruption(candidates, change, has_turn=True)
+        candidates = replace(candidates, members=protection.noted(self._draft, candidates.members))
         has_turn = self._take_turn(candidates.under_way)
         blocked = any(map(self.drainer.is_blocked, members))
         self._note(under_way=has_turn and candidates.under_way, blocked=blocked)
@@ -120,31 +127,52 @@ class Stage:
 
         `staying` are the nodes that the pods can move to.
         """
-        self._note(
-            canary=budget.canary and any(each.candidates.reason in REPLACEMENTS for each in disruptions)
-        )
-        chosen: list[tuple[Member, Change]] = []
-        drained: set[str] = set()
-        for each in disruptions:
-            if not each.has_turn or not self._can_see_pods(each.candidates.members):
-                continue
-            ready_to_go = [
-                member for member in each.candidates.members if not self.drainer.is_skipped(member)
-            ]
-            drained |= {member.id for member in ready_to_go if self.drainer.is_drained(member)}
-            selected = budget.select(each.candidates.reason, ready_to_go, staying, drained)
-            chosen += [(member, each.change) for member in selected]
+        draft, drainer, group = self._draft, self.drainer, driver.group
+        admitted = [
+            each for each in disruptions if each.has_turn and self._can_see_pods(each.candidates.members)
+        ]
+        replaced = {
+            member.id for each in admitted if each.is_replacement for member in each.candidates.members
+        }
+        whole_group = any(each.candidates.reason in WHOLE_GROUP for each in disruptions)
+        recovery = Recovery(draft, members, self._ready_timeout)
+        self._note(canary=budget.canary and bool(replaced), blocked=recovery.is_overdue())
+
+        chosen = [
+            (member, each.change)
+            for each in admitted
+            for member in self._select(each, budget, staying, recovery)
+        ]
         cordoned = {member.id: change for member, change in chosen}
-        marks.reconcile(self._draft, members, cordoned, shielded, cause)
+        empty = {member.id for member, _ in chosen if drainer.is_drained(member)}
+        evicting = [member for member, _ in chosen if member.id in replaced and member.id not in empty]
+
+        # Below its target, the pool can launch a successor only once the node has gone, so it cannot wait.
+        left = {each.id for each in (*members, *staying) if each.available and each.id not in cordoned}
+        must_make_room = len(left) < budget.target and not whole_group
+        cleared = frozenset(
+            member.id
+            for member, _ in chosen
+            if member.id in empty
+            and not drainer.awaits_volumes(member)
+            and not (member.id in replaced and recovery.is_awaited(member) and not must_make_room)
+        )
+
+        steering = any(member.id in cordoned or member.avoided for member in members if member.id in replaced)
+        wanted = marks.Marks(
+            draining=cordoned,
+            shielded=shielded,
+            avoided=replaced if steering else (),
+            awaited=recovery.records(evicting, leaving=() if whole_group else cleared),
+        )
+        marks.reconcile(draft, members, wanted, cause)
         for member, change in chosen:
-            if member.id not in drained:
-                self.drainer.evict(change, member)
-        cleared = frozenset(drained.intersection(cordoned))
-        group = driver.group
+            if member.id not in empty:
+                drainer.evict(change, member, replacing=member.id in replaced)
+        recovery.wait(evicting)
+
         group_is_empty = (
-            any(each.candidates.reason in WHOLE_GROUP for each in disruptions)
-            and not group.standby
-            and cleared.issuperset(instance.id for instance in group.live)
+            whole_group and not group.standby and cleared.issuperset(each.id for each in group.live)
         )
         finished = [(member, change) for member, change in chosen if member.id in cleared]
         clearance = _Clearance(cleared, group.name if group_is_empty else None)
@@ -153,8 +181,11 @@ class Stage:
     def hand_to_eks(self, disruption: Disruption) -> Clearance | None:
         """EKS's update in place keeps to its own budget, and drains each node itself."""
         candidates = disruption.candidates
-        allowed = candidates.drained_by_eks and disruption.has_turn
-        return _Clearance(group=candidates.driver.group.name) if allowed else None
+        if not (candidates.drained_by_eks and disruption.has_turn):
+            return None
+        if not candidates.under_way and self.drainer.blocks_eks(candidates.members):
+            return None
+        return _Clearance(group=candidates.driver.group.name)
 
     def note_blocked(self) -> None:
         """Something that any process can see keeps the rollout from going on."""
@@ -166,6 +197,16 @@ class Stage:
 
     def _note(self, **facts: bool) -> None:
         self._progress = replace(self._progress, **{name: True for name, holds in facts.items() if holds})
+
+    def _select(
+        self, disruption: Disruption, budget: Budget, staying: Sequence[Member], recovery: Recovery
+    ) -> list[Member]:
+        members = [each for each in disruption.candidates.members if not self.drainer.is_skipped(each)]
+        drained = {each.id for each in members if self.drainer.is_drained(each)}
+        selected = budget.select(disruption.candidates.reason, members, staying, drained)
+        if disruption.is_replacement and recovery.is_awaited():
+            return [each for each in selected if each.draining or not each.available]
+        return selected
 
     def _take_turn(self, under_way: bool) -> bool:
         """Only `maxConcurrentRollouts` pools of a cluster replace nodes at once."""

@@ -61,6 +61,11 @@ class Managed(Driver[NodeGroup]):
             "launchTemplate.id": group.template and group.template.id,
         }
         new = settings.fixed(desired) | {"launchTemplate.id": desired.main.ref.id or "new"}
+        # EKS would put a new startup taint on the running nodes too, where no agent expects it.
+        present, wanted = group.taints, desired.pool.spec.startup_taints
+        new["startupTaints"] = [
+            each.key for each in wanted if (each.key, each.value, each.effect) not in present
+        ]
         return super().immutable_changes(desired) or differences.between(old, new)
 
     def await_aws(self, *, active: bool) -> None:

@@ -48,7 +48,7 @@ def update_config(rollout: Rollout) -> dict[str, int]:
 
 
 def taints_of(pool: Pool) -> frozenset[Taint]:
-    return frozenset((taint.key, taint.value, taint.effect) for taint in pool.spec.taints)
+    return frozenset((taint.key, taint.value, taint.effect) for taint in pool.all_taints)
 
 
 def taint_list(taints: Iterable[Taint]) -> list[dict[str, str]]:

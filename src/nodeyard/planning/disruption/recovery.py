@@ -1,0 +1,147 @@
+"""Waiting for the workloads that a replacement has disturbed, so that they keep serving.
+
+Before a node's pods are evicted, it is annotated with how many Ready pods each of their workloads has. Until
+they have that many again, no other node is cordoned and this one is kept, so backing out is an uncordon. As
+the record is on a Node, a rerun waits for the same thing.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from nodeyard.errors import KubernetesError, Unfinished
+from nodeyard.model.memory import Timer
+from nodeyard.model.questions import WorkloadNamed
+from nodeyard.model.words import some
+from nodeyard.model.workloads import Pod, Workload
+from nodeyard.planning import members as membership
+from nodeyard.planning.draft import SLOW, SOON, Draft
+from nodeyard.planning.members import Member
+from nodeyard.spec import Duration
+from nodeyard.state.annotations import AWAITED_WORKLOADS, AwaitedWorkloads
+
+
+class Recovery:
+    """The records on one group's nodes, compared with the workloads as they are now."""
+
+    def __init__(self, draft: Draft, members: Sequence[Member], timeout: Duration) -> None:
+        self._draft = draft
+        self._members = members
+        self._timeout = timeout
+        records = ((each.id, each.node.awaited) for each in members if each.node)
+        self._records = {key: record for key, record in records if record}
+        current = {key: record for key, record in self._records.items() if record.intent == draft.intent}
+        _need(draft, (name for record in current.values() for name in record.ready))
+        self._short = {key: short for key, record in current.items() if (short := self._short_of(record))}
+
+    def is_awaited(self, member: Member | None = None) -> bool:
+        """Whether a workload that this member's drain has disturbed, or any member's, has yet to recover."""
+        return member.id in self._short if member else bool(self._short)
+
+    def records(self, evicting: Sequence[Member], leaving: Collection[str]) -> dict[str, AwaitedWorkloads]:
+        """The record that each node should have after this pass. `leaving` are about to be terminated."""
+        records = {key: self._records[key] for key in self._short}
+        membership.need_pods(self._draft, evicting)
+        disturbed = {member.id: _workload_keys(self._draft, member) for member in evicting}
+        _need(self._draft, (name for names in disturbed.values() for name in names))
+        for key, names in disturbed.items():
+            ready = {each.key: len(each.ready) for each in map(self._workload, names) if each.desired}
+            earlier = self._records.get(key) or AwaitedWorkloads(self._draft.intent, {})
+            if ready or earlier.ready:
+                records[key] = AwaitedWorkloads(earlier.intent, {**ready, **earlier.ready})
+        inherited = [records[key].ready for key in sorted(leaving) if key in self._short]
+        if inherited and (heir := self._heir(leaving)):
+            own = [records[heir].ready] if heir in records else []
+            records[heir] = AwaitedWorkloads(self._draft.intent, _merged([*inherited, *own]))
+        return records
+
+    def wait(self, evicting: Sequence[Member]) -> None:
+        """The time-out of a record runs from when its node is empty."""
+        still_evicting = {member.id for member in evicting}
+        for member in self._members:
+            if member.id not in self._short or member.id in still_evicting or member.node is None:
+                continue
+            waited, what = self._draft.timer(Timer.WORKLOADS, member.id), some(self._short[member.id], 3)
+            self._draft.wait(f"workloads to recover: {what}", min(max(SOON, waited / 3), SLOW))
+            if waited > self._timeout.seconds:
+                message = (
+                    f"stopped, as pods that were moved are not Ready after {self._timeout}: {what}; "
+                    "mend that or revert the spec, or to go on regardless, run "
+                    f"`kubectl annotate node {member.node.name} {AWAITED_WORKLOADS}-`"
+                )
+                self._draft.mark_stalled(Unfinished(message, reason="WorkloadsNotReady"))
+
+    def is_overdue(self) -> bool:
+        """Whether a time-out has passed by the time of a cordon, which any process can read."""
+        nodes = (each.node for each in self._members if each.node and each.id in self._short)
+        cordons = (node.draining_since for node in nodes if node.draining_since)
+        return any(self._draft.now - since > self._timeout.seconds for since in cordons)
+
+    def _short_of(self, record: AwaitedWorkloads) -> list[str]:
+        found = ((self._workload(name), earlier) for name, earlier in record.ready.items())
+        return [
+            _shortfall(each, earlier)
+            for each, earlier in found
+            if len(each.ready) < min(earlier, each.desired)
+        ]
+
+    def _workload(self, key: str) -> Workload:
+        workload = self._draft.ask(WorkloadNamed(key))
+        if workload.desired_is_guessed:
+            self._draft.notice(
+                "the size of each workload is guessed from its pods; "
+                "grant `list` on deployments, replicasets and statefulsets"
+            )
+        return workload
+
+    def _heir(self, leaving: Collection[str]) -> str | None:
+        """The node that keeps the record of one that cannot wait. The newest is the last to go."""
+        others = [each for each in self._members if each.node and each.id not in leaving]
+        heir = max(
+            others, key=lambda each: (not each.draining, each.instance.launched_at, each.id), default=None
+        )
+        return heir.id if heir else None
+
+
+def why_kept(draft: Draft, member: Member, pods: Sequence[Pod]) -> dict[Pod, str]:
+    """The pods that a replacement may not evict yet, each with the reason."""
+    record = member.node.awaited if member.node else None
+    kept = {}
+    _need(draft, (pod.workload for pod in pods if pod.workload))
+    for pod in pods:
+        if not pod.workload or not (workload := draft.ask(WorkloadNamed(pod.workload))).desired:
+            continue
+        if not record or pod.workload not in record.ready:
+            kept[pod] = "it is being cordoned"  # The record has to be on the node first.
+        elif min(earlier := record.ready[pod.workload], workload.desired) > 1 and pod.name == _last_replica(
+            draft, workload
+        ):
+            kept[pod] = f"pod {pod} stays until another replica is Ready: {_shortfall(workload, earlier)}"
+    return kept
+
+
+def _last_replica(draft: Draft, workload: Workload) -> str | None:
+    """If all its Ready pods are on draining nodes, the one that stays. Every pool picks the same one."""
+    nodes = membership.nodes(draft)
+    if nodes is None or isinstance(nodes, KubernetesError):
+        return None
+    draining = {node.name for node in nodes.values() if node.draining}
+    return min(workload.ready, default=None) if draining.issuperset(workload.ready.values()) else None
+
+
+def _shortfall(workload: Workload, earlier: int) -> str:
+    text = f"{workload.key} has {len(workload.ready)} of {min(earlier, workload.desired)} Ready"
+    return f"{text} ({workload.trouble})" if workload.trouble else text
+
+
+def _workload_keys(draft: Draft, member: Member) -> list[str]:
+    return sorted(
+        {pod.workload for pod in membership.pods_on(draft, member) if pod.workload and pod.deleted_at is None}
+    )
+
+
+def _merged(records: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    """Where records differ, the higher count is the earlier one."""
+    return dict(sorted(pair for record in records for pair in record.items()))
+
+
+def _need(draft: Draft, keys: Iterable[str]) -> None:
+    draft.snapshot.need(*map(WorkloadNamed, keys))
