@@ -14,6 +14,7 @@ FAILED = " Launching EC2 instance failed."
         "Could not launch Spot Instances. UnfulfillableCapacity - Unable to fulfill capacity.",
         "Could not launch On-Demand Instances. VcpuLimitExceeded - You have requested more vCPU capacity.",
         "We currently do not have sufficient m5.large capacity in the Availability Zone you requested.",
+        "Insufficient capacity.",
         "Max spot instance count exceeded.",
         "Instance became unhealthy. Termination Reason: Server.InsufficientInstanceCapacity: None left.",
     ],

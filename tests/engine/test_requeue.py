@@ -49,3 +49,17 @@ def test_a_stuck_pool_starts_afresh_after_a_wait_that_doubles(requeue, reason, w
         requeue.went_well(stuck, until - 1)
         assert not requeue.take_fresh_start(until - 1)
         assert requeue.take_fresh_start(until)
+
+
+def test_a_command_soon_notices_that_an_outage_has_ended(yard, sandbox, clock, monkeypatch):
+    yard.pool()
+    sandbox.inject("error", operation="CreateAutoScalingGroup", code="ServiceUnavailable", status=503)
+    began, sleep = clock.now(), clock.sleep
+
+    def sleep_through_the_outage(seconds):
+        sleep(seconds)
+        if clock.now() - began > 150:
+            sandbox.clear_faults()
+
+    monkeypatch.setattr(clock, "sleep", sleep_through_the_outage)
+    yard.apply("--timeout", "175s")

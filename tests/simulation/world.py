@@ -90,7 +90,7 @@ class World:
             args += ["--out", str(self._folder / f"{name}.json")]
         elif run.saved_plan:
             args += ["--plan", str(self._folder / f"{run.saved_plan.name}.json")]
-        else:
+        elif command != "status":
             args += ["--yes"]
         args += [] if self.uses_kubernetes else ["--no-kubernetes"]
         run.task = self.clock.spawn(lambda: self._execute(run, args), run)

@@ -101,6 +101,7 @@ _QUOTED_CODE = re.compile(r"(?:^|Instances\. )(\w+) - |Termination Reason: (?:Se
 # A group without a mixed instances policy quotes only EC2's standard message for the code.
 _STANDARD_MESSAGES = {
     "We currently do not have sufficient ": "InsufficientInstanceCapacity",
+    "Insufficient capacity.": "InsufficientInstanceCapacity",
     "There is no Spot capacity available ": "InsufficientInstanceCapacity",
     "There are not enough free addresses in subnet ": SUBNET_FULL,
     "Your Spot request price of ": "SpotMaxPriceTooLow",

@@ -122,4 +122,4 @@ class Migrator:
 
     def _take(self, step: Step) -> None:
         assert isinstance(step.action, Call)
-        self._aws.call(step.action.operation, **step.action.params)
+        self._aws.send(step.action)

@@ -20,10 +20,11 @@ class Timing:
     """The first pause after a failure."""
 
     first_poll: float = 0.25
+    longest_back_off: float = math.inf
 
     def back_off(self, failures: int, first: int = 1, longest: int = 60) -> float:
         """Doubles with each earlier failure. The bounds are in units of `retry`."""
-        return self.retry * min(first << min(failures, 16), longest)
+        return min(self.retry * min(first << min(failures, 16), longest), self.longest_back_off)
 
     def fresh_start(self, reason: str, earlier: int) -> float:
         """By default, an hour up to a day where that costs nodes, else ten minutes up to an hour."""

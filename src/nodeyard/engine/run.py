@@ -17,7 +17,8 @@ from nodeyard.spec import Spec
 
 _PATIENCE = 300  # How long AWS or Kubernetes may fail on every pass.
 _LAG_PATIENCE = 900  # How long AWS may accept a write and not show it.
-_TIMING = Timing(period=math.inf, retry=1, first_poll=1)
+# Somebody is waiting for a command, so it soon notices that an outage has ended.
+_TIMING = Timing(period=math.inf, retry=1, first_poll=1, longest_back_off=5)
 
 
 @dataclass(frozen=True)

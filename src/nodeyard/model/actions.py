@@ -25,10 +25,25 @@ class Call:
     clearance: Clearance | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if self.operation.terminates and not (self.clearance and self.clearance.covers(self.params)):
+        if self.operation.terminates and not (
+            self.clearance and self.clearance.covers(self.operation, self.params)
+        ):
             raise ValueError(
                 f"{self.operation} would terminate instances that have not passed the disruption stage"
             )
+
+    @property
+    def group(self) -> str | None:
+        return self.params.get("AutoScalingGroupName") or self.params.get("nodegroupName")
+
+    @property
+    def size_limit(self) -> int | None:
+        """The most instances that the group keeps after this request, if the request sets that."""
+        given = {**self.params, **self.params.get("scalingConfig", {})}
+        sizes = (
+            given[key] for key in ("DesiredCapacity", "MaxSize", "desiredSize", "maxSize") if key in given
+        )
+        return min(sizes, default=None)
 
     @classmethod
     def to_store(cls, resource_ids: Iterable[str], stored: Stored) -> Self:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from enum import Enum, StrEnum, auto
 from typing import Any
 
+from nodeyard.model.operations import Operation
+
 
 class Phase(StrEnum):
     """How far the replacement of a pool's nodes has come. It is derived on each pass, and never stored."""
@@ -29,5 +31,5 @@ class Clearance(ABC):
     """Proof that instances have passed the disruption stage. Only that stage can make one."""
 
     @abstractmethod
-    def covers(self, params: Mapping[str, Any]) -> bool:
-        """Whether a request with these parameters terminates only instances that have passed."""
+    def covers(self, operation: Operation, params: Mapping[str, Any]) -> bool:
+        """Whether this request terminates only instances that have passed."""

@@ -135,7 +135,7 @@ class PoolPlan:
     target: int | None = None
     nodes: tuple[NodeReport, ...] = ()
     scalable: Scalable | None = None  # Only for a Machines pool that is not in a blue/green.
-    phase: Phase | None = None  # None if the pool could not be planned, or is being removed.
+    phase: Phase | None = None  # None if the pool does not exist yet, is being removed, or is in error.
     turn: Turn = Turn.NOT_NEEDED
     memory: Memory = field(default_factory=Memory, repr=False)
 

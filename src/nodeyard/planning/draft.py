@@ -94,8 +94,21 @@ class Draft:
         return change
 
     def do(self, change: Change, text: str, action: Action, milestone: str = "") -> None:
-        if not self._deferring:
-            self.steps.append(Step(change, text, action, milestone))
+        if self._deferring:
+            return
+        if isinstance(action, Call):
+            self._check_size(action)
+        self.steps.append(Step(change, text, action, milestone))
+
+    def _check_size(self, call: Call) -> None:
+        """Given a lower size, AWS would choose nodes and terminate them, past the disruption stage."""
+        if (limit := call.size_limit) is None:
+            return
+        for group in (each for own in self.state.groups for each in (own, own.backing) if each):
+            if group.name == call.group and limit < min(group.desired, len(group.live)):
+                raise ValueError(
+                    f"{call.operation} would make AWS terminate instances of {group.name} undrained"
+                )
 
     def call(
         self, change: Change, text: str, operation: Operation, milestone: str = "", /, **params: Any

@@ -88,7 +88,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
     if not desired.as_is:
         pruning.prune(draft, desired, [ref for driver in drivers for ref in driver.versions_in_flight()])
     holds.report_failed_canary(draft, desired)
-    draft.phase = stage.phase(desired.hold)
+    draft.phase = stage.phase(desired.hold) if drivers else None
 
 
 def _goal(pool: Pool, desired: Desired, *, with_release: bool = True) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from nodeyard.clock import Clock
 from nodeyard.errors import NodeyardError, Problem, SpecError
+from nodeyard.model.batching import batches
 from nodeyard.seeding.client import Client, Json, filters
 from nodeyard.spec import Cluster, Pool
 
@@ -98,6 +99,6 @@ class Site:
 
     def _about_types(self, method: str, key: str, **params: str) -> Iterator[Json]:
         names = sorted({name for pool in self.cluster.pools for name in pool.instance_types})
-        for start in range(0, len(names), 100):
-            wanted = filters({"instance-type": names[start : start + 100]})
+        for batch in batches(names, 100):
+            wanted = filters({"instance-type": batch})
             yield from self.aws.items("ec2", method, key, Filters=wanted, **params)

@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 Reply = dict[str, Any]
 
 _GPU_LABEL = "k8s.amazonaws.com/accelerator"  # The same as under the autoscaler's AWS provider.
-_STEP_PATIENCE = 3  # Of the 5 seconds that the autoscaler waits.
-_START_PATIENCE = 30  # After which a pool that has had no pass no longer holds up the others.
+_STEP_PATIENCE = 3  # The autoscaler waits 5 seconds for an answer.
+_START_PATIENCE = 30  # A pool that has had no pass holds up the others only for this long.
 
 
 class NotOffered(NodeyardError):

@@ -38,6 +38,7 @@ class BlueGreen:
         self, draft: Draft, stage: Stage, desired: Desired, old: Sequence[Driver[Any]], target: int
     ) -> None:
         self._draft = draft
+        self._stage = stage
         self._desired = desired
         self._budget = Budget.of(desired.pool.spec.rollout, target)
         self._old = [Retirement(draft, stage, driver) for driver in old]
@@ -47,6 +48,8 @@ class BlueGreen:
         for each in self._old:
             driver, state = each.driver, each.driver.group.state
             self._refuse_to_lose_attachments(driver)
+            if state == "failed":
+                self._stage.note_blocked()
             each.propose(
                 Reason.DELETED if not has_successor and self._can_be_spared(each) else Reason.RETIRED,
                 "replace",

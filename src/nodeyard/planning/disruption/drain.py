@@ -1,6 +1,6 @@
 """Draining cordoned nodes: evict their pods within the pods' own budgets, and wait until they have gone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from nodeyard.errors import Unfinished
@@ -47,7 +47,8 @@ class Drainer:
     def is_drained(self, member: Member) -> bool:
         """Pods are read after nodes, so none can have arrived on a node that was seen cordoned."""
         if (node := member.node) is None:
-            return True
+            known = membership.nodes(self._draft)
+            return known is None or (isinstance(known, Mapping) and member.id not in known)
         if not (node.draining and node.cordoned):
             return False
         if not self._is_held_up(member):

@@ -22,7 +22,7 @@ def plan(
         return
     outdated = [member for member in members if member.outdated]
     updating = driver.group.state == "updating"
-    candidates = Candidates(driver, Reason.OUTDATED, outdated, under_way=updating, drained_by_eks=True)
+    candidates = Candidates(driver, Reason.OUTDATED, outdated, under_way=updating)
     if report_deferral(draft, stage, candidates) or not (update := driver.update_in_place(desired)):
         return
     summary = (

@@ -13,11 +13,13 @@ class Reason(Enum):
     RETIRED = auto()  # A blue/green replaces its group.
 
 
-VOLUNTARY = frozenset({Reason.OUTDATED, Reason.NOT_PREFERRED, Reason.RETIRED})
-"""The policy may put these off."""
+# These two list their exceptions, so that a new reason gets every safeguard unless it says otherwise.
 
-REPLACEMENTS = VOLUNTARY | {Reason.ROLLED_BACK}
+REPLACEMENTS = frozenset(Reason) - {Reason.INTERRUPTED, Reason.SCALE_IN, Reason.DELETED}
 """These need the cluster's turn, and a successor within the pool's budget. The others go at once."""
+
+VOLUNTARY = REPLACEMENTS - {Reason.ROLLED_BACK}
+"""The policy may put these off."""
 
 WHOLE_GROUP = frozenset({Reason.DELETED, Reason.RETIRED})
 """These nodes stay, drained, until their group is deleted."""

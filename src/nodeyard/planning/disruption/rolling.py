@@ -125,7 +125,15 @@ class RollingUpdate:
         if not due or self._driver.group.capabilities.run_by_eks:
             return None
         reason = Reason.ROLLED_BACK if hold else Reason.NOT_PREFERRED if self._displaced else Reason.OUTDATED
-        candidates = Candidates(self._driver, reason, due, self._is_under_way())
+        new, old_versions = _without(self._serving, due), {member.instance.template for member in due}
+        candidates = Candidates(
+            self._driver,
+            reason,
+            due,
+            under_way=self._is_under_way(),
+            has_successors=any(member.instance.template not in old_versions for member in new),
+            canary=not self._displaced and not any(member.ready for member in new),
+        )
         if report_deferral(self._draft, self._stage, candidates):
             return None
         pace = f"maxSurge {rollout.max_surge} and maxUnavailable {rollout.max_unavailable}"
@@ -216,15 +224,8 @@ class RollingUpdate:
             self._driver.after_removals(cause)
 
     def _is_under_way(self) -> bool:
-        """Whether there is a surge, a drain, or a node that this rollout has launched."""
-        new = [member for member in self._serving if not member.outdated]
-        old_versions = {member.instance.template for member in self._serving if member.outdated}
-        return (
-            len(self.members) > self._target
-            or self._driver.group.desired > self._driver.target
-            or any(member.draining or member.shielded or member.avoided for member in self.members)
-            or any(member.instance.template not in old_versions for member in new)
-        )
+        surging = max(len(self.members), self._driver.group.desired) > self._driver.target
+        return surging or any(member.draining or member.shielded or member.avoided for member in self.members)
 
     def _back_out(self, old: Sequence[Member], new: Sequence[Member], why: str) -> bool:
         """After a failed canary, hold the pool at what works, if anything does."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from nodeyard.errors import KubernetesError, Refused
 from nodeyard.model.disruption import Clearance, Phase, Turn
+from nodeyard.model.operations import UPDATE_NODEGROUP_VERSION, Operation
 from nodeyard.model.plan import Change
 from nodeyard.model.words import some
 from nodeyard.planning import members as membership
@@ -34,8 +35,18 @@ class Candidates:
     driver: Driver[Any]
     reason: Reason
     members: Sequence[Member]
+
     under_way: bool = False
-    drained_by_eks: bool = False
+    """A surge, a mark on a node or an update of EKS shows that their replacement has begun."""
+
+    has_successors: bool = False
+    """Some members are on a newer version already, which means the same unless the policy defers the rest."""
+
+    canary: bool = False
+
+    @property
+    def drained_by_eks(self) -> bool:
+        return self.reason is Reason.OUTDATED and self.driver.group.capabilities.run_by_eks
 
 
 @dataclass(frozen=True)
@@ -66,14 +77,22 @@ class Drains:
 
 
 @dataclass(frozen=True)
-class _Clearance(Clearance):
-    instance_ids: frozenset[str] = frozenset()
-    group: str | None = None
+class _Drained(Clearance):
+    instance_ids: frozenset[str]
+    empty_group: str | None
 
-    def covers(self, params: Mapping[str, Any]) -> bool:
+    def covers(self, operation: Operation, params: Mapping[str, Any]) -> bool:
         if group := params.get("AutoScalingGroupName") or params.get("nodegroupName"):
-            return bool(group == self.group)
+            return bool(group == self.empty_group)
         return self.instance_ids.issuperset(params.get("InstanceIds") or [params["InstanceId"]])
+
+
+@dataclass(frozen=True)
+class _LeftToEks(Clearance):
+    nodegroup: str
+
+    def covers(self, operation: Operation, params: Mapping[str, Any]) -> bool:
+        return operation == UPDATE_NODEGROUP_VERSION and params["nodegroupName"] == self.nodegroup
 
 
 class Stage:
@@ -90,7 +109,10 @@ class Stage:
         """What the policy makes these candidates wait for, if anything."""
         if not candidates.members:
             return None
-        self._note(due=candidates.reason in REPLACEMENTS)
+        blocked = any(map(self.drainer.is_blocked, self._to_drain(candidates)))
+        self._note(due=blocked, blocked=blocked)
+        if candidates.reason in REPLACEMENTS:
+            self._note(due=True, under_way=candidates.under_way, canary=candidates.canary)
         return self._policy.deferral(candidates.reason, under_way=candidates.under_way)
 
     def propose(self, candidates: Candidates, change: Change) -> Disruption | None:
@@ -107,9 +129,8 @@ class Stage:
         if not (candidates.reason in REPLACEMENTS and candidates.members):
             return Disruption(candidates, change, has_turn=True)
         candidates = replace(candidates, members=protection.noted(self._draft, candidates.members))
-        has_turn = self._take_turn(candidates.under_way)
-        blocked = any(map(self.drainer.is_blocked, members))
-        self._note(under_way=has_turn and candidates.under_way, blocked=blocked)
+        has_turn = self._take_turn(candidates.under_way or candidates.has_successors)
+        self._note(under_way=has_turn and candidates.has_successors)
         return Disruption(candidates, change, has_turn)
 
     def drain(
@@ -136,7 +157,7 @@ class Stage:
         }
         whole_group = any(each.candidates.reason in WHOLE_GROUP for each in disruptions)
         recovery = Recovery(draft, members, self._ready_timeout)
-        self._note(canary=budget.canary and bool(replaced), blocked=recovery.is_overdue())
+        self._note(due=recovery.is_awaited(), under_way=recovery.is_awaited(), blocked=recovery.is_overdue())
 
         chosen = [
             (member, each.change)
@@ -175,7 +196,7 @@ class Stage:
             whole_group and not group.standby and cleared.issuperset(each.id for each in group.live)
         )
         finished = [(member, change) for member, change in chosen if member.id in cleared]
-        clearance = _Clearance(cleared, group.name if group_is_empty else None)
+        clearance = _Drained(cleared, group.name if group_is_empty else None)
         return Drains(cordoned.keys(), finished, clearance, group_is_empty)
 
     def hand_to_eks(self, disruption: Disruption) -> Clearance | None:
@@ -185,7 +206,7 @@ class Stage:
             return None
         if not candidates.under_way and self.drainer.blocks_eks(candidates.members):
             return None
-        return _Clearance(group=candidates.driver.group.name)
+        return _LeftToEks(candidates.driver.group.name)
 
     def note_blocked(self) -> None:
         """Something that any process can see keeps the rollout from going on."""

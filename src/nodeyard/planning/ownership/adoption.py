@@ -78,7 +78,8 @@ def adopt(draft: Draft, desired: Desired, group: Group, settings: list[Differenc
     running = _upgradable_image(desired, group)
     if running and (lineage.k8s != running.version or lineage.release not in ("", running.release)):
         message = (
-            f"{group.name} runs {running.release}, and the spec asks for {lineage.release or lineage.k8s}"
+            f"{group.name} runs {running.release} for Kubernetes {running.version}, and the spec asks for "
+            f"{lineage.release or 'an image'} for {lineage.k8s}"
         )
         raise SpecError(pool.problem("adopt", message, "adopt it as it is, then upgrade"))
     if draft.options.roll or draft.options.rollback_to:
