@@ -15,14 +15,15 @@ _LOST: dict[str, tuple[object, ...]] = {"ec2": ([], {}), "query": ({},)}
 def received(service: str, operation: str, params: Json) -> Json:
     """A copy of a request's parameters. The query protocols cannot carry every empty value."""
     shape = protocols.operation_model(service, operation).input_shape
-    lost = _LOST.get(protocols.model(service).protocol, ())
-    return dict(_copy(shape, params, lost)) if shape else {}
+    return dict(_copy(shape, params, protocols.model(service).protocol)) if shape else {}
 
 
 def returned(service: str, operation: str, result: Json) -> Json:
     """A copy of a result, which may refer to live state."""
     shape = protocols.operation_model(service, operation).output_shape
-    return {**(_copy(shape, result, ()) if shape else {}), "ResponseMetadata": {"HTTPStatusCode": 200}}
+    encoding = "json" if "json" in protocols.model(service).protocol else "xml"
+    copy = _copy(shape, result, encoding) if shape else {}
+    return {**copy, "ResponseMetadata": {"HTTPStatusCode": 200}}
 
 
 def client_error(operation: str, refusal: Refusal) -> ClientError:
@@ -33,22 +34,25 @@ def client_error(operation: str, refusal: Refusal) -> ClientError:
     return ClientError(reply, operation)
 
 
-def _copy(shape: Any, value: Any, lost: tuple[object, ...]) -> Any:
+def _copy(shape: Any, value: Any, encoding: str) -> Any:
     kind = shape.type_name
     if scalar := _SCALARS.get(kind):
         return scalar(value)
     if kind == "structure":
-        members = shape.members
+        members, lost = shape.members, _LOST.get(encoding, ())
         return {
             name: copy
             for name, item in value.items()
-            if item is not None and name in members and (copy := _copy(members[name], item, lost)) not in lost
+            if item is not None
+            and name in members
+            and (copy := _copy(members[name], item, encoding)) not in lost
         }
     if kind == "list":
-        return [_copy(shape.member, item, lost) for item in value]
+        return [_copy(shape.member, item, encoding) for item in value]
     if kind == "map":
-        return {key: _copy(shape.value, item, lost) for key, item in value.items()}
+        return {key: _copy(shape.value, item, encoding) for key, item in value.items()}
     if kind == "timestamp" and not isinstance(value, datetime):
-        moment = datetime.fromtimestamp(value, UTC)
+        # JSON is rounded to milliseconds, and XML is cut to them.
+        moment = datetime.fromtimestamp(round(value, 3) if "json" in encoding else value, UTC)
         return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
     return value
