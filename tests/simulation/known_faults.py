@@ -96,10 +96,12 @@ def nodes_added_during_an_apply_are_removed_unapproved(world, event, violation):
 
 @known("unapproved removal")
 def nodes_that_a_listing_missed_are_replaced_unapproved(world, event, violation):
-    planner = event.run.planner
-    seen = planner.listed.intersection(event.run.removed[violation.pool]) & planner.nodes_at_start
-    missed = (planner.nodes_at_start - planner.listed).intersection(event.run.removed[violation.pool])
-    return missed and len(seen) <= sum(each["nodes"] for each in planner.plan[violation.pool]["changes"])
+    """It has taken no more than the plan would have said with a whole listing."""
+    planner, removed = event.run.planner, event.run.removed[violation.pool]
+    ours = {*removed, *(each.id for each in world.account.members(violation.pool))} & planner.nodes_at_start
+    approved = sum(each["nodes"] for each in planner.plan[violation.pool]["changes"])
+    missed = ours - planner.listed
+    return missed and len(ours.intersection(removed)) <= approved + len(missed)
 
 
 @known("other old value")
