@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from nodeyard.errors import KubernetesError
 from tests.simulation.specs import command
 from tests.simulation.workloads import Workload
 from tests.simulation.world import simulation
@@ -229,7 +230,7 @@ def test_a_volume_that_never_detaches_is_waited_for_only_so_long(site):
     (node,) = site.cluster.nodes.values()
     node.volumes["stuck"], began = float("inf"), site.world.clock.now()
     site.world.spec.edit(size={"desired": 0})
-    site.apply()
+    assert "still has 1 volume attached after 120 seconds" in site.apply().err
     assert 120 <= site.world.clock.now() - began < 150
     assert "terminated" in site.world.findings.pop().message
 
@@ -289,3 +290,21 @@ def test_a_scale_in_takes_unprotected_nodes_first(site):
     said = site.apply().out
     assert "is protected from scale-in" in said
     assert "pod default/job-0 is marked as not safe to evict" in said
+
+
+@each_type
+def test_pods_are_steered_past_empty_old_nodes(site, pool_type):
+    site.start(pool_type, Workload("shop", replicas=2), nodes=4)
+    site.replace_all()
+    site.apply()
+    assert site.cluster.moves == {"shop": 2}
+
+
+def test_without_the_right_to_list_daemon_sets_a_rollout_goes_on_and_says_so(site, monkeypatch):
+    def denied():
+        raise KubernetesError("forbidden", reason="KubernetesAccessDenied")
+
+    site.start("AutoScaling", agent(selects=(("tier", "a"),)), labels={"tier": "a"})
+    monkeypatch.setattr(site.world.api, "daemon_sets", denied)
+    site.world.spec.edit(labels={"tier": "b"})
+    assert site.apply().err.count("grant `list` on daemonsets") == 1

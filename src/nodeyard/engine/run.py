@@ -12,7 +12,7 @@ from nodeyard.engine.reconciler import Reconciler
 from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import NodeyardError, Refused, RetryLater, SpecError, Unfinished
-from nodeyard.model.plan import Options, Plan, PoolPlan
+from nodeyard.model.plan import Notice, Options, Plan, PoolPlan
 from nodeyard.spec import Spec
 
 _PATIENCE = 300  # How long AWS or Kubernetes may fail on every pass.
@@ -45,6 +45,7 @@ class _Pool:
     plan: PoolPlan
     approved: Approved
     requeue: Requeue = field(default_factory=lambda: Requeue(_TIMING))
+    shown: set[Notice] = field(default_factory=set)
     repeating_since: float = 0
     failing_since: float | None = None
 
@@ -80,7 +81,7 @@ class Run:
     ) -> Result:
         """`plan` must be fresh. Nothing is written if it goes beyond `approval`."""
         pools = [
-            _Pool(reconciler, pool, approval.get(pool.key, Approved(pool.goal, ())))
+            _Pool(reconciler, pool, approval.get(pool.key, Approved(pool.goal, ())), shown=set(pool.notices))
             for reconciler, cluster in zip(self.reconcilers, plan.clusters, strict=True)
             for pool in cluster.pools
         ]
@@ -122,6 +123,7 @@ class _Convergence:
         plan, now = pool.plan, self._clock.now()
         if now < min(pool.requeue.retry_at, self._deadline):
             return
+        self._announce(pool)
         new = pool.requeue.has_new_steps(plan)
         if new or plan.waits:
             pool.repeating_since = now
@@ -140,6 +142,12 @@ class _Convergence:
         pool.requeue.went_well(plan, self._clock.now())
         if plan.waits:
             self._listen(Event("waiting", plan.key, f"waiting for {plan.waits[0].reason}"))
+
+    def _announce(self, pool: _Pool) -> None:
+        for notice in pool.plan.notices:
+            if notice.announced and notice not in pool.shown:
+                pool.shown.add(notice)
+                self._listen(Event("warning", pool.plan.key, notice.message))
 
     def _check(self, pool: _Pool, *, new: bool) -> None:
         plan, now = pool.plan, self._clock.now()

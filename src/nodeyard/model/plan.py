@@ -68,6 +68,9 @@ class Notice:
     message: str
     warning: bool = False
 
+    announced: bool = False
+    """It may first come up in the middle of an apply, which then prints it."""
+
 
 @dataclass(frozen=True)
 class Step:

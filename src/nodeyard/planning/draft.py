@@ -125,8 +125,8 @@ class Draft:
     def notice(self, message: str) -> None:
         self._notices.append(Notice(message))
 
-    def warn(self, message: str) -> None:
-        self._notices.append(Notice(message, warning=True))
+    def warn(self, message: str, *, announced: bool = False) -> None:
+        self._notices.append(Notice(message, warning=True, announced=announced))
 
     def refuse(self, error: NodeyardError) -> None:
         """Show the changes, but make none of them."""

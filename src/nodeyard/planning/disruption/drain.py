@@ -77,7 +77,8 @@ class Drainer:
             draft.wait(f"{count(left, 'volume')} to be detached from {member}", 5)
         else:
             draft.warn(
-                f"{member} still has {count(left, 'volume')} attached after {_VOLUME_PATIENCE} seconds"
+                f"{member} still has {count(left, 'volume')} attached after {_VOLUME_PATIENCE} seconds",
+                announced=True,
             )
         return waiting
 

@@ -86,9 +86,10 @@ class Recovery:
     def _workload(self, key: str) -> Workload:
         workload = self._draft.ask(WorkloadNamed(key))
         if workload.desired_is_guessed:
-            self._draft.notice(
+            self._draft.warn(
                 "the size of each workload is guessed from its pods; "
-                "grant `list` on deployments, replicasets and statefulsets"
+                "grant `list` on deployments, replicasets and statefulsets",
+                announced=True,
             )
         return workload
 

@@ -96,8 +96,9 @@ class _Expected:
         except KubernetesError as error:
             if error.reason != "KubernetesAccessDenied":
                 raise
-            self._draft.notice(
-                "a DaemonSet with no pod on a new node is not waited for; grant `list` on daemonsets"
+            self._draft.warn(
+                "a DaemonSet with no pod on a new node is not waited for; grant `list` on daemonsets",
+                announced=True,
             )
             return False
         return found is not None and _runs_on(found, node)
