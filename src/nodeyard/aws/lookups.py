@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from nodeyard.aws import failures, listings, parsing
+from nodeyard.aws import listings, parsing
 from nodeyard.aws.client import Aws
 from nodeyard.aws.inventory import Inventory
 from nodeyard.aws.nodegroups import NodeGroups
@@ -15,7 +15,7 @@ from nodeyard.model import operations, questions
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subnet
 from nodeyard.model.questions import Question, Usage
-from nodeyard.model.resources import Instance, LaunchFailure, NodeGroup, TemplateRef, Version
+from nodeyard.model.resources import Instance, LaunchAttempt, NodeGroup, TemplateRef, Version
 from nodeyard.state import tags
 from nodeyard.threads import Threads
 
@@ -77,7 +77,7 @@ class Lookups:
             questions.NodeGroupNames: one_by_one(threads, self._nodegroup_names),
             questions.NodeGroupRoles: one_by_one(threads, self._nodegroup_roles),
             questions.NodeGroupQuota: one_by_one(threads, self._nodegroup_quota),
-            questions.LaunchFailureOf: one_by_one(threads, self._launch_failure),
+            questions.LaunchAttemptsOf: one_by_one(threads, self._launch_attempts),
             questions.TargetHealthOf: one_by_one(threads, self._target_health),
         }
 
@@ -249,18 +249,14 @@ class Lookups:
             return questions.NodeGroupQuota.DEFAULT  # It was never raised, or the caller may not read it.
         return int(reply["Quota"]["Value"])
 
-    def _launch_failure(self, group: str) -> LaunchFailure | None:
-        reply = self._aws.call(operations.DESCRIBE_ACTIVITIES, AutoScalingGroupName=group, MaxRecords=20)
-        launches = [
-            item for item in reply["Activities"] if item.get("Description", "").startswith("Launching")
-        ]
-        last = max(
-            launches, key=lambda item: (item["StartTime"], item["StatusCode"] == "Failed"), default=None
+    def _launch_attempts(self, group: str) -> tuple[LaunchAttempt, ...]:
+        reply = self._aws.call(operations.DESCRIBE_ACTIVITIES, AutoScalingGroupName=group, MaxRecords=100)
+        found = (
+            parsing.launch_attempt(item)
+            for item in reply["Activities"]
+            if item.get("Description", "").startswith("Launching")
         )
-        if last is None or last["StatusCode"] not in ("Failed", "Cancelled"):
-            return None
-        message = last.get("StatusMessage", "no reason was given")
-        return LaunchFailure(message, failures.is_shortage(message))
+        return tuple(sorted(found, key=lambda each: (each.at, each.failure is not None)))
 
     def _target_health(self, arn: str) -> dict[str, str]:
         targets = self._aws.call(operations.DESCRIBE_TARGET_HEALTH, TargetGroupArn=arn)[

@@ -1,5 +1,6 @@
 """AWS's replies as the model's frozen data, with lists in a stable order."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from nodeyard.model.resources import (
     EKS_EFFECTS,
     GroupState,
     Instance,
+    LaunchAttempt,
+    LaunchFailure,
     LaunchTemplate,
     NodeGroup,
     ScalingGroup,
@@ -190,6 +193,7 @@ def scaling_group(item: Json, instances: Mapping[str, Instance], now: float) -> 
         for member in item.get("Instances", ())
         if not member["LifecycleState"].endswith(("Standby", "Detaching", "Detached"))
     ]
+    protection = item.get("DeletionProtection")
     return ScalingGroup(
         name=item["AutoScalingGroupName"],
         state="deleting" if item.get("Status") else "active",
@@ -212,9 +216,9 @@ def scaling_group(item: Json, instances: Mapping[str, Instance], now: float) -> 
         or any(each.get("WeightedCapacity", "1") != "1" for each in overrides),
         by_requirements=any("InstanceRequirements" in each for each in overrides),
         propagated=frozenset(tag["Key"] for tag in item.get("Tags", ()) if tag.get("PropagateAtLaunch")),
-        rebalances_zones=all(
-            each["ProcessName"] != "AZRebalance" for each in item.get("SuspendedProcesses", ())
-        ),
+        suspended=frozenset(each["ProcessName"] for each in item.get("SuspendedProcesses", ())),
+        deletion_protection=None if protection == "none" else protection,
+        termination_policies=tuple(item.get("TerminationPolicies") or ["Default"]),
         capacity_rebalance=item.get("CapacityRebalance", False),
         load_balancer_names=tuple(sorted(item.get("LoadBalancerNames", ()))),
         standby=tuple(
@@ -223,6 +227,18 @@ def scaling_group(item: Json, instances: Mapping[str, Instance], now: float) -> 
             if each["LifecycleState"].endswith("Standby")
         ),
         has_warm_pool=bool(item.get("WarmPoolConfiguration")),
+    )
+
+
+def launch_attempt(activity: Json) -> LaunchAttempt:
+    instance_id = re.search(r"\bi-[0-9a-f]+\b", activity["Description"])
+    failed = activity["StatusCode"] in ("Failed", "Cancelled")
+    message = activity.get("StatusMessage", "no reason was given")
+    return LaunchAttempt(
+        at=activity["StartTime"].timestamp(),
+        instance_id=instance_id[0] if instance_id else None,
+        ended=failed or activity["StatusCode"] == "Successful",
+        failure=LaunchFailure(message, failures.is_shortage(message)) if failed else None,
     )
 
 
@@ -258,6 +274,8 @@ def nodegroup(item: Json, backing: ScalingGroup | None, last_update: Update | No
         target_group_arns=backing.target_group_arns if backing else (),
         load_balancer_names=backing.load_balancer_names if backing else (),
         standby=backing.standby if backing else (),
+        suspended=backing.suspended if backing else frozenset(),
+        deletion_protection=backing.deletion_protection if backing else None,
         role_arn=item["nodeRole"],
         capacity_type=item.get("capacityType", "ON_DEMAND"),
         ami_type=item.get("amiType", "CUSTOM"),

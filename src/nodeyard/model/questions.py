@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from nodeyard.model.facts import Image, InstanceType, NodeIdentity, SecurityGroup, Subnet
-from nodeyard.model.resources import Instance, LaunchFailure, LaunchTemplate, NodeGroup, ScalingGroup, Version
+from nodeyard.model.resources import Instance, LaunchAttempt, LaunchTemplate, NodeGroup, ScalingGroup, Version
 from nodeyard.model.workloads import DaemonSet, Node, Pod, Workload
 
 Answer = TypeVar("Answer")
@@ -111,8 +111,8 @@ class NodeGroupQuota(Question[int]):
     lasting = True
 
 
-class LaunchFailureOf(Question[LaunchFailure | None]):
-    """Why an Auto Scaling group's last launch failed, if it did."""
+class LaunchAttemptsOf(Question[tuple[LaunchAttempt, ...]]):
+    """An Auto Scaling group's latest launches, oldest first."""
 
 
 class TargetHealthOf(Question[Mapping[str, str]]):

@@ -110,6 +110,16 @@ class LaunchFailure:
 
 
 @dataclass(frozen=True, slots=True)
+class LaunchAttempt:
+    """One of an Auto Scaling group's activities."""
+
+    at: float
+    instance_id: str | None
+    ended: bool
+    failure: LaunchFailure | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class EksImage:
     """The image of a node group whose template names none, so that EKS supplies it."""
 
@@ -137,6 +147,8 @@ class Group(Tagged):
     target_group_arns: tuple[str, ...] = ()
     load_balancer_names: tuple[str, ...] = ()
     standby: tuple[str, ...] = ()  # Instances in Standby are no part of the desired size.
+    suspended: frozenset[str] = frozenset()  # Auto Scaling's processes, such as Launch.
+    deletion_protection: str | None = None
     launch_configuration: str | None = None
     weighted: bool = False  # Its size is counted in weights, and not in instances.
     propagated: frozenset[str] = frozenset()  # The keys of the tags that it gives to new instances.
@@ -169,7 +181,7 @@ class ScalingGroup(Group):
     distribution: Mapping[str, Any] | None = None  # None without a mixed instances policy
     override_templates: tuple[TemplateRef, ...] = ()
     by_requirements: bool = False
-    rebalances_zones: bool = True
+    termination_policies: tuple[str, ...] = ()
     capacity_rebalance: bool = False
     has_warm_pool: bool = False
 

@@ -7,7 +7,7 @@ from nodeyard.errors import Refused
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import Group
 from nodeyard.planning import destroy, members
-from nodeyard.planning.disruption import blue_green, in_place, rolling
+from nodeyard.planning.disruption import blue_green, in_place, obstacles, rolling
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds, pruning, versions
@@ -69,6 +69,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
     access.authorise(draft, desired)
     tag_upkeep.reconcile_resources(draft, desired, active)
     for driver in drivers:
+        obstacles.warn(draft, driver)
         driver.await_aws(active=driver is active)
 
     draft.target = target = _target(draft, pool, drivers)

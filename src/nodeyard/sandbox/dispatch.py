@@ -9,7 +9,7 @@ from typing import Any
 from botocore import xform_name
 
 from . import account, moto_backend
-from .autoscaling import group_extras, refreshes
+from .autoscaling import group_extras, refreshes, standby
 from .autoscaling import tagging as group_tags
 from .base import HANDLERS, Json, Refusal, not_implemented, omit, stop_if_dry_run
 from .ec2 import fleets, instances, reservations
@@ -29,6 +29,7 @@ _SERVICES = (
     instances,
     nodegroup_updates,
     refreshes,
+    standby,
     reservations,
 )
 

@@ -12,14 +12,14 @@ def _target_group(region: Region, arn: str) -> Json:
     return found
 
 
-def _register(region: Region, arn: str, instances: Iterable[str]) -> None:
+def register(region: Region, arn: str, instances: Iterable[str]) -> None:
     targets = region.targets.setdefault(arn, {})
     for each in instances:
         if each not in targets or "until" in targets[each]:
             targets[each] = {"since": region.now}
 
 
-def _deregister(region: Region, arn: str, instances: Iterable[str]) -> None:
+def deregister(region: Region, arn: str, instances: Iterable[str]) -> None:
     targets = region.targets.get(arn, {})
     for each in instances:
         if each in targets:
@@ -37,7 +37,7 @@ def attach(region: Region, group: Group, arns: list[str]) -> None:
     )
     group.target_groups = list(dict.fromkeys(group.target_groups + arns))
     for arn in arns:
-        _register(region, arn, (instance.id for instance in group.live))
+        register(region, arn, (instance.id for instance in group.live))
 
 
 def detach(region: Region, group: Group, arns: list[str]) -> None:
@@ -49,7 +49,7 @@ def detach(region: Region, group: Group, arns: list[str]) -> None:
     )
     group.target_groups = [arn for arn in group.target_groups if arn not in arns]
     for arn in arns:
-        _deregister(region, arn, group.members)
+        deregister(region, arn, group.members)
 
 
 def _health(region: Region, instance: Instance | None, target: Json | None) -> Json:
@@ -91,12 +91,12 @@ def register_targets(region: Region, params: Json) -> Json:
     refuse_if(
         not_running, "InvalidTarget", f"The following targets are not in a running state: {not_running}"
     )
-    _register(region, params["TargetGroupArn"], ids)
+    register(region, params["TargetGroupArn"], ids)
     return {}
 
 
 @operation("elbv2")
 def deregister_targets(region: Region, params: Json) -> Json:
     _target_group(region, params["TargetGroupArn"])
-    _deregister(region, params["TargetGroupArn"], (target["Id"] for target in params["Targets"]))
+    deregister(region, params["TargetGroupArn"], (target["Id"] for target in params["Targets"]))
     return {}

@@ -118,6 +118,7 @@ class Instance:
     """The fields that Auto Scaling reports for it: its launch template, weight and scale-in protection."""
     on_loss: Callable[[Region, Group], None] | None = None
     """Tells its Auto Scaling group that it is terminating."""
+    standby: bool = False
 
     @property
     def zone(self) -> str:
@@ -160,7 +161,12 @@ class Group:
 
     @property
     def live(self) -> list[Instance]:
-        return [instance for instance in self.members.values() if instance.alive]
+        """The instances that count towards its capacity."""
+        return [instance for instance in self.members.values() if instance.alive and not instance.standby]
+
+    @property
+    def standby(self) -> list[Instance]:
+        return [instance for instance in self.members.values() if instance.alive and instance.standby]
 
     @property
     def refresh(self) -> Json | None:

@@ -100,6 +100,7 @@ class Surge(Record):
     target: int = 0
     extra: int = 0
     returning: str = ""  # An instance that is about to be terminated with a decrement.
+    since: int = field(default=0, compare=False)  # When the surge began. Earlier launches are not its own.
 
 
 @dataclass(frozen=True, kw_only=True)

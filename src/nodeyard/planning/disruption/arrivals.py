@@ -1,19 +1,19 @@
 """Waiting for nodes that are on their way, and saying so when they are not coming."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from nodeyard.errors import Unfinished
 from nodeyard.model.memory import Timer
-from nodeyard.model.resources import LaunchFailure
+from nodeyard.model.resources import LaunchFailure, TemplateRef
 from nodeyard.model.words import count, some
+from nodeyard.planning.disruption import canary
 from nodeyard.planning.draft import SLOW, SOON, Draft
 from nodeyard.planning.members import Member, why_unusable
 from nodeyard.planning.pools.base import Driver
 from nodeyard.spec import Duration
 
-_FAILURE_PATIENCE = 30  # How long a launch failure that AWS reports may last.
-_LAUNCH_ALLOWANCE = 120
 _DOCTOR = "`nodeyard doctor` looks for the cause"
 
 
@@ -29,6 +29,20 @@ class Arrivals:
         if member.unusable_since > since + timeout:  # It has worked, and gets the time to recover.
             since = member.unusable_since
         return self._draft.now - since > timeout
+
+    def why_canary_failed(self, new: Sequence[Member], ref: TemplateRef) -> str | None:
+        """`new` are the up-to-date members, none of which is Ready. They are launched from `ref`."""
+        draft, group = self._draft, self._driver.group
+        if any(map(self.is_late, new)):
+            return f"was not Ready within {self._timeout}{why_unusable(new)}"
+        asked_for_one = group.template == ref and group.desired > len(group.live) - len(new)
+        if not asked_for_one or not (version := draft.version_at(ref)):
+            return None
+        attempts = [each for each in self._driver.launch_attempts() if each.at >= version.created_at]
+        # What came before the last old node is another rollout's, or the pool's own start.
+        old = {each.id for each in group.live} - {member.id for member in new}
+        own = list(takewhile(lambda each: each.instance_id not in old, reversed(attempts)))[::-1]
+        return canary.why_failed(own, new, self._timeout, draft.now)
 
     def expect(self, staying: Sequence[Member], capacity: int, present: int, *, awaited: bool) -> None:
         """`awaited` says that a replacement cannot go on without these nodes."""
@@ -53,12 +67,12 @@ class Arrivals:
     def _await_launch(self, missing: int) -> None:
         draft, driver = self._draft, self._driver
         waited, instances = draft.timer(Timer.LAUNCH), count(missing, "instance")
-        self.launch_failure = failure = driver.launch_failure()
+        self.launch_failure = failure = self._last_failure()
         if failure:
             draft.wait(f"{driver} to launch {instances} ({failure.message})", SLOW)
         else:
             draft.wait(f"{driver} to launch {instances}", 5)
-        if waited > (_FAILURE_PATIENCE if failure else self._timeout.seconds):
+        if waited > (canary.FAILURE_PATIENCE if failure else self._timeout.seconds):
             message = (
                 f"{driver} is short of {instances}: {failure.message if failure else 'AWS gives no reason'}"
             )
@@ -67,11 +81,18 @@ class Arrivals:
 
     def _expect_progress(self, ready: int) -> None:
         """Instances that die while starting are replaced before any one of them is late."""
-        if self._draft.timer(Timer.MORE_READY, ready) > self._timeout.seconds + _LAUNCH_ALLOWANCE:
-            message = (
-                f"new instances keep coming, and none has become Ready within {self._timeout}; {_DOCTOR}"
-            )
-            self._draft.mark_stalled(Unfinished(message, reason="LaunchFailed"))
+        if self._draft.timer(Timer.MORE_READY, ready) > self._timeout.seconds + canary.LAUNCH_ALLOWANCE:
+            failure = self._last_failure()
+            why = failure.message if failure else _DOCTOR
+            message = f"new instances keep coming, and none has become Ready within {self._timeout}; {why}"
+            reason = "NoCapacity" if failure and failure.shortage else "LaunchFailed"
+            self._draft.mark_stalled(Unfinished(message, reason=reason))
+
+    def _last_failure(self) -> LaunchFailure | None:
+        """It still counts while the group is trying again."""
+        if "Launch" in self._driver.group.suspended:
+            return LaunchFailure("its Launch process is suspended", shortage=True)
+        return canary.last_failure(self._driver.launch_attempts()) or self._driver.launch_failure()
 
     def _report(self, late: Sequence[Member], cordoned: Sequence[Member], *, awaited: bool) -> None:
         draft = self._draft

@@ -75,8 +75,8 @@ class RollingUpdate:
         budget = self._budget(old, new)
         arrivals = Arrivals(draft, self._driver, rollout.ready_timeout)
 
-        late = f"was not Ready within {rollout.ready_timeout}{membership.why_unusable(new)}"
-        if budget.canary and any(map(arrivals.is_late, new)) and self._back_out(old, new, late):
+        failed = budget.canary and arrivals.why_canary_failed(new, self._desired.main.ref)
+        if failed and self._back_out(old, new, failed):
             return
 
         surplus = self._surplus(staying)
@@ -234,6 +234,7 @@ class RollingUpdate:
             return False
         holds.after_failed_canary(self._draft, self._desired, working, [each.instance for each in new], why)
         self._stage.note_blocked()
+        self._draft.stalled = None  # The pool keeps its turn until other pools can see the hold.
         return True
 
 

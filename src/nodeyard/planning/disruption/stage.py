@@ -13,9 +13,8 @@ from nodeyard.errors import KubernetesError, Refused
 from nodeyard.model.disruption import Clearance, Phase, Turn
 from nodeyard.model.operations import UPDATE_NODEGROUP_VERSION, Operation
 from nodeyard.model.plan import Change
-from nodeyard.model.words import some
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import marks, phase, protection
+from nodeyard.planning.disruption import marks, obstacles, phase, protection
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.drain import Drainer, DrainImpact
 from nodeyard.planning.disruption.policy import Policy
@@ -129,7 +128,8 @@ class Stage:
         if not (candidates.reason in REPLACEMENTS and candidates.members):
             return Disruption(candidates, change, has_turn=True)
         candidates = replace(candidates, members=protection.noted(self._draft, candidates.members))
-        has_turn = self._take_turn(candidates.under_way or candidates.has_successors)
+        begun = candidates.under_way or candidates.has_successors
+        has_turn = self._can_be_replaced(candidates) and self._take_turn(begun)
         self._note(under_way=has_turn and candidates.has_successors)
         return Disruption(candidates, change, has_turn)
 
@@ -229,6 +229,13 @@ class Stage:
             return [each for each in selected if each.draining or not each.available]
         return selected
 
+    def _can_be_replaced(self, candidates: Candidates) -> bool:
+        """Nodes that serve no pods are no loss, and a retired group's successors come from another group."""
+        at_stake = candidates.reason not in WHOLE_GROUP and any(each.ready for each in candidates.members)
+        if obstacle := obstacles.to_replacement(candidates.driver) if at_stake else None:
+            self._draft.mark_stalled(obstacle)
+        return obstacle is None
+
     def _take_turn(self, under_way: bool) -> bool:
         """Only `maxConcurrentRollouts` pools of a cluster replace nodes at once."""
         draft = self._draft
@@ -255,12 +262,8 @@ class Stage:
 
     def _refuse_what_cannot_be_drained(self, candidates: Candidates) -> None:
         draft, driver = self._draft, candidates.driver
-        if candidates.reason in WHOLE_GROUP and driver.group.standby:
-            message = (
-                f"{driver} has {some(driver.group.standby)} in Standby, which would go with it undrained; "
-                "take them out of Standby first"
-            )
-            draft.refuse(Refused(message, reason="InstancesInStandby"))
+        if candidates.reason in WHOLE_GROUP:
+            obstacles.refuse_deletion(draft, driver)
         if not candidates.drained_by_eks and not self._can_see_pods(self._to_drain(candidates)):
             message = (
                 f"no node is removed without access to Kubernetes ({membership.nodes(draft)}); "

@@ -1,6 +1,7 @@
 """AutoScaling pools."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import Refused, SpecError
@@ -9,8 +10,8 @@ from nodeyard.model.actions import Call
 from nodeyard.model.batching import batches
 from nodeyard.model.disruption import Clearance
 from nodeyard.model.plan import Change, Difference
-from nodeyard.model.questions import LaunchFailureOf, ScalingGroupNamed
-from nodeyard.model.resources import LaunchFailure, ScalingGroup
+from nodeyard.model.questions import LaunchAttemptsOf, ScalingGroupNamed
+from nodeyard.model.resources import LaunchAttempt, LaunchFailure, ScalingGroup
 from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
@@ -130,9 +131,14 @@ class AutoScaling(Driver[ScalingGroup]):
             self._surge = None
 
     def launch_failure(self) -> LaunchFailure | None:
+        attempts = self.launch_attempts()
+        return attempts[-1].failure if attempts else None
+
+    def launch_attempts(self) -> list[LaunchAttempt]:
         if self.draft.now - self.group.created_at < _FIRST_LAUNCH_SECONDS:
-            return None  # Every new group is short at first, and asking costs a call for each.
-        return self.draft.ask(LaunchFailureOf(self.group.name))
+            return []  # Every new group is short at first, and asking costs a call for each.
+        since = surge.since if (surge := self.group.stored.surge) else 0
+        return [each for each in self.draft.ask(LaunchAttemptsOf(self.group.name)) if each.at >= since]
 
     def remove(
         self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
@@ -156,6 +162,7 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def _record(self, change: Change, surge: Surge) -> None:
         if surge != self._surge:
+            surge = replace(surge, since=self._surge.since if self._surge else int(self.draft.now))
             tagging.write(self.draft, change, self.group, Stored(surge=surge).encode())
             self._surge = surge
 
@@ -193,9 +200,12 @@ class AutoScaling(Driver[ScalingGroup]):
             routine=backing_out,
         )
         text = f"pointed {self} at version {ref.version}"
-        self.draft.call(
-            change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, **_launch_request(desired)
-        )
+        request = _launch_request(desired)
+        if backing_out and group.desired > self.target and group.termination_policies == ("Default",):
+            # AWS may retry the canary just as the surge ends. By default it would then drop an old node.
+            request["TerminationPolicies"] = ["NewestInstance"]
+            text += ", and set its termination policy to NewestInstance"
+        self.draft.call(change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, **request)
         if not (order := _type_order(desired)).items() <= group.tags.items():
             tagging.write(self.draft, change, group, order)
 

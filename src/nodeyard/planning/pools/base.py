@@ -9,7 +9,7 @@ from nodeyard.model.disruption import Clearance
 from nodeyard.model.memory import Timer
 from nodeyard.model.plan import Change, Difference, Scalable
 from nodeyard.model.questions import Question
-from nodeyard.model.resources import Group, Instance, LaunchFailure, TemplateRef
+from nodeyard.model.resources import Group, Instance, LaunchAttempt, LaunchFailure, TemplateRef
 from nodeyard.planning import differences
 from nodeyard.planning.draft import SLOW, Draft
 from nodeyard.planning.launch_template import outdated
@@ -137,6 +137,10 @@ class Driver(ABC, Generic[G]):
     def launch_failure(self) -> LaunchFailure | None:
         """Why it has fewer instances than it should, if AWS says."""
         return None
+
+    def launch_attempts(self) -> Sequence[LaunchAttempt]:
+        """AWS's record of its latest launches, oldest first. A surge leaves out those from before it."""
+        return ()
 
     def scalable(self, desired: Desired) -> Scalable | None:
         """What an autoscaler needs to know, if it sizes this type through nodeyard."""

@@ -33,7 +33,7 @@ def terminate(draft: Draft, change: Change, clearance: Clearance, member: Member
 
 
 def keep_from_rebalancing(draft: Draft, desired: Desired, group: ScalingGroup) -> None:
-    if not group.rebalances_zones:
+    if "AZRebalance" in group.suspended:
         return
     if desired.adopted:
         draft.warn("zone rebalancing stays on until the first rollout, and may remove a node undrained")

@@ -58,7 +58,7 @@ def _show_instance(instance: Instance) -> Json:
         "InstanceId": instance.id,
         "InstanceType": instance.data["InstanceType"],
         "AvailabilityZone": instance.zone,
-        "LifecycleState": _LIFECYCLE[instance.state],
+        "LifecycleState": "Standby" if instance.standby and instance.alive else _LIFECYCLE[instance.state],
         "HealthStatus": "Healthy" if instance.alive else "Unhealthy",
     }
 
@@ -183,7 +183,9 @@ def delete_auto_scaling_group(region: Region, params: Json) -> Json:
     cannot = "You cannot delete an AutoScalingGroup while there are"
     if not force:
         refuse_if(
-            group.live or group.warm_pool, "ResourceInUse", f"{cannot} instances or a warm pool in the group."
+            group.live or group.standby or group.warm_pool,
+            "ResourceInUse",
+            f"{cannot} instances or a warm pool in the group.",
         )
         refuse_if(group.members, "ScalingActivityInProgress", f"{cannot} scaling activities in progress.")
     if not group.deleting:
@@ -303,6 +305,14 @@ def resume_processes(region: Region, params: Json) -> Json:
     return {}
 
 
+def _show_activity(region: Region, activity: Json) -> Json:
+    """A launch is successful only once its instance is in service."""
+    instance = region.instances.get(activity["Description"].removeprefix("Launching a new EC2 instance: "))
+    if instance and instance.state == "pending":
+        return omit(activity, "EndTime") | {"StatusCode": "PreInService", "Progress": 30}
+    return activity
+
+
 @operation("autoscaling")
 def describe_scaling_activities(region: Region, params: Json) -> Json:
     named = "AutoScalingGroupName" in params
@@ -311,6 +321,7 @@ def describe_scaling_activities(region: Region, params: Json) -> Json:
     if ids := params.get("ActivityIds"):
         found = [activity for activity in found if activity["ActivityId"] in ids]
     refuse_unsupported(params, "Filters")
+    found = [_show_activity(region, activity) for activity in found]
     return auto_scaling_page(
         region, {"MaxRecords": 100} | params, "Activities", found, lambda a: str(10**12 - a["serial"])
     )

@@ -188,7 +188,7 @@ def _launch_member(region: Region, group: Group, chosen: LaunchOption) -> Instan
     instance = launch.start(region, chosen.request, region.new_uuid())
     instance.group, instance.membership, instance.on_loss = group, chosen.membership, _replace_later
     group.members[instance.id] = instance
-    for arn in group.target_groups:
+    for arn in () if "AddToLoadBalancer" in group.suspended else group.target_groups:
         region.targets.setdefault(arn, {})[instance.id] = {"since": region.now + BOOT_SECONDS}
     record_activity(region, group, f"Launching a new EC2 instance: {instance.id}", "a change in capacity")
     return instance
@@ -285,7 +285,7 @@ def _rebalance(region: Region, group: Group) -> None:
 def delete(region: Region, group: Group) -> None:
     group.deleting, group.desired = True, 0
     group.settings |= {"MinSize": 0, "MaxSize": 0}
-    for instance in group.live:
+    for instance in group.live + group.standby:
         remove(region, group, instance, "the deletion of the group")
     region.after(OPERATION_SECONDS - REACTION_SECONDS, _finish_deletion, group)
 
