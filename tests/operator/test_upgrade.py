@@ -86,7 +86,7 @@ def test_the_operator_takes_over_and_then_rolls_and_deletes(start, operator, wor
     assert (world.running(), kubernetes.pods().keys()) == (before, pods)
 
     old = {each for name in RUNNING for each in yard.instance_ids(name)}
-    # The sandbox's EKS drains nothing, so the Managed pool gets an edit that nodeyard itself rolls out.
+    # The Managed pool gets an edit that nodeyard itself rolls out, and not EKS.
     for name in RUNNING:
         edit = (
             {"instanceTypes": ["m5.xlarge"]} if name == "managed" else {"template": {"disk": {"sizeGiB": 77}}}

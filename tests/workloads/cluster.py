@@ -35,7 +35,7 @@ class WorkloadCluster(Cluster):
     def stateful_set(self, name, replicas, **pod):
         """Each replica has a volume, which any zone can attach."""
         for index in range(replicas):
-            self._bind_volume(f"data-{name}-{index}")
+            self.bind_volume(f"data-{name}-{index}")
         claim = {"metadata": {"name": "data"}, "spec": _claim()}
         spec = {"replicas": replicas, "podManagementPolicy": "Parallel", "volumeClaimTemplates": [claim]}
         self._create("statefulsets", name, _template(name, **pod), **spec)
@@ -53,6 +53,19 @@ class WorkloadCluster(Cluster):
         template["metadata"]["name"] = name
         self.request("POST", PODS, template)
         self.sync()
+
+    def bind_volume(self, name):
+        """Does the work of the CSI driver and of the controller that binds claims."""
+        volume = {
+            "accessModes": ["ReadWriteOnce"],
+            "capacity": {"storage": "1Gi"},
+            "csi": {"driver": "ebs.csi.aws.com", "volumeHandle": f"vol-{name}"},
+            "claimRef": {"namespace": "default", "name": name},
+        }
+        self.request("POST", _VOLUMES, {"metadata": {"name": name}, "spec": volume})
+        metadata = {"name": name, "annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
+        self.request("POST", _CLAIMS, {"metadata": metadata, "spec": _claim(volumeName=name)})
+        self.request("PATCH", f"{_CLAIMS}/{name}/status", {"status": {"phase": "Bound"}})
 
     def finish(self, name):
         for pod in self.pods_of(name):
@@ -123,19 +136,6 @@ class WorkloadCluster(Cluster):
             self._plurals.add(plural)
             self.request("POST", _PATHS[plural], {"metadata": {"name": name, "labels": labels}, "spec": spec})
             self.sync()
-
-    def _bind_volume(self, name):
-        """Does the work of the CSI driver and of the controller that binds claims."""
-        volume = {
-            "accessModes": ["ReadWriteOnce"],
-            "capacity": {"storage": "1Gi"},
-            "csi": {"driver": "ebs.csi.aws.com", "volumeHandle": f"vol-{name}"},
-            "claimRef": {"namespace": "default", "name": name},
-        }
-        self.request("POST", _VOLUMES, {"metadata": {"name": name}, "spec": volume})
-        metadata = {"name": name, "annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
-        self.request("POST", _CLAIMS, {"metadata": metadata, "spec": _claim(volumeName=name)})
-        self.request("PATCH", f"{_CLAIMS}/{name}/status", {"status": {"phase": "Bound"}})
 
 
 def _claim(**spec):

@@ -65,19 +65,24 @@ class Site:
         assert self.cluster.all_ready()
         self.cluster.record()
 
-    def replace(self, boot="echo two", *, status=0, **changes):
+    def edit(self, boot="echo two", **changes):
         """New nodes run `boot`. A Managed pool also changes market, which takes a blue/green."""
         if self.yard.pools["web"]["type"] == "Managed":
             changes["capacityType"] = "Spot"
         self.yard.edit(**merged(command(boot), changes))
-        return self.yard.run("apply", status=status)
+
+    def replace(self, *boot, **changes):
+        """Accepts any exit status, so that a test can look at the workloads first."""
+        self.edit(*boot, **changes)
+        return self.yard.run("apply", status=None)
 
     def nodes(self):
         """By instance id."""
         items = self.cluster.request("GET", NODES)["items"]
         return {node["spec"]["providerID"].rpartition("/")[2]: node for node in items}
 
-    def assert_replaced(self):
+    def assert_replaced(self, outcome):
+        assert outcome.status == 0, outcome.text
         now = self.yard.instance_ids()
         assert len(now) == len(self.old) and not now & self.old
         assert not self.cluster.violations

@@ -11,15 +11,17 @@ import httpx2 as httpx
 
 from tests.support.control_plane import wait_for
 from tests.support.kubernetes import PODS
-from tests.workloads.controllers import app_of, is_ready
+from tests.workloads.controllers import app_of, has_condition, is_ready
 
 
 @dataclass
 class Record:
     ready: int
     lowest_ready: int
-    evicted: dict = field(default_factory=dict)
-    """The node of each pod that was evicted, by the pod's uid."""
+    evicted: set = field(default_factory=set)
+    """The uids of the pods that were evicted."""
+    unschedulable: set = field(default_factory=set)
+    """The uids of the pods for which, at some time, the scheduler found no node."""
 
     @property
     def evictions(self):
@@ -71,7 +73,9 @@ class History:
         record.ready = sum(is_ready(each) for each in self._pods.values() if app_of(each) == app)
         record.lowest_ready = min(record.lowest_ready, record.ready)
         if any(each.get("reason") == "EvictionByEvictionAPI" for each in pod["status"].get("conditions", ())):
-            record.evicted[uid] = pod["spec"].get("nodeName")
+            record.evicted.add(uid)
+        if has_condition(pod, "PodScheduled", "False"):
+            record.unschedulable.add(uid)
 
 
 def _versions(pods):

@@ -141,7 +141,9 @@ def serve(
         if kubeconfig:
             from nodeyard.sandbox.kubelet import Kubelet
 
-            stack.enter_context(Kubelet(sandbox, kubeconfig=kubeconfig, cluster="demo").running())
+            kubelet = Kubelet(sandbox, kubeconfig=kubeconfig, cluster="demo")
+            stack.callback(kubelet.close)
+            stack.enter_context(kubelet.running())
         try:
             url = stack.enter_context(sandbox.serve(port))
         except OSError as error:

@@ -4,7 +4,7 @@ import json
 import pickle
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -14,6 +14,8 @@ from botocore.exceptions import ConnectionClosedError
 
 from . import account, controls, direct, dispatch, faults, moto_backend
 from .base import Json, Refusal
+from .eks import replacement
+from .eks.replacement import DrainOrder
 from .nodes.machines import Machine, groups_let_in, machine
 from .state import DEFAULT_REGION, Call, Request, World
 from .store import FolderStore, StateError, Store
@@ -57,6 +59,8 @@ class Sandbox:
         copied = Sandbox(self.now)
         copied._store = Store(twin)
         copied.clear_faults()
+        for cluster in twin.region().clusters:
+            copied.detach(cluster)
         return copied
 
     def inject(self, kind: str, **options: Any) -> None:
@@ -97,11 +101,27 @@ class Sandbox:
         """Change what DescribeCluster reports. The certificate is PEM, or PEM in base64 as EKS gives it."""
         self._change(controls.set_cluster, name, version, endpoint, certificate, authentication_mode)
 
+    def attach(self, cluster: str) -> None:
+        """From now on this cluster's version updates drain. The caller must carry out `drain_orders`."""
+        self._change(replacement.set_attached, cluster, True)
+
+    def detach(self, cluster: str) -> None:
+        self._change(replacement.set_attached, cluster, False)
+
+    def drain_orders(self, cluster: str) -> list[DrainOrder]:
+        """What the updates under way need done in the attached cluster. Each waits for `report_drain`."""
+        with self._current() as world:
+            return replacement.orders(world.region(), cluster)
+
+    def report_drain(
+        self, cluster: str, order: DrainOrder, ready: Iterable[str], empty: Iterable[str]
+    ) -> None:
+        """Say which instances are Ready nodes, and which of the order's have no pod left to move."""
+        self._change(replacement.report, cluster, order, frozenset(ready), frozenset(empty))
+
     def machines(self) -> list[Machine]:
         """Every instance that EC2 knows of, including terminated ones and those that a fault hides."""
-        with self._locked() as world:
-            if world.due(now := self.now()):
-                self._store.apply(world, now, controls.pass_time)
+        with self._current() as world:
             return [
                 machine(region, each)
                 for region in world.regions.values()
@@ -139,6 +159,14 @@ class Sandbox:
         for instance_id in terminating:
             for listener in list(self.on_terminate):
                 listener(instance_id)
+
+    @contextmanager
+    def _current(self) -> Iterator[World]:
+        """The world as it is now. Reading it adds to the journal only if a timer was due."""
+        with self._locked() as world:
+            if world.due(now := self.now()):
+                self._store.apply(world, now, controls.pass_time)
+            yield world
 
     def _change(self, change: Callable[..., None], *args: Any) -> None:
         with self._locked() as world:

@@ -1,6 +1,7 @@
 """Acts as the kubelet of each of the sandbox's instances, against a real Kubernetes API server.
 
-It changes only the Nodes that it registered, and the pods on them. Its delays are on the sandbox's clock.
+It also drains those nodes for EKS's updates. It changes only the Nodes that it registered, and the pods on
+them. Its delays are on the sandbox's clock.
 """
 
 import contextlib
@@ -14,7 +15,8 @@ import httpx2 as httpx
 
 from .api import Sandbox
 from .base import Json
-from .nodes import capacity
+from .eks.replacement import DrainOrder
+from .nodes import capacity, drains
 from .nodes.api_server import NODES, PODS, ApiServer, pod_path, ready_condition
 from .nodes.joining import CannotJoin, Taint, admit, user_data_says
 from .nodes.machines import Machine
@@ -48,8 +50,10 @@ class Kubelet:
         self._api = ApiServer(kubeconfig)
         self._pods, self.volumes = Pods(self._api), Volumes(self._api)
         sandbox.set_cluster(cluster, endpoint=self._api.endpoint, certificate=self._api.certificate)
+        sandbox.attach(cluster)
 
     def close(self) -> None:
+        self._sandbox.detach(self._cluster)
         self._api.close()
 
     @property
@@ -67,10 +71,18 @@ class Kubelet:
                 if machine.state not in ("shutting-down", "terminated") and machine.id not in self.ignored
             ]
             self._usable_groups = self._sandbox.groups_let_in(self._cluster)
-            state = (self._api.version(), machines, self._usable_groups, list(map(self.never_join, machines)))
+            orders = self._sandbox.drain_orders(self._cluster)
+            state = (
+                self._api.version(),
+                machines,
+                self._usable_groups,
+                list(map(self.never_join, machines)),
+                # An update has time limits, so the mere passing of time is news to it.
+                orders and (orders, now),
+            )
             if state == self._seen and now < self.next_change:
                 return False
-            self._reconcile(machines, now)
+            self._reconcile(machines, orders, now)
             self._seen = state
             return True
 
@@ -95,7 +107,7 @@ class Kubelet:
             stop.set()
             thread.join()
 
-    def _reconcile(self, machines: list[Machine], now: float) -> None:
+    def _reconcile(self, machines: list[Machine], orders: list[DrainOrder], now: float) -> None:
         nodes = {
             node["spec"]["providerID"].rpartition("/")[2]: node
             for node in self._api.items(NODES)
@@ -114,6 +126,10 @@ class Kubelet:
             m.private_dns for m in machines if m.private_dns in ready and user_data_says(m, NO_READY_PODS)
         }
         self._pods.sync([pod for pod in pods if pod["metadata"]["uid"] not in lacking_volumes], broken, now)
+        for order in orders:
+            empty = drains.carry_out(self._api, order, nodes)
+            ready_ids = (machine.id for machine in machines if machine.private_dns in ready)
+            self._sandbox.report_drain(self._cluster, order, ready_ids, empty)
 
     def _delete_nodes(self, nodes: dict[str, Json], machines: list[Machine]) -> None:
         """Their names are kept, because a scheduler that is behind can still bind a pod to one."""

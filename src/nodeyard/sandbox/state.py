@@ -175,6 +175,29 @@ class Group:
 
 
 @dataclass(eq=False)
+class Replacement:
+    """How far a version update has come with draining and replacing a node group's nodes."""
+
+    update: Json
+    changes: Json
+    """What the node group shows once the update has succeeded."""
+    leaving: list[Instance]
+    """The old instances or, after a failure, the surplus new ones."""
+    surge: int
+    previous: int
+    """The version of EKS's launch template to go back to after a failure."""
+    force: bool
+    since: float
+    """When the present wait began."""
+    cordoned: bool = False
+    draining: list[Instance] = field(default_factory=list)
+    deleting_pods: bool = False
+    spared: list[Instance] = field(default_factory=list)
+    """The old instances that go back into service after a failure."""
+    error: tuple[str, str] | None = None
+
+
+@dataclass(eq=False)
 class Nodegroup:
     view: Json
     """What DescribeNodegroup shows. Once there is an Auto Scaling group, the sizes come from that."""
@@ -183,6 +206,7 @@ class Nodegroup:
     derived: Template | None = None
     """The launch template that EKS creates for the Auto Scaling group."""
     updates: dict[str, Json] = field(default_factory=dict)
+    replacement: Replacement | None = None
 
 
 def _restore(self: Any, saved: Json) -> None:
@@ -201,6 +225,8 @@ class Cluster:
     nodegroups: dict[str, Nodegroup] = field(default_factory=dict)
     entries: dict[str, Json] = field(default_factory=dict)
     updates: dict[str, Json] = field(default_factory=dict)
+    attached: bool = False
+    """Whether a Kubernetes cluster stands behind it, in which updates drain their nodes."""
 
     __setstate__ = _restore
 

@@ -5,9 +5,10 @@ import json
 from ..autoscaling import scaling
 from ..base import Json, omit, operation, pick, refuse_if
 from ..ec2 import images, templates
-from ..state import OPERATION_SECONDS, Group, Instance, Nodegroup, Region, Template
+from ..state import OPERATION_SECONDS, Group, Instance, Nodegroup, Region, Replacement, Template
 from . import clusters, nodegroups
 from . import nodegroup_rules as rules
+from . import update_steps as steps
 from .clusters import invalid_if
 
 _TOLERATED_ISSUES = (
@@ -55,21 +56,12 @@ def _begin(region: Region, nodegroup: Nodegroup, kind: str, values: Json) -> Jso
     return update
 
 
-def _end(region: Region, nodegroup: Nodegroup, update: Json, error: tuple[str, str] | None) -> None:
-    update["status"] = "Failed" if error else "Successful"
-    if error:
-        update["errors"] = [{"errorCode": error[0], "errorMessage": error[1], "resourceIds": []}]
-    nodegroups.update_health(region, nodegroup)
-
-
 def _injected_failure(region: Region, nodegroup: Nodegroup) -> tuple[str, str] | None:
     fault = region.faults.trigger("fail-update", nodegroup=nodegroup.view["nodegroupName"])
     if not fault:
         return None
-    evicting = fault["code"] == "PodEvictionFailure"
-    return fault[
-        "code"
-    ], "Reached max retries while trying to evict pods from nodes" if evicting else "The update failed."
+    code = fault["code"]
+    return steps.POD_EVICTION_FAILURE if code == "PodEvictionFailure" else (code, "The update failed.")
 
 
 def _labels(before: dict[str, str], change: Json) -> dict[str, str]:
@@ -128,7 +120,7 @@ def _finish_config(
         group.settings |= {"MinSize": sizes["minSize"], "MaxSize": sizes["maxSize"]}
         group.desired = max(sizes["minSize"], min(sizes["desiredSize"], sizes["maxSize"]))
         scaling.scale(region, group)
-    _end(region, nodegroup, update, error)
+    steps.end(region, nodegroup, update, error)
 
 
 def _next_template(region: Region, view: Json, params: Json) -> tuple[Json, Json]:
@@ -187,27 +179,13 @@ def _update_version(region: Region, params: Json) -> Json:
     if view | changes != view:
         old = group.live
         number = templates.add_version(region, derived, nodegroups.derived_data(region, view | changes, data))
-        _use_template_version(group, derived, number)
+        steps.use_template_version(group, derived, number)
     surge = 0 if view["updateConfig"].get("updateStrategy") == "MINIMAL" else len(old)
-    _resize(group, surge)
+    steps.resize(group, surge)
     scaling.schedule_scaling(region, group)
-    region.after(OPERATION_SECONDS, _finish_version, nodegroup, update, changes, old, surge, previous)
+    force = params.get("force", False)
+    region.after(OPERATION_SECONDS, _finish_version, nodegroup, update, changes, old, surge, previous, force)
     return update
-
-
-def _use_template_version(group: Group, derived: Template, number: int) -> None:
-    derived.default = number
-    policy = group.settings["MixedInstancesPolicy"]
-    source = policy["LaunchTemplate"] | {
-        "LaunchTemplateSpecification": nodegroups.derived_reference(derived, number)
-    }
-    group.settings["MixedInstancesPolicy"] = policy | {"LaunchTemplate": source}
-
-
-def _resize(group: Group, by: int) -> None:
-    low = group.settings["MinSize"]
-    group.settings["MaxSize"] = max(low, group.settings["MaxSize"] + by)
-    group.desired = max(low, group.desired + by)
 
 
 def _finish_version(
@@ -218,7 +196,9 @@ def _finish_version(
     old: list[Instance],
     surge: int,
     previous: int,
+    force: bool = False,
 ) -> None:
+    """End the update at once, unless there is a cluster in which the old nodes have to be drained."""
     group, derived = nodegroup.group, nodegroup.derived
     assert group and derived
     error = _injected_failure(region, nodegroup)
@@ -230,15 +210,13 @@ def _finish_version(
             for i in group.live
             if i.membership["LaunchTemplate"]["Version"] != str(previous) and i not in old
         ]
-        _use_template_version(group, derived, previous)
+        steps.use_template_version(group, derived, previous)
+        steps.end_version_update(region, nodegroup, update, to_terminate, surge, error)
+    elif old and region.clusters[nodegroup.view["clusterName"]].attached:
+        nodegroup.replacement = Replacement(update, changes, old, surge, previous, force, update["createdAt"])
     else:
-        to_terminate = [instance for instance in old if instance.alive]
         nodegroup.view |= changes
-    _resize(group, -surge)
-    for instance in to_terminate:
-        scaling.remove(region, group, instance, "a node group update")
-    scaling.scale(region, group)
-    _end(region, nodegroup, update, error)
+        steps.end_version_update(region, nodegroup, update, old, surge, None)
 
 
 @operation("eks")
