@@ -103,6 +103,7 @@ class MemoryCluster:
                 node.annotations,
                 tuple(pod.name for pod in movable if pod.node is node),
                 len(node.volumes) * node.ready,
+                any(self.phase(pod) == "Running" for pod in movable if pod.node is node),
             )
             for node in self.nodes.values()
             if node.instance_id

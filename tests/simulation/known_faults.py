@@ -126,7 +126,7 @@ def emptying_a_manual_pool_stops_at_its_deferred_replacement(world, event, viola
     return failed and all(map(emptied, failed))
 
 
-@known("undrained", "too few nodes", "unapproved removal")
+@known("undrained", "too few nodes", "unapproved removal", "harm")
 def two_runs_write_to_one_pool_at_once(world, event, violation):
     """A run has written after another did so behind its back, and the dust has not settled yet."""
     for run in world.runs:

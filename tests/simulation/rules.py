@@ -46,6 +46,9 @@ def nodes_are_drained_first(world, event):
     # EKS drains the nodes that its own update replaces, and the sandbox leaves that out.
     if "node group update" in event.cause or (not event.run and spot_share_was_edited(world, event.pool)):
         return
+    # No client can rule out that a Node registers between its last read and its call.
+    if event.run and event.machine.id not in event.run.nodes_seen and not event.node.has_started_pods:
+        return
     by = event.run.name if event.run else f"AWS ({event.cause})"
     yield Violation("undrained", event.pool, f"{by} terminated {event.machine.id} with {event.node.pods}")
 

@@ -50,6 +50,8 @@ class Run:
     """The instances that its calls terminated, by pool."""
     listed: set = field(default_factory=set)
     """The instances that EC2 showed it while it made its plan."""
+    nodes_seen: set = field(default_factory=set)
+    """The instances that had a Node when it last asked."""
     reached_kubernetes: bool | None = None
     """Whether its first call to the cluster was answered."""
     ended_at: float = math.inf

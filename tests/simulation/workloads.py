@@ -39,6 +39,7 @@ class NodeView:
     pods: tuple[str, ...]
     """Those that a drain has to move. A terminating one counts, since it has not had its grace period."""
     volumes: int = 0
+    has_started_pods: bool = True
 
     @property
     def available(self):

@@ -209,6 +209,8 @@ class World:
         try:
             if not failing:
                 reply = answer()
+                if call.operation == "nodes":
+                    run.nodes_seen = set(reply)
                 if call.operation == "DescribeInstances" and not (run.writes or run.err):
                     run.listed |= {
                         each["InstanceId"] for r in reply["Reservations"] for each in r["Instances"]
