@@ -181,3 +181,10 @@ def test_a_requirement_in_a_domain_that_is_left_to_users_is_a_label(run_import):
     requirement = "\n        - {key: node.kubernetes.io/lifecycle, operator: In, values: [batch]}"
     pool = run_import("karpenter", "--strict", edits={TYPES: TYPES + requirement}).pool("general")
     assert pool["labels"] == {"tier": "general", "node.kubernetes.io/lifecycle": "batch"}
+
+
+def test_an_agents_taint_becomes_a_startup_taint(run_import):
+    taints = "      taints: [{key: node.cilium.io/agent-not-ready, effect: NoExecute}]\n      requirements"
+    pool = run_import("karpenter", edits={"      requirements": taints}).pool("general")
+    assert "taints" not in pool
+    assert pool["startupTaints"] == [{"key": "node.cilium.io/agent-not-ready", "effect": "NoExecute"}]

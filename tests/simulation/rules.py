@@ -280,6 +280,7 @@ _MARKS = {
     "nodeyard.dev/draining",
     "nodeyard.dev/draining-since",
     "nodeyard.dev/shielded",
+    "nodeyard.dev/usable",
     "nodeyard.dev/awaited-workloads",
     "cluster-autoscaler.kubernetes.io/scale-down-disabled",
 }

@@ -41,9 +41,12 @@ class Site:
             more.setdefault("instanceTypes", ["m6a.large"])
         self.world.spec.edit(**command(text), **more)
 
-    def apply(self, status=0, **options):
+    def run(self, command, **options):
         with self.world.capturing():  # pytest takes the streams back between a fixture and its test.
-            run = self.world.run("apply", **options)
+            return self.world.run(command, **options)
+
+    def apply(self, status=0, **options):
+        run = self.run("apply", **options)
         assert run.status == status, run.err
         return run
 
@@ -308,3 +311,105 @@ def test_without_the_right_to_list_daemon_sets_a_rollout_goes_on_and_says_so(sit
     monkeypatch.setattr(site.world.api, "daemon_sets", denied)
     site.world.spec.edit(labels={"tier": "b"})
     assert site.apply().err.count("grant `list` on daemonsets") == 1
+
+
+def test_a_deferred_startup_taint_never_reaches_running_nodes(site):
+    site.start("Managed", rollout={"mode": "Manual"})
+    site.world.spec.edit(startupTaints=[CILIUM])
+    assert "will be replaced by `nodeyard roll`, to change startupTaints" in site.apply().out
+    assert [node.taints for node in site.cluster.nodes.values()] == [[]] * 3
+
+
+@pytest.mark.parametrize(("text", "status"), [(BROKEN, 4), ("echo two", 0)])
+def test_a_node_group_with_startup_taints_is_not_left_to_eks(site, text, status):
+    daemon = agent(fails_on=BROKEN, lifts=CILIUM["key"])
+    site.start("Managed", daemon, Workload("shop", replicas=6), startupTaints=[CILIUM])
+    site.world.spec.edit(**command(text))
+    for _ in range(2):
+        site.apply(status)
+    assert len(site.first & site.instances()) == (3 if status else 0)
+    assert site.fewest["shop"] == (6 if status else 4)
+
+
+def test_the_plan_warns_that_eks_ignores_a_taint_that_has_to_go(site):
+    site.start("Managed", agent(lifts=CILIUM["key"]), taints=[CILIUM])
+    site.world.spec.edit(**command("echo two"))
+    assert "move it to startupTaints" in site.run("plan").out
+
+
+def test_a_second_pool_does_not_take_the_replica_that_the_first_has_left(site):
+    site.world.spec.add("Machines", "batch", nodes=1, labels={"tier": "a"})
+    site.start(
+        "Machines",
+        Workload("shop", replicas=2, cpus=2, selects=(("tier", "a"),)),
+        nodes=1,
+        labels={"tier": "a"},
+    )
+    for name in ("batch", "web"):
+        site.world.spec.edit(name, labels={"tier": "b"})
+    site.apply(status=4)
+    assert site.fewest["shop"] == 1
+
+
+@pytest.mark.parametrize("rollout", [{}, {"maxSurge": 0, "maxUnavailable": 1}], ids=str)
+def test_an_edit_that_does_not_help_forgets_no_wait_and_one_that_does_ends_it(site, rollout):
+    shop = Workload("shop", cpus=2, selects=(("tier", "a"),))
+    site.start("AutoScaling", shop, nodes=1 + bool(rollout), labels={"tier": "a"}, rollout=rollout)
+    site.cluster.deploy(Workload("other", replicas=bool(rollout), cpus=2))
+    site.world.clock.sleep(10)
+    for tier in "bc":
+        site.replace_all(labels={"tier": tier})
+        assert "Deployment default/shop has 0 of 1 Ready" in site.apply(status=4).err
+    site.replace_all(labels={"tier": "a"})
+    site.apply()
+    assert site.cluster.serving()["shop"] == 1
+
+
+def test_the_node_that_holds_the_record_is_shielded_from_the_autoscaler(site):
+    site.start("AutoScaling", Workload("shop", selects=(("tier", "a"),)), nodes=1, labels={"tier": "a"})
+    site.replace_all(labels={"tier": "b"})
+    site.apply(status=4)
+    (drained,) = (node for node in site.cluster.nodes.values() if node.cordoned)
+    assert drained.annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true"
+
+
+def test_a_revert_does_not_measure_the_original_nodes_against_the_rejected_ones(site):
+    device = agent(offers="example.com/device", selects=(("tier", "b"),))
+    site.start(
+        "AutoScaling",
+        device,
+        Workload("shop", replicas=3, cpus=1.5, selects=(("tier", "a"),)),
+        labels={"tier": "a"},
+    )
+    site.replace_all(labels={"tier": "b"})
+    site.apply(status=4)
+    site.revert()
+    assert site.instances() == site.first
+
+
+def test_an_agent_that_restarts_on_a_proven_canary_fails_nothing(site):
+    site.start("AutoScaling", agent(start_seconds=30), Workload("shop", replicas=3, start_seconds=100))
+    site.replace_all()
+
+    def restart_agents():
+        site.world.clock.sleep(100)
+        for pod in [each for each in site.cluster.pods.values() if each.workload.name == "agent"]:
+            if pod.node.instance_id not in site.first:
+                site.cluster.delete(pod)
+
+    site.world.clock.spawn(restart_agents)
+    assert "uncordoned" not in site.apply().err
+
+
+def test_nodes_that_the_user_has_cordoned_are_replaced_one_by_one(site):
+    site.start("AutoScaling", Workload("shop", replicas=3))
+    for node in list(site.cluster.nodes.values())[1:]:
+        node.cordoned = True
+    site.replace_all()
+    assert "uncordoned" not in site.apply(kill_after=200).err
+
+
+def test_an_edit_that_also_empties_the_pool_waits_for_no_workload(site):
+    site.start("Machines", Workload("shop", replicas=3))
+    site.replace_all(size={"desired": 0})
+    site.apply()

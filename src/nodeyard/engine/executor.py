@@ -65,12 +65,9 @@ class Executor:
         match action:
             case Call():
                 return self._call_for_all(plan, action, listen)
-            case MarkNode(name, draining, shielded, avoided, awaited):
-                kubernetes.use(
-                    lambda cluster: cluster.mark(
-                        name, draining=draining, shielded=shielded, avoided=avoided, awaited=awaited
-                    )
-                )
+            case MarkNode(name):
+                marks = {key: value for key, value in vars(action).items() if key != "name"}
+                kubernetes.use(lambda cluster: cluster.mark(name, **marks))
             case Evict(pods, force):
                 refused = kubernetes.use(
                     lambda cluster: [

@@ -75,6 +75,7 @@ class Kubernetes:
         shielded: bool,
         avoided: bool = False,
         awaited: AwaitedWorkloads | None = None,
+        usable: bool = False,
     ) -> None:
         """Sets or lifts all marks in one write. A mark that someone else set stays in place."""
         action, path = f"mark node {node_name}", f"/api/v1/nodes/{_name(node_name)}"
@@ -82,7 +83,15 @@ class Kubernetes:
             node = self._api.get(action, path, NodeObject)
             now = time.time()  # This is real time, because it is compared with the timestamps of pods.
             patch = (
-                marks.patch(node, now, draining=draining, shielded=shielded, avoided=avoided, awaited=awaited)
+                marks.patch(
+                    node,
+                    now,
+                    draining=draining,
+                    shielded=shielded,
+                    avoided=avoided,
+                    awaited=awaited,
+                    usable=usable,
+                )
                 if node
                 else None
             )

@@ -27,6 +27,7 @@ class ClusterApi(Protocol):
         shielded: bool,
         avoided: bool = False,
         awaited: AwaitedWorkloads | None = None,
+        usable: bool = False,
     ) -> None: ...
 
     def evict(self, pod: Pod) -> bool: ...

@@ -12,6 +12,7 @@ from nodeyard.state.annotations import (
     OUTDATED_TAINT,
     SET_BY_NODEYARD,
     SHIELDED,
+    USABLE,
     WE_CORDONED,
     AwaitedWorkloads,
 )
@@ -27,6 +28,7 @@ def patch(
     shielded: bool,
     avoided: bool,
     awaited: AwaitedWorkloads | None,
+    usable: bool,
 ) -> dict[str, Any] | None:
     """The merge patch that leaves these marks, for this version of the node only. None if it has them."""
     present = node.metadata.annotations
@@ -35,6 +37,7 @@ def patch(
         DRAINING: drain_mark,
         DRAINING_SINCE: present.get(DRAINING_SINCE, str(int(now))) if draining else None,
         AWAITED_WORKLOADS: awaited.encode() if awaited else None,
+        USABLE: "true" if usable else None,
         **_shield(present, shielded),
     }
     annotations = {key: value for key, value in wanted.items() if present.get(key) != value}

@@ -41,7 +41,6 @@ class Condition(ApiModel, frozen=True):
     type: str
     status: str
     message: str = ""
-    last_transition_time: datetime | None = None
 
 
 class NodeSpec(ApiModel, frozen=True):

@@ -7,10 +7,18 @@ from datetime import datetime
 
 from nodeyard.kube import controllers, marks
 from nodeyard.kube.budgets import blocking
-from nodeyard.kube.objects import Budget, Metadata, NodeObject, PodObject, condition, is_ready
+from nodeyard.kube.objects import Budget, Metadata, NodeObject, PodObject, is_ready
 from nodeyard.model.selectors import Taint
 from nodeyard.model.workloads import Node, Pod
-from nodeyard.state.annotations import AWAITED_WORKLOADS, DRAINING, OUTDATED_TAINT, SHIELDED, AwaitedWorkloads
+from nodeyard.state.annotations import (
+    AWAITED_WORKLOADS,
+    DRAINING,
+    FOUND_CORDONED,
+    OUTDATED_TAINT,
+    SHIELDED,
+    USABLE,
+    AwaitedWorkloads,
+)
 
 _PROVIDER_ID = re.compile(r"aws://.*/(i-[0-9a-f]+)")
 _MIRROR = "kubernetes.io/config.mirror"
@@ -58,6 +66,8 @@ def _node(node: NodeObject, instance_id: str) -> Node:
         draining_since=marks.draining_since(node),
         avoided=any(each.key == OUTDATED_TAINT for each in taints),
         awaited=None if awaited is None else AwaitedWorkloads.decode(awaited),
+        usable=USABLE in node.metadata.annotations,
+        found_cordoned=node.metadata.annotations.get(DRAINING) == FOUND_CORDONED,
         volumes_attached=tuple(each.name for each in node.status.volumes_attached),
         labels=node.metadata.labels,
         taints=taints,
@@ -70,8 +80,6 @@ def _node(node: NodeObject, instance_id: str) -> Node:
 
 def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
     metadata, owner = pod.metadata, controllers.controller_of(pod)
-    created_at = datetime.fromisoformat(metadata.creation_timestamp)
-    changed_at = condition(pod, "Ready").last_transition_time or created_at
     return Pod(
         namespace=metadata.namespace,
         name=metadata.name,
@@ -80,12 +88,12 @@ def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
         controlled=owner is not None,
         deleted_at=metadata.deletion_timestamp.timestamp() if metadata.deletion_timestamp else None,
         blocked_by=blocking(pod, budgets),
-        created_at=created_at.timestamp(),
+        created_at=datetime.fromisoformat(metadata.creation_timestamp).timestamp(),
         tolerates_cordon=any(
             each.key in ("", "node.kubernetes.io/unschedulable") and each.effect in ("", "NoSchedule")
             for each in pod.spec.tolerations
         ),
-        unready_since=None if is_ready(pod) else changed_at.timestamp(),
+        ready=is_ready(pod),
         workload=controllers.workload_of(pod),
         daemon_set=f"{metadata.namespace}/{owner.name}" if owner and owner.kind == "DaemonSet" else None,
         volume_claims=sum(bool(each.persistent_volume_claim or each.ephemeral) for each in pod.spec.volumes),

@@ -62,6 +62,7 @@ class MarkNode:
     shielded: bool
     avoided: bool = False
     awaited: AwaitedWorkloads | None = None
+    usable: bool = False
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,10 @@ class Node:
     avoided: bool = False
     """nodeyard has tainted it, so that the scheduler prefers other nodes."""
     awaited: AwaitedWorkloads | None = None
+    usable: bool = False
+    """It has passed this rollout's checks of a new node, so they are not made again."""
+    found_cordoned: bool = False
+    """Someone else had cordoned it before nodeyard began to drain it."""
     volumes_attached: tuple[str, ...] = ()
     """Such volumes can be attached only in this node's zone, and to one node at a time."""
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -52,8 +56,7 @@ class Pod:
     """The disruption budgets, as namespace/name, that would refuse its eviction now."""
     created_at: float = 0
     tolerates_cordon: bool = False
-    unready_since: float | None = None
-    """None while it is Ready."""
+    ready: bool = True
     workload: str | None = None
     """The key of its Deployment, ReplicaSet or StatefulSet."""
     daemon_set: str | None = None

@@ -29,8 +29,6 @@ class Member:
     unusable: str | None = None
     """Why it does not count as Ready, although its Node is."""
 
-    unusable_since: float = 0
-
     def __str__(self) -> str:
         return f"{self.node.name} ({self.instance.id})" if self.node else self.instance.id
 
@@ -53,7 +51,8 @@ class Member:
     @property
     def available(self) -> bool:
         """Whether pods can move to it. nodeyard's own cordon does not count, since each pass may lift it."""
-        return self.ready and not (self.node and self.node.cordoned and not self.node.draining)
+        node = self.node
+        return self.ready and not (node and node.cordoned and (node.found_cordoned or not node.draining))
 
     @property
     def marked_for_removal(self) -> str | None:

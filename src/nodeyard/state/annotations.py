@@ -20,6 +20,9 @@ OUTDATED_TAINT = "nodeyard.dev/outdated"
 NO_LOAD_BALANCERS, SET_BY_NODEYARD = "node.kubernetes.io/exclude-from-external-load-balancers", "nodeyard"
 """Kubernetes's own label. The value says that lifting it is up to nodeyard."""
 
+USABLE = "nodeyard.dev/usable"
+"""On a new node during a rollout, once it has passed the checks. A user may set it to overrule them."""
+
 AWAITED_WORKLOADS = "nodeyard.dev/awaited-workloads"
 
 
@@ -28,18 +31,24 @@ class AwaitedWorkloads:
     """How many Ready pods each workload had before a drain. The rollout waits until it has them again."""
 
     intent: str
-    """What the pool was rolling out. Once it is to run something else, nothing is waited for."""
+    """What the pool was rolling out."""
 
     ready: Mapping[str, int]
 
+    replacing: str = ""
+    """A digest of what the drained node was launched from, which tells old nodes from that rollout's own."""
+
     def encode(self) -> str:
-        return json.dumps({"intent": self.intent, "ready": dict(self.ready)}, sort_keys=True)
+        return json.dumps(
+            {"intent": self.intent, "ready": dict(self.ready), "replacing": self.replacing}, sort_keys=True
+        )
 
     @classmethod
     def decode(cls, text: str) -> Self:
-        """A damaged record counts as one from another rollout, and is dropped."""
+        """A damaged record waits for nothing, and is dropped."""
         try:
             found = json.loads(text)
-            return cls(str(found["intent"]), {key: int(number) for key, number in found["ready"].items()})
+            ready = {key: int(number) for key, number in found["ready"].items()}
+            return cls(str(found["intent"]), ready, str(found.get("replacing", "")))
         except (ValueError, KeyError, TypeError, AttributeError):
             return cls("", {})

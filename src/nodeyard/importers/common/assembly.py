@@ -61,6 +61,7 @@ def _finish(draft: Draft) -> None:
     _replace_placeholders(draft)
     _fit_instance_types(draft)
     _fit_market(draft)
+    _separate_startup_taints(draft)
     _fit_image(draft)
     draft.remarks.extend(common_differences(draft))
     if draft.get("template.ami.type"):
@@ -73,6 +74,17 @@ def _finish(draft: Draft) -> None:
         # The group may have grown since the manifest was applied.
         if draft.pop("size.desired") is not None:
             draft.remark("an adopted group keeps the size that it runs at: set size.desired to change that")
+
+
+def _separate_startup_taints(draft: Draft) -> None:
+    """Cilium and AWS's storage drivers name their taints so, and lift them once their agents run."""
+    taints = draft.get("taints") or []
+    if lifted := [each for each in taints if each["key"].endswith("/agent-not-ready")]:
+        draft.pop("taints")
+        draft.extend("taints", [each for each in taints if each not in lifted])
+        draft.extend(
+            "startupTaints", [each for each in lifted if each not in (draft.get("startupTaints") or ())]
+        )
 
 
 def _remarks(drafts: Sequence[Draft]) -> Iterator[Note]:

@@ -25,10 +25,7 @@ class Arrivals:
         self.launch_failure: LaunchFailure | None = None
 
     def is_late(self, member: Member) -> bool:
-        since, timeout = member.instance.launched_at, self._timeout.seconds
-        if member.unusable_since > since + timeout:  # It has worked, and gets the time to recover.
-            since = member.unusable_since
-        return self._draft.now - since > timeout
+        return self._draft.now - member.instance.launched_at > self._timeout.seconds
 
     def why_canary_failed(self, new: Sequence[Member], ref: TemplateRef) -> str | None:
         """`new` are the up-to-date members, none of which is Ready. They are launched from `ref`."""

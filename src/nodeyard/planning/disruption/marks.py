@@ -16,6 +16,7 @@ class Marks:
 
     draining: Mapping[str, Change] = field(default_factory=dict)
     shielded: Collection[str] = ()
+    """The new nodes of a rollout. They are also marked once they are usable."""
     avoided: Collection[str] = ()
     awaited: Mapping[str, AwaitedWorkloads] = field(default_factory=dict)
 
@@ -26,22 +27,26 @@ def reconcile(draft: Draft, members: Sequence[Member], marks: Marks, cause: Chan
         if (node := member.node) is None:
             continue
         drain = member.id in marks.draining
-        shield = member.id in marks.shielded and not drain
-        wanted = MarkNode(node.name, drain, shield, member.id in marks.avoided, marks.awaited.get(member.id))
-        present = MarkNode(node.name, node.draining, node.shielded, node.avoided, node.awaited)
+        new, awaited = member.id in marks.shielded and not drain, marks.awaited.get(member.id)
+        # An autoscaler would remove an empty node, and the record of the awaited workloads with it.
+        shield = new or awaited is not None
+        wanted = MarkNode(
+            node.name,
+            drain,
+            shield,
+            member.id in marks.avoided,
+            awaited,
+            new and (member.ready or node.usable),
+        )
+        present = MarkNode(node.name, node.draining, node.shielded, node.avoided, node.awaited, node.usable)
         cordons = drain and not (node.draining and node.cordoned)
         if wanted == present and not cordons:
             continue
         cause = cause or draft.change(
             "update", "marks", "release nodes that a rollout had marked", routine=True
         )
-        text = (
-            f"cordoned {node.name}"
-            if cordons
-            else f"uncordoned {node.name}"
-            if node.draining and not drain
-            else ""
-        )
+        uncordons = node.draining and not drain
+        text = f"{'un' * uncordons}cordoned {node.name}" if cordons or uncordons else ""
         draft.do(marks.draining.get(member.id, cause), text, wanted)
 
 

@@ -6,6 +6,7 @@ the record is on a Node, a rerun waits for the same thing.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from nodeyard.errors import KubernetesError, Unfinished
 from nodeyard.model.memory import Timer
@@ -17,6 +18,7 @@ from nodeyard.planning.draft import SLOW, SOON, Draft
 from nodeyard.planning.members import Member
 from nodeyard.spec import Duration
 from nodeyard.state.annotations import AWAITED_WORKLOADS, AwaitedWorkloads
+from nodeyard.state.digest import digest
 
 
 class Recovery:
@@ -28,29 +30,43 @@ class Recovery:
         self._timeout = timeout
         records = ((each.id, each.node.awaited) for each in members if each.node)
         self._records = {key: record for key, record in records if record}
-        current = {key: record for key, record in self._records.items() if record.intent == draft.intent}
-        _need(draft, (name for record in current.values() for name in record.ready))
-        self._short = {key: short for key, record in current.items() if (short := self._short_of(record))}
+        _need(draft, (name for record in self._records.values() for name in record.ready))
+        found = ((key, self._short_of(record)) for key, record in self._records.items())
+        self._short = {key: short for key, short in found if short}
 
     def is_awaited(self, member: Member | None = None) -> bool:
         """Whether a workload that this member's drain has disturbed, or any member's, has yet to recover."""
         return member.id in self._short if member else bool(self._short)
 
+    def is_superseded(self, member: Member) -> bool:
+        """Whether the spec was edited after its drain, so that another kind of successor may help."""
+        return member.id in self._records and self._records[member.id].intent != self._draft.intent
+
+    def lets_drain(self, member: Member) -> bool:
+        """While a workload is short, no serving node is cordoned, unless an abandoned rollout launched it."""
+        records = (self._records[key] for key in self._short)
+        abandoned = all(
+            each.intent != self._draft.intent and each.replacing != _origin(member) for each in records
+        )
+        return abandoned or member.draining or not member.available
+
     def records(self, evicting: Sequence[Member], leaving: Collection[str]) -> dict[str, AwaitedWorkloads]:
         """The record that each node should have after this pass. `leaving` are about to be terminated."""
         records = {key: self._records[key] for key in self._short}
         membership.need_pods(self._draft, evicting)
-        disturbed = {member.id: _workload_keys(self._draft, member) for member in evicting}
-        _need(self._draft, (name for names in disturbed.values() for name in names))
-        for key, names in disturbed.items():
+        disturbed = [(member, _workload_keys(self._draft, member)) for member in evicting]
+        _need(self._draft, (name for _, names in disturbed for name in names))
+        for member, names in disturbed:
             ready = {each.key: len(each.ready) for each in map(self._workload, names) if each.desired}
-            earlier = self._records.get(key) or AwaitedWorkloads(self._draft.intent, {})
+            earlier = self._records.get(member.id) or AwaitedWorkloads(
+                self._draft.intent, {}, _origin(member)
+            )
             if ready or earlier.ready:
-                records[key] = AwaitedWorkloads(earlier.intent, {**ready, **earlier.ready})
-        inherited = [records[key].ready for key in sorted(leaving) if key in self._short]
+                records[member.id] = replace(earlier, ready={**ready, **earlier.ready})
+        inherited = [records[key] for key in sorted(leaving) if key in self._short]
         if inherited and (heir := self._heir(leaving)):
-            own = [records[heir].ready] if heir in records else []
-            records[heir] = AwaitedWorkloads(self._draft.intent, _merged([*inherited, *own]))
+            inherited += [records[heir]] if heir in records else []
+            records[heir] = replace(inherited[0], ready=_merged(each.ready for each in inherited))
         return records
 
     def wait(self, evicting: Sequence[Member]) -> None:
@@ -112,10 +128,14 @@ def why_kept(draft: Draft, member: Member, pods: Sequence[Pod]) -> dict[Pod, str
             continue
         if not record or pod.workload not in record.ready:
             kept[pod] = "it is being cordoned"  # The record has to be on the node first.
-        elif min(earlier := record.ready[pod.workload], workload.desired) > 1 and pod.name == _last_replica(
-            draft, workload
-        ):
-            kept[pod] = f"pod {pod} stays until another replica is Ready: {_shortfall(workload, earlier)}"
+            continue
+        earlier = record.ready[pod.workload]
+        # A size that is guessed from the pods shrinks with each eviction whose replacement is not created.
+        several = workload.desired > 1 or (workload.desired_is_guessed and earlier > 1)
+        if several and pod.name == _last_replica(draft, workload):
+            kept[pod] = (
+                f"pod {pod} stays until another replica is Ready: {_shortfall(workload, workload.desired)}"
+            )
     return kept
 
 
@@ -137,6 +157,11 @@ def _workload_keys(draft: Draft, member: Member) -> list[str]:
     return sorted(
         {pod.workload for pod in membership.pods_on(draft, member) if pod.workload and pod.deleted_at is None}
     )
+
+
+def _origin(member: Member) -> str:
+    source = member.instance.template
+    return digest(source and [source.id, source.version], member.instance.type, length=8)
 
 
 def _merged(records: Iterable[Mapping[str, int]]) -> dict[str, int]:

@@ -122,7 +122,8 @@ class RollingUpdate:
         due = [member for member in self._serving if member.outdated]
         if hold and hold.after_canary:
             due = [member for member in due if not member.ready]  # Only the canary goes.
-        if not due or self._driver.group.capabilities.run_by_eks:
+        # A pool that shrinks to nothing replaces nothing. Its nodes are all surplus.
+        if not (due and self._target) or self._driver.group.capabilities.run_by_eks:
             return None
         reason = Reason.ROLLED_BACK if hold else Reason.NOT_PREFERRED if self._displaced else Reason.OUTDATED
         new, old_versions = _without(self._serving, due), {member.instance.template for member in due}

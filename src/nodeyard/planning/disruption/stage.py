@@ -168,15 +168,17 @@ class Stage:
         empty = {member.id for member, _ in chosen if drainer.is_drained(member)}
         evicting = [member for member, _ in chosen if member.id in replaced and member.id not in empty]
 
-        # Below its target, the pool can launch a successor only once the node has gone, so it cannot wait.
         left = {each.id for each in (*members, *staying) if each.available and each.id not in cordoned}
-        must_make_room = len(left) < budget.target and not whole_group
+
+        def is_kept_for_workloads(member: Member) -> bool:
+            # It cannot wait if the successor that the workloads need is launched only once it has gone.
+            makes_room = not whole_group and (len(left) < budget.target or recovery.is_superseded(member))
+            return member.id in replaced and recovery.is_awaited(member) and not makes_room
+
         cleared = frozenset(
             member.id
             for member, _ in chosen
-            if member.id in empty
-            and not drainer.awaits_volumes(member)
-            and not (member.id in replaced and recovery.is_awaited(member) and not must_make_room)
+            if member.id in empty and not drainer.awaits_volumes(member) and not is_kept_for_workloads(member)
         )
 
         steering = any(member.id in cordoned or member.avoided for member in members if member.id in replaced)
@@ -224,10 +226,14 @@ class Stage:
     ) -> list[Member]:
         members = [each for each in disruption.candidates.members if not self.drainer.is_skipped(each)]
         drained = {each.id for each in members if self.drainer.is_drained(each)}
-        selected = budget.select(disruption.candidates.reason, members, staying, drained)
-        if disruption.is_replacement and recovery.is_awaited():
-            return [each for each in selected if each.draining or not each.available]
-        return selected
+        reason = disruption.candidates.reason
+        if not (disruption.is_replacement and recovery.is_awaited()):
+            return budget.select(reason, members, staying, drained)
+        last = [
+            each if recovery.lets_drain(each) else replace(each, protection="a workload is short")
+            for each in members
+        ]
+        return list(filter(recovery.lets_drain, budget.select(reason, last, staying, drained)))
 
     def _can_be_replaced(self, candidates: Candidates) -> bool:
         """Nodes that serve no pods are no loss, and a retired group's successors come from another group."""

@@ -12,11 +12,8 @@ _INSTEAD = "put it in the user data, or set ami.family to what the image was bui
 def _check(pool: Pool) -> Iterator[Problem]:
     if pool.capabilities.run_by_eks:
         return  # EKS labels and taints its nodes once they have joined
-    for name, value in (
-        ("labels", pool.spec.labels),
-        ("taints", pool.spec.taints),
-        ("startupTaints", pool.spec.startup_taints),
-    ):
+    # Startup taints are accepted, since nodeyard still waits for them to go.
+    for name, value in (("labels", pool.spec.labels), ("taints", pool.spec.taints)):
         if value:
             yield pool.problem(name, f"family Custom cannot pass {name} to kubelet", _INSTEAD)
 

@@ -12,7 +12,7 @@ from nodeyard.model.plan import Change, Difference
 from nodeyard.model.questions import NodeGroupNamed
 from nodeyard.model.resources import LaunchFailure, NodeGroup
 from nodeyard.model.words import count, some
-from nodeyard.planning import differences, tagging
+from nodeyard.planning import differences, members, tagging
 from nodeyard.planning.draft import SLOW, Draft
 from nodeyard.planning.launch_template import outdated, versions
 from nodeyard.planning.members import Member
@@ -61,12 +61,14 @@ class Managed(Driver[NodeGroup]):
             "launchTemplate.id": group.template and group.template.id,
         }
         new = settings.fixed(desired) | {"launchTemplate.id": desired.main.ref.id or "new"}
-        # EKS would put a new startup taint on the running nodes too, where no agent expects it.
-        present, wanted = group.taints, desired.pool.spec.startup_taints
-        new["startupTaints"] = [
-            each.key for each in wanted if (each.key, each.value, each.effect) not in present
-        ]
-        return super().immutable_changes(desired) or differences.between(old, new)
+        new["startupTaints"] = sorted(
+            key for key, _, _ in settings.missing_startup_taints(group, desired.pool)
+        )
+        found = differences.between(old, new)
+        # EKS's update in place would go on whether or not its new nodes shed their startup taints.
+        if desired.pool.spec.startup_taints and not (found or desired.as_is):
+            found = self._upgrade_differences(desired)
+        return super().immutable_changes(desired) or found
 
     def await_aws(self, *, active: bool) -> None:
         draft, group = self.draft, self.group
@@ -102,7 +104,9 @@ class Managed(Driver[NodeGroup]):
         group, pool = self.group, desired.pool
         if group.backing:
             scaling_groups.keep_from_rebalancing(self.draft, desired, group.backing)
-        config, taints = settings.update_config(pool.spec.rollout), settings.taints_of(pool)
+        config, taints = settings.update_config(pool.spec.rollout), settings.taints_for(group, pool)
+        if desired.adopted and settings.missing_startup_taints(group, pool):
+            self.draft.notice(f"{self} gets its new startup taints only by blue/green, at `nodeyard roll`")
         found = differences.between(
             settings.adjustable(group.labels, group.taints, group.update_config),
             settings.adjustable(pool.spec.labels, taints, config),
@@ -173,6 +177,11 @@ class Managed(Driver[NodeGroup]):
             self._update(change, text, operations.UPDATE_NODEGROUP_VERSION, clearance, **request)
 
         ((limit, value),) = settings.update_config(rollout).items()
+        if shed := self._shed_taints():
+            self.draft.warn(
+                f"the nodes have shed the taint {some(shed)}, and EKS would go on even if new ones "
+                "kept it; move it to startupTaints, and nodeyard replaces them by blue/green instead"
+            )
         method = f"EKS drains and replaces them in place ({limit} {value}), which cannot be backed out"
         return InPlaceUpdate(tuple(found), method, start)
 
@@ -214,6 +223,11 @@ class Managed(Driver[NodeGroup]):
     @classmethod
     def after_deletions(cls, draft: Draft) -> None:
         shared_role.restore(draft)
+
+    def _shed_taints(self) -> list[str]:
+        nodes = [member.node for member in members.of(self.draft, self.group) if member.node]
+        carried = {taint.key for node in nodes for taint in node.taints}
+        return sorted(self.group.taint_keys - carried) if nodes else []
 
     def _progress(self) -> str:
         group = self.group

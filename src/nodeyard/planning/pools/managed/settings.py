@@ -51,6 +51,15 @@ def taints_of(pool: Pool) -> frozenset[Taint]:
     return frozenset((taint.key, taint.value, taint.effect) for taint in pool.all_taints)
 
 
+def missing_startup_taints(group: NodeGroup, pool: Pool) -> frozenset[Taint]:
+    return frozenset((each.key, each.value, each.effect) for each in pool.spec.startup_taints) - group.taints
+
+
+def taints_for(group: NodeGroup, pool: Pool) -> frozenset[Taint]:
+    """EKS puts a new taint on the running nodes too, so a startup taint is never added to a group."""
+    return taints_of(pool) - missing_startup_taints(group, pool)
+
+
 def taint_list(taints: Iterable[Taint]) -> list[dict[str, str]]:
     return [
         present(key=key, value=value, effect=EKS_EFFECTS[effect]) for key, value, effect in sorted(taints)
@@ -63,7 +72,7 @@ def present(**fields: Any) -> dict[str, Any]:
 
 def config_request(group: NodeGroup, pool: Pool) -> dict[str, Any]:
     """Labels and taints are sent as deltas. EKS refuses an empty list, and a key that is in both lists."""
-    labels, taints, config = pool.spec.labels, taints_of(pool), update_config(pool.spec.rollout)
+    labels, taints, config = pool.spec.labels, taints_for(group, pool), update_config(pool.spec.rollout)
     added = taints - group.taints
     kept = {(key, effect) for key, _, effect in taints}
     removed = [each for each in group.taints if (each[0], each[2]) not in kept]
