@@ -43,7 +43,7 @@ def violations(world, event):
 def nodes_are_drained_first(world, event):
     if not (event.node and event.node.pods):
         return
-    # EKS drains the nodes that its own update replaces, and the sandbox leaves that out.
+    # EKS drains the nodes that its own update replaces, and the cluster in memory leaves that out.
     if "node group update" in event.cause or (not event.run and spot_share_was_edited(world, event.pool)):
         return
     # No client can rule out that a Node registers between its last read and its call.

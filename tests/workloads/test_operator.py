@@ -1,0 +1,48 @@
+"""The operator keeps workloads up as the command line does, with no more than its chart's permissions."""
+
+import pytest
+
+from nodeyard.clock import Clock
+from tests.support.operator import NAMESPACE, Release, eventually, operator
+
+__all__ = ["operator"]
+
+CILIUM = {"key": "node.cilium.io/agent-not-ready", "value": "true", "effect": "NoExecute"}
+
+
+@pytest.fixture
+def clock():
+    """The operator is another process, so the sandbox has to keep real time."""
+    return Clock()
+
+
+@pytest.fixture(scope="session")
+def release(control_plane, tmp_path_factory):
+    """The chart's own pods would land on the nodes of every later test, so its Deployment is emptied."""
+    installed = Release(control_plane, tmp_path_factory.mktemp("release"))
+    installed.run("kubectl", "scale", "deployment/nodeyard", "--replicas=0", f"--namespace={NAMESPACE}")
+    eventually(lambda: not control_plane.http.get("/api/v1/pods").json()["items"], "the chart's pods to go")
+    return installed
+
+
+@pytest.mark.slow
+def test_a_rollout_keeps_every_workload_up(operator, yard, kubernetes):
+    kubernetes.kubelet.volumes.detach_seconds = 2
+    kubernetes.daemon_set("cilium", annotations={"sandbox.nodeyard.dev/lifts-taint": CILIUM["key"]})
+    operator.start()
+    yard.pool("AutoScaling", nodes=2, startupTaints=[CILIUM])
+    operator.apply()
+    operator.settle()
+    old = yard.instance_ids()
+    kubernetes.deployment("shop", 2, cpu="1200m", ready_after=5)
+    kubernetes.stateful_set("db", 2)
+    eventually(kubernetes.all_ready, "the workloads to start")
+    kubernetes.record()
+
+    yard.edit(template={"disk": {"sizeGiB": 77}})
+    operator.apply()
+    operator.settle()
+
+    assert len(yard.instance_ids() - old) == len(yard.instance_ids()) == 2
+    for record in kubernetes.history["shop"], kubernetes.history["db"]:
+        assert (record.lowest_ready, record.ready, record.evictions) == (1, 2, 2)
