@@ -32,16 +32,6 @@ def diagnose(world, event, violation):
     return next(fitting, None)
 
 
-@known("undrained")
-def rolling_a_spot_mix_makes_aws_replace_a_node(world, event, violation):
-    """AWS has just launched an instance in the other market, and removes this one to make room for it."""
-    return (
-        not event.run
-        and _is_mixed(world, event.pool)
-        and any(each.spot != event.machine.spot for each in _corrections(world, event.pool, seconds=2))
-    )
-
-
 @known("wrong spot share", "wrong size", "not Ready")
 def an_apply_exits_0_before_aws_has_reached_the_spot_share(world, event, violation):
     pool = violation.pool

@@ -14,7 +14,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from nodeyard.cli import main
 from nodeyard.errors import KubernetesError
 from nodeyard.sandbox import Sandbox
-from tests.simulation import known_faults, rules
+from tests.simulation import known_faults, rules, shape_rules  # noqa: F401 (it registers its rules)
 from tests.simulation.account import Account, pool_of
 from tests.simulation.cluster import MemoryCluster
 from tests.simulation.cluster_api import MemoryApi
@@ -60,6 +60,10 @@ class World:
         self.spec = Spec()
         self.writes = []
         """Who wrote to which pool, oldest first: a run, or the name of an outsider."""
+        self.at_rest = {}
+        """By pool: its instances when an apply last left none of them outdated, and that run."""
+        self.launches_failed_at = -math.inf
+        """Until when a fault could make a launch fail."""
         self.uses_kubernetes = True
         self.slow_calls = self.kubernetes_failures = 0
         """The share of calls that are held up, and of those to Kubernetes that fail."""
@@ -109,10 +113,13 @@ class World:
     def inject(self, kind, **options):
         self.log("fault", f"{kind} {options}")
         self.sandbox.inject(kind, **options)
+        if kind in ("capacity", "die-pending"):
+            self.launches_failed_at = math.inf
 
     def stop_faults(self):
         self.log("fault", "none")
         self.sandbox.clear_faults()
+        self.launches_failed_at = min(self.launches_failed_at, self.clock.now())
         self._watch_aws()
         self.slow_calls = self.kubernetes_failures = 0
 

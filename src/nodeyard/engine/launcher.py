@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from nodeyard.aws import failures
 from nodeyard.aws.client import Aws, Json
@@ -13,7 +14,7 @@ from nodeyard.model import operations
 from nodeyard.model.actions import Call, Candidate, Fleets, Launch, Walk
 from nodeyard.model.facts import Subnet
 from nodeyard.model.resources import TemplateRef
-from nodeyard.model.words import count
+from nodeyard.model.words import count, some
 from nodeyard.planning.pools.machines import launches
 from nodeyard.state.records import Intent, PassedOver
 from nodeyard.state.stored import Stored
@@ -49,6 +50,9 @@ class Launcher:
         self._say = say
         # The shared memory of shortages expires, and a slow launch must not try the same place twice.
         self._refused: dict[Candidate, dict[str, Shortage]] = {}
+        self._used: set[Candidate] = set()
+        self._zones = launch.placement.zones
+        self._short_zones: set[str] = set()
         self._saved = launch.ledger
         self.ledger = launch.ledger
 
@@ -67,19 +71,13 @@ class Launcher:
             self._shortages.avoid(
                 each.type, each.zone, spot=each.spot, why=each.state_reason.partition(":")[0]
             )
-        left, per_zone = walk.count, Counter(walk.per_zone)
-        for entry, candidate in enumerate(walk.candidates, 1):
-            # A partial result does not say why. Asking for the rest does: it may be a quota.
-            while left and (subnets := self._open_subnets(candidate, self._spent_quota(candidate))):
-                zone, share = next(iter(launches.spread(left, per_zone, sorted(subnets)).items()))
-                launched = self._attempt(_intent(candidate, subnets[zone].id, share))
-                left -= launched
-                per_zone[zone] += launched
-                if launched:
-                    text = f"launched {launched} x {candidate} in {zone} (entry {entry})"
-                    self._say(text, "FellBack" if entry > 1 and not walk.optional else "")
+        per_zone = Counter(walk.per_zone)
+        left = self._place(walk.count, lambda number, zone: self._walk_in(walk, number, zone, per_zone))
+        for candidate in walk.candidates:
             if refused := self._refused.get(candidate):
-                self._say(f"no {'more ' * (left < walk.count)}{candidate}: {describe(refused.values())}", "")
+                self._say(
+                    f"no {'more ' * (candidate in self._used)}{candidate}: {describe(refused.values())}", ""
+                )
         if walk.optional and left == walk.count:
             self.ledger = replace(self.ledger, returning=0)
             self._say("no preferred entry has capacity, so the machines stay as they are", "")
@@ -90,24 +88,57 @@ class Launcher:
             tried = {f"{entry}. {each}": each for entry, each in enumerate(walk.candidates, 1)}
             raise self._exhausted(f"no entry could launch {left} of {count(walk.count, 'machine')}", tried)
 
+    def _walk_in(self, walk: Walk, number: int, only: str | None, per_zone: Counter[str]) -> int:
+        left = number
+        for entry, candidate in enumerate(walk.candidates, 1):
+            # A partial result does not say why. Asking for the rest does: it may be a quota.
+            while left and (subnets := self._open_subnets(candidate, only, self._spent_quota(candidate))):
+                zone, share = next(iter(launches.spread(left, per_zone, sorted(subnets)).items()))
+                launched = self._attempt(_intent(candidate, subnets[zone].id, share))
+                left -= launched
+                per_zone[zone] += launched
+                if launched:
+                    self._used.add(candidate)
+                    text = f"launched {launched} x {candidate} in {zone} (entry {entry})"
+                    self._say(text, "FellBack" if entry > 1 and not walk.optional else "")
+        return number - left
+
     def _fleets(self, fleets: Fleets) -> None:
         types = dict.fromkeys(each["InstanceType"] for each in self._launch.fleet["Overrides"])
         left = 0
         tried: dict[str, Candidate] = {}
         for spot, wanted in ((False, fleets.on_demand), (True, fleets.spot)):
-            price, launched = fleets.max_price if spot else "", 0
+            price = fleets.max_price if spot else ""
             candidates = [Candidate(name, spot, price, fleets.template) for name in types]
-            if wanted and [each for each in candidates if self._open_subnets(each)]:
-                launched = self._attempt(replace(_intent(candidates[0], "", wanted), type=""))
-            if launched:
+            short = self._place(wanted, partial(self._fleet_in, candidates))
+            if launched := wanted - short:
                 self._say(f"launched {count(launched, 'spot machine' if spot else 'on-demand machine')}", "")
-            if launched < wanted:
-                left += wanted - launched
+            if short:
+                left += short
                 tried |= {str(each): each for each in candidates}
         self._save()
         if left:
             total = count(fleets.on_demand + fleets.spot, "machine")
             raise self._exhausted(f"the fleet could not launch {left} of {total}", tried)
+
+    def _fleet_in(self, candidates: list[Candidate], number: int, only: str | None) -> int:
+        subnets = [subnet for each in candidates for subnet in self._open_subnets(each, only).values()]
+        if not subnets:
+            return 0
+        return self._attempt(replace(_intent(candidates[0], subnets[0].id if only else "", number), type=""))
+
+    def _place(self, number: int, launch: Callable[[int, str | None], int]) -> int:
+        """Launch in the next zones of the placement, and the rest anywhere. Returns how many are lacking."""
+        zones, self._zones = self._zones[:number], self._zones[number:]
+        anywhere, lacking = number - len(zones), 0
+        for zone, wanted in Counter(zones).items():
+            short = wanted - launch(wanted, zone)
+            if short and zone in self._launch.placement.pinned:
+                self._short_zones.add(zone)
+                lacking += short
+            else:
+                anywhere += short
+        return lacking + (anywhere - launch(anywhere, None) if anywhere else 0)
 
     def _replay(self, intent: Intent) -> None:
         """A refusal is ignored here, since the next pass launches what the spec asks for now."""
@@ -120,10 +151,13 @@ class Launcher:
         earlier = (found for each, found in self._refused.items() if each.spot == candidate.spot)
         return next((why for found in earlier for why in found.values() if why.quota), None)
 
-    def _open_subnets(self, candidate: Candidate, everywhere: Shortage | None = None) -> dict[str, Subnet]:
-        """In each zone, the roomiest subnet that is worth a try."""
+    def _open_subnets(
+        self, candidate: Candidate, only: str | None, everywhere: Shortage | None = None
+    ) -> dict[str, Subnet]:
+        """In each zone, the roomiest subnet that is worth a try. `only` keeps to one zone."""
         found = {}
-        for subnet in sorted(self._launch.subnets, key=lambda each: (each.free_addresses, each.id)):
+        subnets = (each for each in self._launch.subnets if only in (None, each.zone))
+        for subnet in sorted(subnets, key=lambda each: (each.free_addresses, each.id)):
             known = self._refused.get(candidate, {}).get(subnet.id)
             if why := known or self._shortages.why_not(candidate, subnet) or everywhere:
                 self._refused.setdefault(candidate, {})[subnet.id] = why
@@ -164,7 +198,7 @@ class Launcher:
             return [_Failure(error, intent.type, intent.subnet)]
         return [
             _Failure(error, each["InstanceType"], each["SubnetId"])
-            for each in self._launch.fleet["Overrides"]
+            for each in launches.fleet_overrides(self._launch, intent)
         ]
 
     def _learn(self, intent: Intent, failed: list[_Failure], *, short: bool) -> AwsError | None:
@@ -194,6 +228,8 @@ class Launcher:
         found = {name: list(self._refused.get(each, {}).values()) for name, each in tried.items()}
         lines = [f"  {name}: {describe(each) or 'EC2 gives no reason'}" for name, each in found.items()]
         quota = all(any(why.quota for why in each) for each in found.values())
+        if self._short_zones:
+            what += f" in {some(sorted(self._short_zones))}, where pods have volumes"
         return NoCapacity("\n".join([f"{what}:", *lines]), reason="QuotaExceeded" if quota else "")
 
 

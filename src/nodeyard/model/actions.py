@@ -85,6 +85,16 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Placement:
+    """The zones in which a launch's first machines should be, one for each."""
+
+    zones: tuple[str, ...] = ()
+
+    pinned: frozenset[str] = frozenset()
+    """A machine for one of these zones is launched nowhere else, since pods have volumes there."""
+
+
+@dataclass(frozen=True)
 class Walk:
     """Launch this many, each from the first candidate that has capacity, evenly over the zones."""
 
@@ -124,6 +134,8 @@ class Launch:
 
     fleet: Mapping[str, Any] = field(default_factory=dict)
     """The parts of a fleet request that do not depend on the intent."""
+
+    placement: Placement = Placement()
 
 
 Action = Call | MarkNode | Evict | Launch

@@ -12,6 +12,7 @@ class Timer(Enum):
     VOLUMES = auto()  # An empty node, by its instance id, has to release its volumes.
     WORKLOADS = auto()  # The workloads that a node records, by its instance id, have to recover.
     LAUNCH = auto()  # A group has to launch the instances that it lacks.
+    ZONE = auto()  # A group has to launch a successor in a certain zone.
     READY = auto()  # New nodes have to become Ready.
     MORE_READY = auto()  # More nodes than this number have to become Ready.
     LAUNCH_IN_FLIGHT = auto()  # A group has to finish a launch before its size is lowered.

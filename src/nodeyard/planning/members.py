@@ -1,7 +1,7 @@
 """A group's instances, each with its Node."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from nodeyard.errors import KubernetesError
@@ -35,6 +35,15 @@ class Member:
     @property
     def id(self) -> str:
         return self.instance.id
+
+    @property
+    def zone(self) -> str:
+        return self.instance.zone
+
+    @property
+    def has_volumes(self) -> bool:
+        """Whether it has pods that can move only within its zone."""
+        return self.node is not None and bool(self.node.volumes_attached)
 
     @property
     def draining(self) -> bool:
@@ -114,6 +123,10 @@ def need_pods(draft: Draft, members: Sequence[Member]) -> None:
 
 def pods_on(draft: Draft, member: Member) -> tuple[Pod, ...]:
     return draft.ask(PodsOn(member.node.name)) if member.node else ()
+
+
+def per_zone(members: Iterable[Member]) -> Counter[str]:
+    return Counter(member.zone for member in members)
 
 
 def reasons(members: Sequence[Member]) -> tuple[str, ...]:

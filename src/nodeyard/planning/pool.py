@@ -152,7 +152,7 @@ def _keep_up(
     """Plan the active group's settings, size and replacements. Returns its members."""
     active.configure(desired)
     classified = rolling.classify_members(draft, desired, active, old)
-    update = rolling.RollingUpdate(draft, stage, desired, active, classified, target)
+    update = rolling.RollingUpdate(draft, stage, desired, active, classified, target, old)
     if not active.is_resized_by_aws:
         update.plan(retiring)
     in_place.plan(draft, stage, desired, active, update.members)

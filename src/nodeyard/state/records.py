@@ -104,6 +104,43 @@ class Surge(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Zones(Record):
+    """On a group, during a rollout: how many nodes each zone should end with."""
+
+    counts: str = ""  # Such as us-east-1a:2/us-east-1b:1.
+    pinned: str = ""  # The zones in which pods have volumes.
+    subnets: str = ""  # A digest of the pool's subnets, of which the group may have only some for now.
+
+    @classmethod
+    def of(cls, per_zone: Mapping[str, int], pinned: Iterable[str], subnet_ids: Iterable[str]) -> Self:
+        """Names are cut to fit here, so that the record equals what is read back."""
+        counts = "/".join(f"{zone}:{number}" for zone, number in sorted(per_zone.items()))
+        record = cls(counts=counts, pinned="/".join(sorted(pinned)), subnets=_digest_of(subnet_ids))
+        return cls.decode(codec.fit(record))
+
+    @property
+    def per_zone(self) -> dict[str, int]:
+        pairs = (each.partition(":") for each in self.counts.split("/"))
+        return {zone: int(number) for zone, _, number in pairs if number.isdecimal()}
+
+    @property
+    def pinned_zones(self) -> set[str]:
+        return set(filter(None, self.pinned.split("/")))
+
+    def is_for(self, subnet_ids: Iterable[str]) -> bool:
+        return self.subnets == _digest_of(subnet_ids)
+
+    def shortened(self) -> Self | None:
+        if self.pinned:
+            return replace(self, pinned=self.pinned.rpartition("/")[0])
+        return replace(self, counts=self.counts.rpartition("/")[0]) if self.counts else None
+
+
+def _digest_of(subnet_ids: Iterable[str]) -> str:
+    return digest(sorted(subnet_ids), length=8)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Ledger(Record):
     """On a Machines pool's template: how many machines exist, even if EC2 does not list them all yet."""
 

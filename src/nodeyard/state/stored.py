@@ -14,6 +14,7 @@ from nodeyard.state.records import (
     PassedOver,
     SharedRole,
     Surge,
+    Zones,
 )
 
 SCALED_DOWN = "scaled down"
@@ -54,6 +55,9 @@ class Stored:
     baseline: Baseline | None = _tag(tags.BASELINE, Baseline.decode)
     surge: Surge | None = _tag(tags.SURGE, Surge.decode)
     type_order: str | None = _tag(tags.TYPE_ORDER)  # A digest, since AWS may list the types in any order.
+
+    # On an Auto Scaling group, or a Machines pool's first launch template.
+    zones: Zones | None = _tag(tags.ZONES, Zones.decode)
 
     # On an instance.
     marked_for_removal: str | None = _tag(tags.MARKED_FOR_REMOVAL)  # Why it is to be drained now.

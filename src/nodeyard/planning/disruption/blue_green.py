@@ -11,7 +11,9 @@ from nodeyard.planning import members as membership
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.planning.disruption.retirement import Retirement
+from nodeyard.planning.disruption.shape import Shape
 from nodeyard.planning.disruption.stage import Candidates, Stage
+from nodeyard.planning.disruption.steering import zones_with_volumes
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver
@@ -40,8 +42,9 @@ class BlueGreen:
         self._draft = draft
         self._stage = stage
         self._desired = desired
-        self._budget = Budget.of(desired.pool.spec.rollout, target)
         self._old = [Retirement(draft, stage, driver) for driver in old]
+        shape = Shape(pinned=zones_with_volumes(self.members, desired, target))
+        self._budget = replace(Budget.of(desired.pool.spec.rollout, target), shape=shape)
 
     def propose(self, *, has_successor: bool) -> Change | None:
         """The first of the changes that this adds to the plan."""

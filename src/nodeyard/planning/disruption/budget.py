@@ -1,12 +1,12 @@
 """How many nodes may be on their way out at once, and so which ones go now."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-from nodeyard.planning.disruption import removal_order
 from nodeyard.planning.disruption.reasons import REPLACEMENTS, WHOLE_GROUP, Reason
-from nodeyard.planning.members import Member
+from nodeyard.planning.disruption.shape import Shape
+from nodeyard.planning.members import Member, per_zone
 from nodeyard.spec import Rollout
 
 
@@ -21,6 +21,8 @@ class Budget:
 
     deregistering: int = 0
     """How many terminated nodes a load balancer still sends requests to. They count as on their way out."""
+
+    shape: Shape = field(default_factory=Shape)
 
     @classmethod
     def of(cls, rollout: Rollout, target: int, *, canary: bool = False) -> Self:
@@ -43,7 +45,7 @@ class Budget:
         """The candidates to cordon and drain now. `drained` are the ids of those that are empty already."""
         if reason not in REPLACEMENTS:
             return list(candidates)
-        ordered = removal_order.for_replacement(candidates)
+        ordered = self.shape.in_order(candidates)
         if reason in WHOLE_GROUP:
             return self._from_old_group(ordered, staying, drained)
         return self._one_for_one(ordered, staying)
@@ -56,9 +58,14 @@ class Budget:
         if self.canary:
             room = min(room, len(candidates) - least_available)
         chosen: list[Member] = []
-        for member in candidates:
-            if len(chosen) < room and (spare > 0 or not member.available):
+        available = per_zone(member for member in (*candidates, *staying) if member.available)
+        for member in [each for each in candidates if each.id not in self.shape.surge] or candidates:
+            covered = member.draining or self.shape.lets_go(
+                member, available, surge=self.surge, unavailable=self.unavailable
+            )
+            if len(chosen) < room and ((spare > 0 and covered) or not member.available):
                 spare -= member.available
+                available[member.zone] -= member.available
                 chosen.append(member)
         return chosen
 
@@ -74,4 +81,6 @@ class Budget:
         if sum(member.available for member in staying) < required:
             return []
         empty = [member for member in candidates if member.id in drained]
-        return empty + [member for member in candidates if member.id not in drained][: self.at_once]
+        uncovered = self.shape.pinned - {member.zone for member in staying if member.available}
+        movable = [member for member in candidates if member.draining or not uncovered]
+        return empty + [member for member in movable if member.id not in drained][: self.at_once]

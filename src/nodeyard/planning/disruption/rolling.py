@@ -4,7 +4,7 @@ Nothing records how far a rollout has come. Each pass works out which nodes shou
 cordons and sizes into line, so resuming and backing out need no code of their own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +14,10 @@ from nodeyard.planning import members as membership
 from nodeyard.planning.disruption import load_balancers, protection, removal_order, usability
 from nodeyard.planning.disruption.arrivals import Arrivals
 from nodeyard.planning.disruption.budget import Budget
+from nodeyard.planning.disruption.markets import SpotShare, Termination
 from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.planning.disruption.stage import Candidates, Disruption, Drains, Stage
+from nodeyard.planning.disruption.steering import Steering
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds
 from nodeyard.planning.members import Member
@@ -48,6 +50,7 @@ class RollingUpdate:
         driver: Driver[Any],
         members: list[Member],
         target: int,
+        predecessors: Sequence[Member],
     ) -> None:
         self._draft = draft
         self._stage = stage
@@ -58,9 +61,11 @@ class RollingUpdate:
         self._marked = [member for member in members if member.marked_for_removal]
         serving = [member for member in members if not member.marked_for_removal]
         self._displaced = self._find_displaced(serving)
-        self._serving = [
-            replace(each, outdated=each.outdated or self._displaced.get(each.id)) for each in serving
-        ]
+        self._share = SpotShare(draft, desired, driver, target)
+        self._steering = Steering(draft, desired, driver, target, predecessors, self._share)
+        old = [member for member in serving if member.outdated and not stage.drainer.is_skipped(member)]
+        reasons = self._displaced or self._steering.strays(old, _without(serving, old))
+        self._serving = [replace(each, outdated=each.outdated or reasons.get(each.id)) for each in serving]
         self.members = [*self._serving, *self._marked]
 
     def plan(self, retiring: Change | None) -> None:
@@ -72,15 +77,23 @@ class RollingUpdate:
         old = [member for member in due if has_turn and not stage.drainer.is_skipped(member)]
         staying = _without(self._serving, old)
         new = [member for member in staying if not member.outdated]
-        budget = self._budget(old, new)
+        self._steering.survey(old, staying, succeeded=bool(self._displaced))
+        budget = replace(self._budget(old, new), shape=self._steering.shape)
         arrivals = Arrivals(draft, self._driver, rollout.ready_timeout)
 
         failed = budget.canary and arrivals.why_canary_failed(new, self._desired.main.ref)
         if failed and self._back_out(old, new, failed):
             return
 
-        surplus = self._surplus(staying)
-        disruptions = [*self._propose_removals(surplus), *filter(None, [replacement])]
+        surplus, may_go = self._surplus(staying)
+        self._steering.warn(surplus, due)
+        self._share.warn()
+        starting = [member for member in staying if not member.ready and not arrivals.is_late(member)]
+        may_shrink = self._share.may_shrink(_without(self._serving, surplus), _without(starting, surplus))
+        disruptions = [
+            *self._propose_removals(surplus, now=may_go and may_shrink),
+            *filter(None, [replacement]),
+        ]
         cause = replacement.change if replacement else disruptions[0].change if disruptions else retiring
         drains = stage.drain(
             self._driver,
@@ -92,9 +105,13 @@ class RollingUpdate:
             cause=cause,
         )
 
-        size, extra = self._spec.size, self._extra(len(old), len(self._marked), budget)
+        size, extra = self._spec.size, self._extra([member.id for member in old], len(self._marked), budget)
         kept = [member.instance for member in _without(self._serving, due)]
+        extra = max(extra, self._share.least_extra(self.members))
         sizing = Sizing(size.min, size.max, self._target, extra, cause, kept)
+        sizing, terminations = self._steering.steer(
+            sizing, self._terminations(drains, old, budget, sizing), self._marked
+        )
         awaited = bool(old or retiring) and not drains.cordoned
         arrivals.expect(staying, sizing.capacity, len(self.members), awaited=awaited)
         self._driver.scale(self._desired, sizing)
@@ -104,7 +121,11 @@ class RollingUpdate:
         if budget.canary and draft.stalled and draft.stalled.reason == "LaunchFailed":
             self._back_out(old, new, f"could not be launched ({draft.stalled})")
 
-        self._terminate(drains, old, budget, cause)
+        for member, change, capacity in terminations:
+            self._driver.remove(change, drains.clearance, member, self._target, capacity)
+        if cause:
+            self._driver.after_removals(cause)
+        self._steering.release(cause)
         if not drains.cordoned and not old:
             stage.drainer.report_skipped(self._serving)
 
@@ -112,10 +133,10 @@ class RollingUpdate:
         """The machines that those from a preferred fallback entry were launched for, each with the reason."""
         if not (found := self._driver.displacement(self._desired, serving, self._target)):
             return {}
-        return {
-            member.id: found.why
-            for member in removal_order.for_scale_in(found.among, found.number, self._spec)
-        }
+        chosen = removal_order.for_scale_in(
+            found.among, found.number, self._spec, _without(serving, found.among)
+        )
+        return {member.id: found.why for member in chosen}
 
     def _propose_replacement(self) -> Disruption | None:
         hold, rollout = self._desired.hold, self._spec.rollout
@@ -150,18 +171,17 @@ class RollingUpdate:
         )
         return self._stage.propose(candidates, change)
 
-    def _propose_removals(self, surplus: Sequence[Member]) -> list[Disruption]:
+    def _propose_removals(self, surplus: Sequence[Member], *, now: bool) -> list[Disruption]:
         interrupted = [member for member in self._marked if member.interrupted]
         proposed = (
             self._propose_removal(Reason.INTERRUPTED, interrupted, "doomed nodes", routine=True),
             self._propose_removal(
                 Reason.SCALE_IN, _without(self._marked, interrupted), "doomed nodes", routine=True
             ),
-            self._propose_removal(
-                Reason.SCALE_IN, surplus, "nodes", routine=self._target == self._driver.target
-            ),
         )
-        return list(filter(None, proposed))
+        routine = self._target == self._driver.target
+        scale_in = self._propose_removal(Reason.SCALE_IN, surplus, "nodes", routine=routine)
+        return list(filter(None, (*proposed, scale_in and replace(scale_in, has_turn=now))))
 
     def _propose_removal(
         self, reason: Reason, members: Sequence[Member], subject: str, *, routine: bool
@@ -188,15 +208,16 @@ class RollingUpdate:
         if disruption and disruption.has_turn:
             found.launch(disruption.change)
 
-    def _surplus(self, staying: Sequence[Member]) -> list[Member]:
+    def _surplus(self, staying: Sequence[Member]) -> tuple[list[Member], bool]:
         number, group = len(staying) - self._target, self._driver.group
         if group.capabilities.uses_auto_scaling:
             # Auto Scaling removes instances beyond the desired size itself. Taking more would leave too few.
             number = min(number, group.desired - self._target)
+        number += self._steering.lacking
         if number <= 0:
-            return []
+            return [], False
         candidates = [member for member in staying if not self._stage.drainer.is_skipped(member)]
-        return removal_order.for_scale_in(protection.noted(self._draft, candidates), number, self._spec)
+        return self._steering.surplus(protection.noted(self._draft, candidates), number)
 
     def _budget(self, old: Sequence[Member], new: Sequence[Member]) -> Budget:
         if self._displaced:  # Their successors are launched already, and nothing is urgent.
@@ -208,21 +229,23 @@ class RollingUpdate:
             budget, deregistering=load_balancers.await_deregistration(self._draft, self._driver.group)
         )
 
-    def _extra(self, old: int, marked: int, budget: Budget) -> int:
+    def _extra(self, old: Collection[str], marked: int, budget: Budget) -> int:
         """How many instances the group needs beyond its target, while these are still there."""
         if self._driver.group.capabilities.run_by_eks:
             return 0
-        return (min(old, budget.surge) if self._target else 0) + marked
+        return (min(budget.shape.surge_for(old), budget.surge) if self._target else 0) + marked
 
-    def _terminate(self, drains: Drains, old: Sequence[Member], budget: Budget, cause: Change | None) -> None:
-        old_left, marked_left = ({member.id for member in each} for each in (old, self._marked))
-        for member, change in drains.finished:
-            old_left.discard(member.id)
-            marked_left.discard(member.id)
-            capacity = self._target + self._extra(len(old_left), len(marked_left), budget)
-            self._driver.remove(change, drains.clearance, member, self._target, capacity)
-        if cause:
-            self._driver.after_removals(cause)
+    def _terminations(
+        self, drains: Drains, old: Sequence[Member], budget: Budget, sizing: Sizing
+    ) -> list[Termination]:
+        old_ids, marked_ids = ({member.id for member in each} for each in (old, self._marked))
+
+        def capacity(gone: Collection[str]) -> int:
+            return self._target + self._extra(
+                old_ids.difference(gone), len(marked_ids.difference(gone)), budget
+            )
+
+        return self._share.terminations(drains, self.members, sizing, capacity)
 
     def _is_under_way(self) -> bool:
         surging = max(len(self.members), self._driver.group.desired) > self._driver.target

@@ -1,6 +1,6 @@
 """AutoScaling pools."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from nodeyard.model.disruption import Clearance
 from nodeyard.model.plan import Change, Difference
 from nodeyard.model.questions import LaunchAttemptsOf, ScalingGroupNamed
 from nodeyard.model.resources import LaunchAttempt, LaunchFailure, ScalingGroup
+from nodeyard.model.words import some
 from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
@@ -36,6 +37,7 @@ class AutoScaling(Driver[ScalingGroup]):
     def __init__(self, draft: Draft, group: ScalingGroup) -> None:
         super().__init__(draft, group)
         self._surge = group.stored.surge
+        self._subnet_ids = group.subnet_ids  # As they will be after the steps that are planned so far.
 
     @classmethod
     def named(cls, name: str) -> ScalingGroupNamed:
@@ -77,7 +79,7 @@ class AutoScaling(Driver[ScalingGroup]):
 
     @property
     def is_mid_change(self) -> bool:
-        return self.group.stored.surge is not None
+        return self.group.stored.surge is not None or self.group.stored.zones is not None
 
     def wanted_tags(self, desired: Desired) -> list[WantedTags]:
         propagated = node_tags(desired.pool, adopted=desired.adopted).keys()
@@ -85,6 +87,9 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def settings(self, desired: Desired) -> list[Difference]:
         old, new = _observed(self.group), _wanted(desired)
+        record = self.group.stored.zones
+        if record and record.is_for(desired.subnet_ids) and {*self.group.subnet_ids} < {*desired.subnet_ids}:
+            old["subnets"] = new["subnets"]  # `launch_in` has taken some away, and gives them back.
         if set(self.group.instance_types) == set(desired.pool.instance_types) and new["instanceTypes"]:
             in_order = desired.as_is or _type_order(desired).items() <= self.group.tags.items()
             if in_order or old["instanceTypes"] == new["instanceTypes"]:
@@ -129,6 +134,20 @@ class AutoScaling(Driver[ScalingGroup]):
         if self._surge and not record:
             tagging.write(self.draft, change, group, remove=[tags.SURGE])
             self._surge = None
+
+    def launch_in(self, desired: Desired, zones: Collection[str], change: Callable[[], Change]) -> None:
+        """Zone rebalancing is suspended, so the instances in the other zones stay."""
+        wanted = tuple(subnet.id for subnet in desired.subnets if subnet.zone in zones)
+        if set(wanted) != set(self._subnet_ids):
+            narrowed = len(wanted) < len(desired.subnets)
+            self.draft.call(
+                change(),
+                f"pointed the next launch at {some(sorted(zones))}" if narrowed else "",
+                operations.UPDATE_GROUP,
+                AutoScalingGroupName=self.group.name,
+                VPCZoneIdentifier=",".join(wanted),
+            )
+            self._subnet_ids = wanted
 
     def launch_failure(self) -> LaunchFailure | None:
         attempts = self.launch_attempts()
@@ -206,6 +225,7 @@ class AutoScaling(Driver[ScalingGroup]):
             request["TerminationPolicies"] = ["NewestInstance"]
             text += ", and set its termination policy to NewestInstance"
         self.draft.call(change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, **request)
+        self._subnet_ids = desired.subnet_ids
         if not (order := _type_order(desired)).items() <= group.tags.items():
             tagging.write(self.draft, change, group, order)
 

@@ -1,22 +1,26 @@
 """The hooks in which pool types differ. A new type is a subclass of `Driver`, and a row in `POOL_TYPES`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
+from nodeyard.model.actions import Placement
 from nodeyard.model.disruption import Clearance
 from nodeyard.model.memory import Timer
 from nodeyard.model.plan import Change, Difference, Scalable
 from nodeyard.model.questions import Question
 from nodeyard.model.resources import Group, Instance, LaunchAttempt, LaunchFailure, TemplateRef
-from nodeyard.planning import differences
+from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import SLOW, Draft
 from nodeyard.planning.launch_template import outdated
 from nodeyard.planning.members import Member
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.planning.tagging import WantedTags
 from nodeyard.spec import PoolType
+from nodeyard.state import tags
+from nodeyard.state.records import Zones
+from nodeyard.state.stored import Stored
 
 G = TypeVar("G", bound=Group)
 
@@ -31,6 +35,7 @@ class Sizing:
     extra: int = 0  # How many more there are while some are being replaced.
     cause: Change | None = None  # The change that the extra ones are for.
     staying: Sequence[Instance] = ()  # New instances are balanced against these.
+    placement: Placement = field(default_factory=Placement)  # Where to launch the next ones.
 
     @property
     def capacity(self) -> int:
@@ -110,6 +115,10 @@ class Driver(ABC, Generic[G]):
         return self.group.desired
 
     @property
+    def tag_holder(self) -> tagging.Resource | None:
+        return self.group
+
+    @property
     def is_mid_change(self) -> bool:
         """Whether its tags record work that only nodeyard can finish."""
         return False
@@ -160,6 +169,15 @@ class Driver(ABC, Generic[G]):
     @abstractmethod
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         """Set the bounds, and grow. It never makes AWS choose a node to remove."""
+
+    def record_zones(self, change: Change, record: Zones | None) -> None:
+        """Store how many nodes each zone should end with, or remove that record."""
+        if holder := self.tag_holder:
+            add = Stored(zones=record).encode()
+            tagging.write(self.draft, change, holder, add, remove=() if record else [tags.ZONES])
+
+    def launch_in(self, desired: Desired, zones: Collection[str], change: Callable[[], Change]) -> None:
+        """Where AWS makes the launches: have it use only these of the pool's zones."""
 
     # Proposing disruptions. The disruption stage decides on them.
 

@@ -61,6 +61,10 @@ class Desired:
         return tuple(subnet.id for subnet in self.subnets)
 
     @property
+    def zones(self) -> frozenset[str]:
+        return frozenset(subnet.zone for subnet in self.subnets)
+
+    @property
     def market(self) -> tuple[int, int]:
         """The on-demand base, and the on-demand percentage above it."""
         spec = self.pool.spec

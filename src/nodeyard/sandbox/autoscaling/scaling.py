@@ -122,6 +122,8 @@ class _Capacity:
 
     def _attempts(self, zone: str | None, spot: bool) -> Iterator[tuple[Json, Json]]:
         subnets = [s for s in subnets_of(self.region, self.settings) if zone in (None, s["AvailabilityZone"])]
+        if shuffle := self.region.faults.active("shuffle"):
+            shuffle.random.shuffle(subnets)  # AWS does not say how it breaks a tie between zones.
         for subnet in sorted(subnets, key=lambda subnet: self.zones[subnet["AvailabilityZone"]]):
             for override in overrides_of(self.settings, spot):
                 yield override, subnet

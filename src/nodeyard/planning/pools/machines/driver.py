@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nodeyard.model import operations
-from nodeyard.model.actions import Call, Fleets, Launch, Walk
+from nodeyard.model.actions import Call, Fleets, Launch, Placement, Walk
 from nodeyard.model.batching import batches
 from nodeyard.model.disruption import Clearance
 from nodeyard.model.plan import Change, Scalable
@@ -76,6 +76,10 @@ class Machines(Driver[MachineSet]):
         notices.on_spec(self.draft, desired)
 
     @property
+    def tag_holder(self) -> tagging.Resource | None:
+        return self._state_template
+
+    @property
     def is_mid_change(self) -> bool:
         return ledger.unsettled(self.draft) is not None
 
@@ -111,9 +115,8 @@ class Machines(Driver[MachineSet]):
                 desired, number, [member.instance for member in serving if member.entry != entry]
             )
             base = replace(self._tally.rebased(), tried=int(self.draft.now), returning=target)
-            self._launch(
-                change, desired, base, replace(walk, candidates=walk.candidates[:entry], optional=True)
-            )
+            walk = replace(walk, candidates=walk.candidates[:entry], optional=True)
+            self._launch(change, desired, base, walk, preferred.placement(serving, entry))
 
         fallen = [member for member in serving if member.entry]
         summary = f"try to move {count(len(fallen), 'machine')} back to a preferred entry"
@@ -158,7 +161,12 @@ class Machines(Driver[MachineSet]):
             self._terminate(change, clearance, batch, f"terminated {count(len(batch), 'machine')}")
         self._write_ledger(change, self._tally.rebased(set(ids)))
         if self._state_template and not ids:
-            tagging.write(self.draft, change, self._state_template, remove=[tags.SIZE])
+            tagging.write(
+                self.draft,
+                change,
+                self._state_template,
+                remove=[tags.SIZE, *[tags.ZONES] * bool(self.group.stored.zones)],
+            )
 
     def _resize(self, target: int) -> None:
         old = self.group.stored.size
@@ -203,10 +211,18 @@ class Machines(Driver[MachineSet]):
         if launch_failures.back_off(draft, desired, self.group):
             return
         staying, base = sizing.staying, replace(self._tally.rebased(), returning=0)
+        if sizing.placement.zones and self._tally.awaited:
+            return  # An unlisted machine's zone is unknown.
         if spec.fallback:
-            self._launch(change, desired, base, self._walk(desired, number, staying))
+            self._launch(change, desired, base, self._walk(desired, number, staying), sizing.placement)
         elif not (spec.mix and self._tally.awaited):  # An unlisted machine's market is unknown.
-            self._launch(change, desired, base, launches.fleets(desired, number, staying, sizing.target))
+            self._launch(
+                change,
+                desired,
+                base,
+                launches.fleets(desired, number, staying, sizing.target),
+                sizing.placement,
+            )
 
     def _account_for_missing(self, sizing: Sizing) -> None:
         """EC2 stops listing a machine an hour after its end, so one that is missing may be long gone."""
@@ -230,7 +246,12 @@ class Machines(Driver[MachineSet]):
         )
 
     def _launch(
-        self, change: Change, desired: Desired | None, base: Ledger, method: Walk | Fleets | Intent
+        self,
+        change: Change,
+        desired: Desired | None,
+        base: Ledger,
+        method: Walk | Fleets | Intent,
+        placement: Placement | None = None,
     ) -> None:
         refs = [each.template for each in method.candidates] if isinstance(method, Walk) else []
         if isinstance(method, Intent):
@@ -243,6 +264,7 @@ class Machines(Driver[MachineSet]):
                 desired.subnets if desired else (),
                 launches.interfaces(self.draft, refs),
                 launches.fleet_settings(desired) if desired else {},
+                placement or Placement(),
             )
             self.draft.do(change, "", launch)
         self.draft.defer_remaining_steps()

@@ -94,9 +94,15 @@ def _run_instances(launch: Launch, intent: Intent) -> Call:
     return Call(operations.RUN_INSTANCES, params)
 
 
+def fleet_overrides(launch: Launch, intent: Intent) -> list[dict[str, Any]]:
+    """A fleet whose intent names a subnet keeps to it, if the spec still has it."""
+    found = list(launch.fleet["Overrides"])
+    return [each for each in found if each["SubnetId"] == intent.subnet] or found
+
+
 def _create_fleet(launch: Launch, intent: Intent) -> Call:
     price = {"MaxPrice": intent.price} if intent.price else {}
-    overrides = [{**override, **price} for override in launch.fleet["Overrides"]]
+    overrides = [{**override, **price} for override in fleet_overrides(launch, intent)]
     options = "SpotOptions" if intent.spot else "OnDemandOptions"
     params = {
         "Type": "instant",

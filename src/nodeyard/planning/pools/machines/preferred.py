@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from nodeyard.model.actions import Placement
 from nodeyard.model.resources import MachineSet
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
@@ -42,6 +43,14 @@ def displacement(
     number = min(len(hopeful) - target, len(hopeful) - len(worst))
     reason = f"it came from entry {entry + 1}, and a preferred one has capacity again"
     return Displacement(worst, number, reason)
+
+
+def placement(members: Sequence[Member], entry: int) -> Placement:
+    """A better machine belongs in the zone of one that it displaces. Those without volumes move first."""
+    fallen = sorted((each for each in members if each.entry == entry), key=lambda each: each.has_volumes)
+    return Placement(
+        tuple(each.zone for each in fallen), frozenset(each.zone for each in fallen if each.has_volumes)
+    )
 
 
 def _worst_entry(desired: Desired, members: Sequence[Member]) -> int:

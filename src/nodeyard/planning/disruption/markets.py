@@ -1,0 +1,131 @@
+"""Leaving Auto Scaling nothing to correct in a mix of on-demand and spot.
+
+A group launches into the market that is below its share of the desired size. If a market is above its share,
+the group replaces one of its nodes, undrained. So each step down in size has to take a node of one market.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from nodeyard.model.plan import Change
+from nodeyard.planning.disruption import removal_order, shape
+from nodeyard.planning.disruption.stage import Drains
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.members import Member, per_zone
+from nodeyard.planning.pools.base import Driver, Sizing
+from nodeyard.planning.resolve.desired import Desired
+
+
+class Termination(NamedTuple):
+    member: Member
+    change: Change
+    capacity: int  # What the group keeps without this member, and without those before it.
+
+
+class SpotShare:
+    """One pass over the active group. Unless AWS enforces a share there, it asks for nothing."""
+
+    def __init__(self, draft: Draft, desired: Desired, driver: Driver[Any], target: int) -> None:
+        self._draft = draft
+        self._driver = driver
+        self._target = target
+        self._spec = desired.pool.spec
+        base, percent = desired.market
+        self.enforced = (
+            driver.group.capabilities.own_scaling_group and percent < 100 and bool(base or percent)
+        )
+
+    def warn(self) -> None:
+        if self.enforced and self._spec.size.desired is None:
+            self._draft.warn(
+                "when Cluster Autoscaler removes a node from this mix, "
+                "AWS may replace another, undrained, to restore the spot share"
+            )
+
+    def kept_for_last(self, old: Sequence[Member]) -> list[Member]:
+        """The last old members get no successor, so they should be of the markets that the surge came in."""
+        if not self.enforced:
+            return []
+        surge = self._spec.rollout.surge(self._target)
+        if len(old) <= surge:  # Each one now lowers the size, and the next step down decides the market.
+            return [each for each in old if not self._ends(each, (), self._target + len(old))]
+        spare = self._shares(self._target + surge) - self._shares(self._target)
+        chosen: list[Member] = []
+        for member in reversed(removal_order.for_replacement(old)):
+            if spare[member.instance.spot] > 0:
+                spare[member.instance.spot] -= 1
+                chosen.append(member)
+        return chosen
+
+    def beyond_share(self, new: Sequence[Member], spare: Counter[str]) -> list[Member]:
+        """Where no old member was of the surge's market, new ones have to end it, from a `spare` zone."""
+        if not self.enforced or len(new) < self._target:
+            return []
+        excess = _per_market(new) - self._shares(self._target)
+        among = [each for each in shape.cheapest_first(new) if each.available and each.instance.listed]
+        chosen: list[Member] = []
+        for zones in (spare, per_zone(new)):
+            for member in among:
+                fits = (zones - per_zone(chosen))[member.zone] and (excess - _per_market(chosen))[
+                    member.instance.spot
+                ]
+                if fits and member not in chosen:
+                    chosen.append(member)
+        return chosen
+
+    def may_shrink(self, remaining: Sequence[Member], starting: Sequence[Member]) -> bool:
+        """A mix may have to lose a Ready node and keep one that is starting, so it waits for that one."""
+        return not (self.enforced and starting) or sum(each.available for each in remaining) >= self._target
+
+    def least_extra(self, members: Sequence[Member]) -> int:
+        """A launch that is due cannot be called off, if that puts the other market above its share."""
+        present, most = _per_market(members), self._driver.group.desired if self.enforced else 0
+        size = next((size for size in range(len(members), most) if present <= self._shares(size)), most)
+        return size - self._target if size > len(members) else 0
+
+    def terminations(
+        self,
+        drains: Drains,
+        members: Sequence[Member],
+        sizing: Sizing,
+        capacity: Callable[[Collection[str]], int],
+    ) -> list[Termination]:
+        """The drained members to terminate now, in order. `capacity` takes the ids of those that go."""
+        size = self._driver.bounds(sizing)[2] if self.enforced and drains.finished else 0
+        left, due = {each.id: each for each in members}, list(drains.finished)
+        found: list[Termination] = []
+        while due:
+            gone = [each.member.id for each in found]
+            options = (Termination(member, change, capacity([*gone, member.id])) for member, change in due)
+            fitting = (
+                each
+                for each in options
+                if size <= each.capacity or self._ends(each.member, left.values(), size)
+            )
+            if (chosen := next(fitting, None)) is None:
+                leaving = [left[each] for each in drains.cordoned if each in left]
+                if any(not each.instance.listed or self._ends(each, left.values(), size) for each in leaving):
+                    self._draft.wait("a node of the other market to go first, which keeps the spot share", 5)
+                    break
+                # The group replaces it in its own market, and a later pass removes the surplus.
+                chosen = Termination(*due[0], size)
+            found.append(chosen)
+            due.remove((chosen.member, chosen.change))
+            del left[chosen.member.id]
+            size -= size > chosen.capacity
+        return found
+
+    def _ends(self, member: Member, members: Iterable[Member], size: int) -> bool:
+        """Whether the group keeps its share if it loses this member, and one from this desired size."""
+        spot, now = member.instance.spot, self._shares(size)
+        suits = now[spot] > self._shares(size - 1)[spot] or _per_market(members)[spot] > now[spot]
+        return member.instance.listed and suits
+
+    def _shares(self, size: int) -> Counter[bool]:
+        return removal_order.shares(self._spec, size)
+
+
+def _per_market(members: Iterable[Member]) -> Counter[bool]:
+    """By whether they are spot. The market of an instance that EC2 does not list yet is unknown."""
+    return Counter(each.instance.spot for each in members if each.instance.listed)

@@ -1,0 +1,101 @@
+"""A pool's shape: how many nodes it has in each zone, and which replacements keep that.
+
+`old` members are to be replaced, and `staying` ones are not.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from nodeyard.planning.disruption import removal_order
+from nodeyard.planning.members import Member, per_zone
+
+
+@dataclass(frozen=True)
+class Shape:
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """How many nodes each zone should end with."""
+
+    pinned: frozenset[str] = frozenset()
+    """The zones in which pods have volumes, so that a successor anywhere else is of no use to them."""
+
+    last: frozenset[str] = frozenset()
+    """The ids of the old members that should go after the others, where that costs nothing."""
+
+    surge: frozenset[str] = frozenset()
+    """The ids of the new members that are to end the surge, once no other old member is left."""
+
+    def fitted(
+        self, old: Sequence[Member], staying: Sequence[Member], zones: Collection[str], target: int
+    ) -> Self:
+        """The shape after a change of size or subnets, or after a successor has arrived in another zone."""
+        counts = Counter({zone: self.counts.get(zone, 0) for zone in sorted(zones)})
+        present, kept = per_zone([*old, *staying]), per_zone(staying)
+        volumes = per_zone(each for each in (*old, *staying) if each.has_volumes)
+        while counts.total() > target:
+            counts[max(+counts, key=lambda z: (counts[z] > volumes[z], counts[z] > kept[z], counts[z]))] -= 1
+        while counts.total() < target <= present.total():
+            counts[min(counts, key=lambda z: (counts[z] >= present[z], counts[z]))] += 1
+        for arrived in sorted((kept - counts).elements()):
+            given_up = [zone for zone in counts - kept if zone not in self.pinned]
+            if given_up and arrived in zones and (counts | kept).total() > target:
+                counts[max(given_up, key=lambda z: (counts[z] - present[z], counts[z]))] -= 1
+                counts[arrived] += 1
+        return replace(self, counts=+counts, pinned=self.pinned.intersection(+counts))
+
+    def in_order(self, old: Sequence[Member]) -> list[Member]:
+        return sorted(
+            removal_order.for_replacement(old),
+            key=lambda each: (not each.draining, each.available, each.id in self.surge, each.id in self.last),
+        )
+
+    def vacancies(self, old: Sequence[Member], staying: Sequence[Member]) -> list[str]:
+        """The zone of each successor that is still to be launched, the most urgent first."""
+        short = Counter(self.counts) - per_zone([*old, *staying])
+        owed = Counter(self.counts) - per_zone(staying) - short
+        later: list[str] = []
+        for member in reversed(self.in_order(old)):
+            if owed[member.zone] > 0:
+                owed[member.zone] -= 1
+                later.insert(0, member.zone)
+        return [*sorted(short.elements(), key=lambda zone: zone not in self.pinned), *later]
+
+    def lets_go(self, member: Member, available: Counter[str], *, surge: int, unavailable: int) -> bool:
+        """Whether its zone can spare it, or the zones together are short of fewer nodes than they may be."""
+        if available[member.zone] > self.counts.get(member.zone, 0):
+            return True
+        can_wait = member.has_volumes and surge > 0
+        return not can_wait and (Counter(self.counts) - available).total() < unavailable
+
+    def surge_for(self, old_ids: Collection[str]) -> int:
+        """The largest surge that these can use. A member that is to end the surge is part of it already."""
+        ending = len(self.surge.intersection(old_ids))
+        return max(ending, len(old_ids) - ending)
+
+    def misplaced(self, staying: Sequence[Member], target: int) -> list[Member]:
+        """New members that take up the place of a successor which a pinned zone still needs."""
+        kept, counts = per_zone(staying), Counter(self.counts)
+        number = min((counts | kept).total() - max(target, len(staying)), (kept - counts).total())
+        chosen: list[Member] = []
+        for member in cheapest_first(staying):
+            movable = counts[member.zone] or not member.has_volumes
+            if len(chosen) < number and movable and (kept - counts - per_zone(chosen))[member.zone]:
+                chosen.append(member)
+        return chosen
+
+
+def cheapest_first(new: Sequence[Member]) -> list[Member]:
+    """New members, in the order in which to give them up."""
+    return sorted(
+        new, key=lambda each: (not each.draining, each.has_volumes, -each.instance.launched_at, each.id)
+    )
+
+
+def launches_that_fit(wanted: Sequence[str], present: Counter[str]) -> int:
+    """How many of these launches Auto Scaling can be given at once.
+
+    It fills the emptiest of its zones first, so one more might go to a zone that has all it should get.
+    """
+    level = min((present[zone] + number for zone, number in Counter(wanted).items()), default=0)
+    return sum(max(0, level - present[zone]) for zone in set(wanted))
