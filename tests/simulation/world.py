@@ -14,7 +14,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from nodeyard.cli import main
 from nodeyard.errors import KubernetesError
 from nodeyard.sandbox import Sandbox
-from tests.simulation import known_faults, rules, shape_rules  # noqa: F401 (it registers its rules)
+from tests.simulation import known_faults, rules, shape_rules, spread_rules  # noqa: F401 (they add rules)
 from tests.simulation.account import Account, pool_of
 from tests.simulation.cluster import MemoryCluster
 from tests.simulation.cluster_api import MemoryApi

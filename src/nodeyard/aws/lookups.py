@@ -15,7 +15,7 @@ from nodeyard.model import operations, questions
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subnet
 from nodeyard.model.questions import Question, Usage
-from nodeyard.model.resources import Instance, LaunchAttempt, NodeGroup, TemplateRef, Version
+from nodeyard.model.resources import Instance, LaunchAttempt, LaunchTemplate, NodeGroup, TemplateRef, Version
 from nodeyard.state import tags
 from nodeyard.threads import Threads
 
@@ -71,6 +71,7 @@ class Lookups:
             questions.VersionsOf: one_by_one(threads, self._versions),
             questions.UsageOf: self._usage,
             questions.TemplateNamed: self._templates,
+            questions.HeldTemplates: one_by_one(threads, self._held_templates),
             questions.ScalingGroupNamed: self._scaling_groups,
             questions.NodeGroupNamed: one_by_one(threads, self._nodegroup),
             questions.LaunchConfigurationNamed: self._launch_configurations,
@@ -205,6 +206,12 @@ class Lookups:
             for item in listings.templates(self._aws, {"launch-template-name": batch})
         ]
         return {template.name: template for template in self._inventory.with_latest_version(items)}
+
+    def _held_templates(self, _: str) -> tuple[LaunchTemplate, ...]:
+        items = listings.templates(
+            self._aws, {f"tag:{tags.CLUSTER}": [self._cluster], "tag-key": [tags.HOLD]}
+        )
+        return tuple(self._inventory.with_latest_version(items))
 
     def _scaling_groups(self, names: Sequence[str]) -> Mapping[str, object]:
         return listings.with_instances(

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from nodeyard.cli.terminal import Line, printable
 from nodeyard.model.plan import Change, ClusterPlan, Difference, Notice, Plan, PoolPlan
-from nodeyard.model.words import count
+from nodeyard.model.words import count, some
 from nodeyard.planning.differences import sealed
 
 _MARKS = {
@@ -75,6 +75,8 @@ def summary(plan: Plan) -> str:
         effects.append(f"{count(pods, 'pod')} moved")
     if any(change.undrained for change in plan.changes):
         effects.append("AWS may remove nodes undrained")
+    if emptied := [cluster.name for cluster in plan.clusters if cluster.prunes_every_pool]:
+        problems = f" This prunes EVERY pool of cluster {some(emptied)}.{problems}"
     scope = f"{count(len(plan.changes), 'change')} in {len(changed)} of {count(len(plan.pools), 'pool')}"
     return f"Plan: {scope}; {', '.join(effects) or 'no node is replaced or removed'}.{problems}"
 

@@ -43,7 +43,9 @@ class Observer:
             self._control_plane = _read_control_plane(self.aws, self._cluster)
             self._lasting, self._fresh_until = {}, now + _LASTING_SECONDS
         found = self._inventory.read(now, pools)
-        return Snapshot(now, self._account, self._control_plane, found, dict(self._lasting))
+        return Snapshot(
+            now, self._account, self._control_plane, found, dict(self._lasting), narrowed=pools is not None
+        )
 
     def answer(self, snapshot: Snapshot, questions: Collection[Question[Any]]) -> Snapshot:
         by_kind: defaultdict[type[Question[Any]], list[str]] = defaultdict(list)

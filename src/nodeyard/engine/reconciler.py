@@ -30,15 +30,20 @@ class Reconciler:
         only: Collection[str] | None = None,
         *,
         rolling_elsewhere: int = 0,
+        canaries_elsewhere: Collection[str] = (),
     ) -> ClusterPlan:
-        """Look and plan, and change nothing. `rolling_elsewhere` counts rollouts of pools outside `only`."""
+        """Look and plan, and change nothing. The last two arguments tell of pools outside `only`."""
         if only is None and self.cluster.narrowed:
             only = [pool.name for pool in self.cluster.pools]
+        pruning = only is not None and not {pool.name for pool in self.cluster.pools}.issuperset(only)
+        read = None if pruning else only  # Pruning depends on how all the other pools are.
         self.executor.begin_pass()
         snapshot = replace(
-            self.observer.snapshot(only), memory=dict(self._memory), ledgers=dict(self.executor.ledgers)
+            self.observer.snapshot(read), memory=dict(self._memory), ledgers=dict(self.executor.ledgers)
         )
-        plan = plan_cluster(self.cluster, snapshot, options, self.observer.answer, only, rolling_elsewhere)
+        plan = plan_cluster(
+            self.cluster, snapshot, options, self.observer.answer, only, rolling_elsewhere, canaries_elsewhere
+        )
         for pool in plan.pools:
             self._memory[pool.name] = pool.memory
             if pool.settled:

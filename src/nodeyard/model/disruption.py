@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import Any
 
@@ -25,6 +26,23 @@ class Turn(Enum):
     NOT_NEEDED = auto()
     TO_START = auto()
     TO_CONTINUE = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class OtherPools:
+    """What a pool's plan needs to know of the plans of the cluster's other pools."""
+
+    not_held: frozenset[str] = frozenset()
+    """Those that carry a hold which this plan lifts."""
+
+    canaries: tuple[str, ...] = ()
+    """Those whose rollout has yet to show that a new node works."""
+
+    short: tuple[str, ...] = ()
+    """Those that have fewer usable nodes than their spec asks for, each in words."""
+
+    short_for_good: bool = False
+    """This run has given up on one of those."""
 
 
 class Clearance(ABC):

@@ -28,6 +28,9 @@ class Memory:
     has_turn: bool = False
     """The pool holds one of the cluster's concurrent rollouts."""
 
+    awaits_canary: bool = False
+    """Its rollout can be backed out, and has no working new node yet."""
+
     awaited_nodes: bool = False
     """This run has waited for nodes, so one that never becomes Ready is its failure."""
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from nodeyard.errors import NodeyardError
+from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model.actions import Action
 from nodeyard.model.disruption import Phase, Turn
 from nodeyard.model.facts import InstanceType
@@ -34,6 +34,7 @@ class Options:
     rollback_to: int | None = None
     manager: Literal["cli", "operator"] = "cli"
     written: RecentWrites = RecentWrites()
+    successors: tuple[str, ...] = ()  # Pools that have to become usable before this one is destroyed.
 
 
 @dataclass(frozen=True)
@@ -140,11 +141,19 @@ class PoolPlan:
     scalable: Scalable | None = None  # Only for a Machines pool that is not in a blue/green.
     phase: Phase | None = None  # None if the pool does not exist yet, is being removed, or is in error.
     turn: Turn = Turn.NOT_NEEDED
+    irreversible: bool = False  # It is about to start an update that cannot be backed out.
     memory: Memory = field(default_factory=Memory, repr=False)
 
     @property
     def key(self) -> str:
         return f"{self.cluster}/{self.name}"
+
+    @property
+    def awaits_canary(self) -> bool:
+        """Whether it has a rollout that can still fail its canary. A passing outage changes nothing."""
+        if self.error:
+            return isinstance(self.error, RetryLater) and self.memory.awaits_canary
+        return self.memory.awaits_canary and not self.stuck
 
     @property
     def settled(self) -> bool:
@@ -158,6 +167,7 @@ class ClusterPlan:
     account: str
     pools: tuple[PoolPlan, ...]
     notices: tuple[Notice, ...] = ()
+    prunes_every_pool: bool = False
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,10 @@ class TemplateNamed(Question[LaunchTemplate | None]):
     pass
 
 
+class HeldTemplates(Question[tuple[LaunchTemplate, ...]]):
+    """The cluster's templates that have a hold, whichever pools the snapshot covers."""
+
+
 class ScalingGroupNamed(Question[ScalingGroup | None]):
     pass
 

@@ -33,6 +33,9 @@ class Snapshot:
     ledgers: Mapping[str, Ledger] = field(default_factory=dict)
     """What this process last wrote on each template, since a read may lag behind it."""
 
+    narrowed: bool = False
+    """Only some of the cluster's pools were read."""
+
     def pool(self, name: str) -> PoolState:
         return self.pools.get(name) or PoolState(name)
 

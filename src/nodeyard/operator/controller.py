@@ -125,6 +125,7 @@ class Controller:
                 pool.take_request(request, now)
                 for listener in self.on_new_request if pool.view.request is request else ():
                     listener(old, request)
+            pool.successors = self._catalog.successors(name)
             pools[name] = pool
         for name in self.pools.keys() - pools.keys():
             self.pools[name].epoch = object()

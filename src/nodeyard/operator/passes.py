@@ -54,6 +54,9 @@ class Passes:
                 lambda name: options.get(name, Options(manager="operator")),
                 None if len(chosen) == len(pools) else options.keys(),
                 rolling_elsewhere=sum(pool.is_rolling for pool in pools if pool not in epochs),
+                canaries_elsewhere=[
+                    pool.view.request.name for pool in pools if pool not in epochs and pool.awaits_canary
+                ],
             )
         except Exception as error:
             if isinstance(error, NodeyardError) or len(chosen) == 1:
@@ -130,6 +133,7 @@ def _options(pool: TrackedPool) -> Options:
         task=request.task,
         allow_undrained=needed is not None and needed == request.approved,
         written=pool.asked.written,
+        successors=pool.successors,
     )
 
 

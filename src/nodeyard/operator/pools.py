@@ -66,6 +66,7 @@ class TrackedPool:
         self.busy = False
         self.woken = True
         self.requested_at = now
+        self.successors: tuple[str, ...] = ()  # The pools that its deletion waits for.
         self.writing = threading.Lock()
         self.asked = AutoscalerRequests()
         self.asking = threading.Lock()  # Held while the autoscaler's request is carried out.
@@ -110,6 +111,11 @@ class TrackedPool:
     def could_not_plan(self, error: NodeyardError, now: float) -> None:
         self.view = replace(self.view, plan_error=error, current=True)
         self.requeue.could_not_plan(now)
+
+    @property
+    def awaits_canary(self) -> bool:
+        view = self.view
+        return bool(view.plan and view.plan.awaits_canary and isinstance(view.error, RetryLater | None))
 
     @property
     def is_rolling(self) -> bool:

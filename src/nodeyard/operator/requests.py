@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from nodeyard import template
 from nodeyard.errors import Problem, Refused, SpecError
-from nodeyard.kube.custom import CustomObject
+from nodeyard.kube.custom import CustomObject, timestamp
 from nodeyard.model.disruption import Turn
 from nodeyard.model.plan import PoolPlan
 from nodeyard.spec import API_VERSION, Cluster, NodeTemplateSpec, Pool, Rollout, Size, WorkerPoolSpec, resolve
@@ -18,6 +18,8 @@ FINALIZER = "nodeyard.dev/cleanup"
 PAUSED = "nodeyard.dev/paused"
 KEEP_ON_DELETE = "nodeyard.dev/keep-on-delete"
 APPROVE = "nodeyard.dev/approve"
+
+_SAME_APPLY = 600  # A pool that became short this long before a deletion may be meant to take over.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +82,20 @@ class Catalog:
             return [name for name, pool in self.pools.items() if pool.spec.get("templateRef") == item.name]
         return [name for name, pool in self.pools.items() if self._owner(pool) == item.name]
 
+    def successors(self, name: str) -> tuple[str, ...]:
+        """The pools that were made or grown along with this one's deletion, and still lack nodes."""
+        item = self.pools[name]
+        if not (deleted := item.metadata.deletion_timestamp):
+            return ()
+        since = timestamp(deleted.timestamp() - _SAME_APPLY)
+        return tuple(
+            other.name
+            for other in self.pools.values()
+            if self._owner(other) == self._owner(item)
+            and not (other.deleting or _is_set(other, PAUSED))
+            and _has_become_short(other, since)
+        )
+
     def _owner(self, pool: CustomObject) -> str | None:
         """A pool stays with the cluster that it was made in, even when a second TargetCluster appears."""
         only = self._cluster_names[0] if len(self._cluster_names) == 1 else None
@@ -118,6 +134,18 @@ class Catalog:
     def error(self, item: CustomObject) -> SpecError | None:
         problems = self.problems.get((item.kind, item.name))
         return SpecError(*problems) if problems else None
+
+
+def _has_become_short(item: CustomObject, since: str) -> bool:
+    """This goes by its status, so that a new leader agrees."""
+    status = item.status
+    if status.get("observedGeneration") != item.metadata.generation:
+        return True
+    nodes = status.get("nodes")
+    return (not nodes or nodes["ready"] < nodes["desired"]) and any(
+        each["type"] == "Ready" and each["lastTransitionTime"] >= since
+        for each in status.get("conditions", ())
+    )
 
 
 def has_finalizer(item: CustomObject) -> bool:

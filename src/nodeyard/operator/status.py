@@ -119,13 +119,13 @@ def _doing(plan: PoolPlan) -> str:
 
 def _ready(view: PoolView, plan: PoolPlan) -> Condition:
     ready, target = sum(node.ready for node in plan.nodes), plan.target or 0
-    if view.error:
+    if view.error and view.error.reason != "HeldBack":  # Another pool's failure leaves this one working.
         return _failed(view.error)
     if view.request.task != "apply":
         return Condition(False, "Deleting", _doing(plan))
     if ready < target:
         return Condition(False, "WaitingForNodes", f"{ready} of {count(target, 'node')} Ready")
-    if not ready and not plan.settled:
+    if not ready and not plan.settled and not view.error:
         return Condition(False, "Updating", _doing(plan))
     return Condition(True, "Ready", "; ".join(notice.message for notice in plan.notices if notice.warning))
 

@@ -1,15 +1,16 @@
-"""The plan for a cluster: its pools, and the limit on how many of them replace nodes at once."""
+"""The plan for a cluster: its pools, and the order in which they replace and remove nodes."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from nodeyard.errors import NodeyardError
-from nodeyard.model.disruption import Turn
+from nodeyard.errors import NodeyardError, RetryLater
+from nodeyard.model.disruption import OtherPools, Phase, Turn
 from nodeyard.model.memory import Memory
 from nodeyard.model.plan import ClusterPlan, Notice, Options, PoolPlan
 from nodeyard.model.questions import Question
 from nodeyard.model.snapshot import Snapshot, Unanswered
-from nodeyard.model.words import some
+from nodeyard.model.words import count, some
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pool import plan_pool
 from nodeyard.spec import Cluster, Pool
@@ -25,49 +26,109 @@ def plan_cluster(
     answer: Answering,
     only: Collection[str] | None = None,
     rolling_elsewhere: int = 0,
+    canaries_elsewhere: Collection[str] = (),
 ) -> ClusterPlan:
-    """`options` are each pool's, by its name. `only` narrows the plan to some pools."""
+    """`options` are each pool's, by its name. `only` narrows the plan to some pools.
+
+    Each pool is first planned as if it were alone. Those that depend on another are then planned again.
+    """
     pools: dict[str, Pool | None] = {pool.name: pool for pool in cluster.pools}
     orphans = [] if cluster.narrowed else _orphans(cluster, snapshot)
-    pools |= {name: None for name in orphans if options(name).prune}
-    pools = {name: pool for name, pool in pools.items() if only is None or name in only}
+    pruned = [name for name in orphans if options(name).prune]
+    pools |= dict.fromkeys(pruned)
+    chosen = [name for name in pools if only is None or name in only]
 
-    def plan_all(names: Collection[str], *, turn_is_free: bool) -> dict[str, PoolPlan]:
+    def plan_all(
+        names: Collection[str], others: OtherPools, *, turn_is_free: bool = True
+    ) -> dict[str, PoolPlan]:
         """Plan each pool until it lacks an answer, fetch all that they lack together, and go round again."""
         nonlocal snapshot
         planned: dict[str, PoolPlan] = {}
         while unplanned := [name for name in names if name not in planned]:
             lacking: set[Question[Any]] = set()
             for name in unplanned:
+                draft = Draft(
+                    cluster, name, snapshot, options(name), turn_is_free=turn_is_free, others=others
+                )
                 try:
-                    planned[name] = _plan(
-                        Draft(cluster, name, snapshot, options(name), turn_is_free=turn_is_free), pools[name]
-                    )
+                    planned[name] = _plan(draft, pools[name])
                 except Unanswered as unanswered:
                     lacking.update(unanswered.questions)
             snapshot = answer(snapshot, lacking) if lacking else snapshot
         return planned
 
-    plans = plan_all(pools, turn_is_free=True)
+    others = OtherPools()
+    plans = plan_all(chosen, others)
+    if lifting := frozenset(name for name, plan in plans.items() if _lifts_hold(plan, snapshot)):
+        others = replace(others, not_held=lifting)
+        plans = plan_all(chosen, others)
+
+    turns = max(0, cluster.spec.max_concurrent_rollouts - rolling_elsewhere)
+    waiting = _queue(plans.values(), snapshot)[turns:]
+    if canaries := sorted({*canaries_elsewhere, *(name for name in plans if plans[name].awaits_canary)}):
+        last = [name for name, plan in plans.items() if plan.irreversible and name not in waiting]
+        plans |= plan_all(last, replace(others, canaries=tuple(canaries)), turn_is_free=False)
+    plans |= plan_all(waiting, others, turn_is_free=False)
+
+    if leaving := [name for name in chosen if name in pruned and plans[name].nodes]:
+        finished = plan_all([pool.name for pool in cluster.pools if pool.name not in plans], others)
+        plans |= plan_all(leaving, _short_pools(cluster, snapshot, plans, finished))
+
+    notices = []
+    existing = [name for name, state in snapshot.pools.items() if state.templates or state.groups]
+    if everything := bool(pruned) and set(existing) == set(pruned):
+        message = f"this prunes EVERY pool that cluster {cluster.name} has now: {some(pruned)}"
+        notices.append(Notice(message, warning=True))
+    if left := [name for name in orphans if name not in pruned and options(name).task == "apply"]:
+        notices.append(
+            Notice(f"in AWS but not in the spec: pool {some(left)}; --prune drains and removes such pools")
+        )
+    planned = tuple(plans[name] for name in chosen)
+    return ClusterPlan(cluster.name, cluster.region, snapshot.account, planned, tuple(notices), everything)
+
+
+def _lifts_hold(plan: PoolPlan, snapshot: Snapshot) -> bool:
+    holds = (own.stored.hold for own in snapshot.pool(plan.name).templates)
+    held = any(hold and hold.after_canary for hold in holds)
+    return held and plan.phase not in (None, Phase.HELD) and not plan.refusals
+
+
+def _queue(plans: Iterable[PoolPlan], snapshot: Snapshot) -> list[str]:
+    """The pools that need a turn, in the order in which they get one."""
     queue = sorted(
-        (plan for plan in plans.values() if plan.turn is not Turn.NOT_NEEDED and not plan.stuck),
+        (plan for plan in plans if plan.turn is not Turn.NOT_NEEDED and not plan.stuck),
         key=lambda plan: (
+            plan.irreversible,
             not snapshot.memory.get(plan.name, Memory()).has_turn,
             plan.turn is not Turn.TO_CONTINUE,
             plan.name,
         ),
     )
-    turns = max(0, cluster.spec.max_concurrent_rollouts - rolling_elsewhere)
-    plans |= plan_all([plan.name for plan in queue[turns:]], turn_is_free=False)
+    return [plan.name for plan in queue]
 
-    notices = []
-    if left := [name for name in orphans if not options(name).prune and options(name).task == "apply"]:
-        notices.append(
-            Notice(f"in AWS but not in the spec: pool {some(left)}; --prune drains and removes such pools")
-        )
-    return ClusterPlan(
-        cluster.name, cluster.region, snapshot.account, tuple(plans[name] for name in pools), tuple(notices)
-    )
+
+def _short_pools(
+    cluster: Cluster, snapshot: Snapshot, going: Mapping[str, PoolPlan], finished: Mapping[str, PoolPlan]
+) -> OtherPools:
+    """The pools that pruning waits for. A rerun cannot tell which ones the first run grew, so all count.
+
+    What an autoscaler has added is left out, since no apply asked for it.
+    """
+    short, for_good = [], False
+    for pool in cluster.pools:
+        plan, size = going.get(pool.name) or finished[pool.name], pool.spec.size
+        wanted = size.min if size.desired is None else size.desired
+        passing = isinstance(plan.error, RetryLater)
+        usable = sum(node.ready and not node.marked_for_removal for node in plan.nodes)
+        if plan.error and not passing:  # A pool that cannot be planned blocks nothing while it has its nodes.
+            state = snapshot.pool(pool.name)
+            instances = (*state.single, *(each for group in state.groups for each in group.instances))
+            usable = sum(each.state == "running" for each in instances)
+        if usable < wanted:
+            short.append(f"{pool.name} ({usable} of {count(wanted, 'node')} usable)")
+            at_work = passing or bool(plan.steps or (plan.waits and not plan.stuck))
+            for_good |= pool.name in finished or not at_work
+    return OtherPools(short=tuple(short), short_for_good=for_good)
 
 
 def _orphans(cluster: Cluster, snapshot: Snapshot) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from nodeyard.errors import NodeyardError
 from nodeyard.model.actions import Action, Call
-from nodeyard.model.disruption import Phase, Turn
+from nodeyard.model.disruption import OtherPools, Phase, Turn
 from nodeyard.model.memory import Memory, Timer
 from nodeyard.model.operations import Operation
 from nodeyard.model.plan import (
@@ -38,13 +38,21 @@ class Draft:
     """
 
     def __init__(
-        self, cluster: Cluster, name: str, snapshot: Snapshot, options: Options, *, turn_is_free: bool = False
+        self,
+        cluster: Cluster,
+        name: str,
+        snapshot: Snapshot,
+        options: Options,
+        *,
+        turn_is_free: bool = False,
+        others: OtherPools | None = None,
     ) -> None:
         self.cluster = cluster
         self.name = name
         self.snapshot = snapshot
         self.options = options
         self.turn_is_free = turn_is_free
+        self.others = others or OtherPools()
         self.now = snapshot.now
         self.state = snapshot.pool(name)
         self.remembered = snapshot.memory.get(name, Memory())
@@ -64,6 +72,8 @@ class Draft:
         self.stalled: NodeyardError | None = None
         self.phase: Phase | None = None
         self.turn = Turn.NOT_NEEDED
+        self.irreversible = False
+        self.held_back_by: str | None = None  # The pool whose canary has failed of the same change.
         self._deferring = False
         self._notices: list[Notice] = []
         self._refusals: list[NodeyardError] = []
@@ -171,5 +181,6 @@ class Draft:
             waits=tuple(self.waits),
             stuck=self.stalled,
             turn=self.turn,
+            irreversible=self.irreversible,
             memory=replace(self.memory, started=self._started),
         )

@@ -7,7 +7,7 @@ from nodeyard.errors import Refused
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import Group
 from nodeyard.planning import destroy, members
-from nodeyard.planning.disruption import blue_green, in_place, obstacles, rolling
+from nodeyard.planning.disruption import blue_green, in_place, obstacles, rolling, spread
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds, pruning, versions
@@ -89,6 +89,8 @@ def _converge(draft: Draft, pool: Pool) -> None:
     if not desired.as_is:
         pruning.prune(draft, desired, [ref for driver in drivers for ref in driver.versions_in_flight()])
     holds.report_failed_canary(draft, desired)
+    spread.report(draft, pool)
+    draft.remember(awaits_canary=stage.awaits_canary())
     draft.phase = stage.phase(desired.hold) if drivers else None
 
 
@@ -129,8 +131,10 @@ def _find_active_group(
     if adopted:
         active = next(driver for driver in drivers if driver.group is adopted)
         return replace(desired, as_is=True, adopted=True), active
-    desired = versions.reconcile(draft, holds.honour(draft, desired))
-    if not desired.hold:
+    desired = holds.honour(draft, desired)
+    is_held = desired.hold is not None
+    desired = versions.reconcile(draft, spread.hold_back(draft, desired, [each.group for each in drivers]))
+    if not is_held:
         holds.lift(draft)
     usable = [driver for driver in drivers if driver.group.state not in ("deleting", "failed")]
     fitting = next((driver for driver in usable if not driver.immutable_changes(desired)), None)

@@ -59,6 +59,7 @@ class Linker:
         """Problems that only follow from another document's."""
         self.named: dict[str, dict[str, Document]] = {"TargetCluster": {}, "NodeTemplate": {}}
         self.clusters: dict[str, Cluster] = {}
+        self.templates: dict[Key, NodeTemplateSpec] = {}
         self.doubted: dict[str, frozenset[str]] = {}
         self.claims: dict[Hashable, Document] = {}
         self.namesakes: dict[Hashable, dict[str | None, str]] = defaultdict(dict)
@@ -71,7 +72,10 @@ class Linker:
                 self.add_cluster(document)
             elif document.typed["kind"] == "NodeTemplate":
                 self.add_named(document)
-                self.report(document, parse(NodeTemplate, _content(document), Origin(document)).problems)
+                parsed = parse(NodeTemplate, _content(document), Origin(document))
+                self.report(document, parsed.problems)
+                if parsed.model:
+                    self.templates[_key(document)] = parsed.model.spec
         pools: dict[str | None, list[Pool]] = defaultdict(list)
         declared: dict[str | None, set[str]] = defaultdict(set)
         for document in known:
@@ -225,6 +229,7 @@ class Linker:
             spec.template or NodeTemplateSpec(),
             None,
             origin,
+            self.templates.get(_key(shared)) if shared else None,
         )
         doubted = set(parsed.doubted | self.doubted.get(owner or "", {"region"}))
         node_is_whole = not reference or bool(shared and not self.problems.get(_key(shared)))

@@ -23,6 +23,8 @@ class Pool:
     sourced_user_data: bytes | None = field(default=None, repr=False)
     """The content of `userDataFrom`, which may be secret. Loading reads a file; the engine, a Secret."""
     origin: Origin = field(default=Origin(), repr=False, compare=False)
+    shared: NodeTemplateSpec | None = field(default=None, repr=False)
+    """The NodeTemplate that `templateRef` names, as other pools have it too."""
 
     @property
     def type(self) -> PoolType:

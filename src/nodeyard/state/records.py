@@ -22,6 +22,12 @@ class Lineage(Record):
     image: str = ""
     release: str = ""
 
+    def is_same_image(self, other: "Lineage") -> bool:
+        """Where EKS supplies the image, only its line and release are known."""
+        if self.image and other.image:
+            return self.image == other.image
+        return (self.source, self.release) == (other.source, other.release)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Stamp(Lineage):
@@ -32,6 +38,7 @@ class Stamp(Lineage):
     fp: str = ""
     content: str = ""
     secret: bool = False
+    shared: str = ""  # A digest of the NodeTemplate that the pool refers to.
 
     def describe(self, summary: str) -> str:
         frame = " [nodeyard {}]"

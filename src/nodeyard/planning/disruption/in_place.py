@@ -23,7 +23,9 @@ def plan(
     outdated = [member for member in members if member.outdated]
     updating = driver.group.state == "updating"
     candidates = Candidates(driver, Reason.OUTDATED, outdated, under_way=updating)
-    if report_deferral(draft, stage, candidates) or not (update := driver.update_in_place(desired)):
+    if report_deferral(draft, stage, candidates) or draft.held_back_by:
+        return
+    if not (update := driver.update_in_place(desired)):
         return
     summary = (
         f"replace {count(len(outdated), 'outdated node')} in {driver}" if outdated else f"update {driver}"

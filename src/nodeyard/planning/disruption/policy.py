@@ -12,10 +12,14 @@ class Policy:
     rollout: Rollout
     options: Options
 
-    def deferral(self, reason: Reason, *, under_way: bool = False) -> str | None:
+    def deferral(
+        self, reason: Reason, *, under_way: bool = False, held_back_by: str | None = None
+    ) -> str | None:
         """What a removal for this reason waits for, or None if it may start now."""
         if reason not in VOLUNTARY:
             return None
+        if held_back_by:
+            return f"a run after the hold on pool {held_back_by} is lifted"
         asked = self.options.roll or self.options.rollback_to is not None
         # A blue/green that stopped halfway would leave two groups to pay for.
         must_finish = reason is Reason.RETIRED and under_way

@@ -13,6 +13,7 @@ from nodeyard.errors import KubernetesError, Refused
 from nodeyard.model.disruption import Clearance, Phase, Turn
 from nodeyard.model.operations import UPDATE_NODEGROUP_VERSION, Operation
 from nodeyard.model.plan import Change
+from nodeyard.model.words import some
 from nodeyard.planning import members as membership
 from nodeyard.planning.disruption import marks, obstacles, phase, protection
 from nodeyard.planning.disruption.budget import Budget
@@ -101,6 +102,7 @@ class Stage:
         self._draft = draft
         self._policy = Policy(rollout, draft.options)
         self._progress = phase.Progress()
+        self._may_have_canary = False
         self._ready_timeout = rollout.ready_timeout
         self.drainer = Drainer(draft, rollout)
 
@@ -112,7 +114,9 @@ class Stage:
         self._note(due=blocked, blocked=blocked)
         if candidates.reason in REPLACEMENTS:
             self._note(due=True, under_way=candidates.under_way, canary=candidates.canary)
-        return self._policy.deferral(candidates.reason, under_way=candidates.under_way)
+        return self._policy.deferral(
+            candidates.reason, under_way=candidates.under_way, held_back_by=self._draft.held_back_by
+        )
 
     def propose(self, candidates: Candidates, change: Change) -> Disruption | None:
         """Add the change to the plan, with its nodes and pods, unless the policy puts it off."""
@@ -125,11 +129,14 @@ class Stage:
             change, nodes=len(members), pods=impact.pods, details=change.details + impact.details
         )
         self._draft.changes.append(change)
+        self._draft.irreversible |= candidates.drained_by_eks and not candidates.under_way
         if not (candidates.reason in REPLACEMENTS and candidates.members):
             return Disruption(candidates, change, has_turn=True)
         candidates = replace(candidates, members=protection.noted(self._draft, candidates.members))
         begun = candidates.under_way or candidates.has_successors
         has_turn = self._can_be_replaced(candidates) and self._take_turn(begun)
+        if not candidates.drained_by_eks and candidates.reason in (Reason.OUTDATED, Reason.RETIRED):
+            self._may_have_canary = True
         self._note(under_way=has_turn and candidates.has_successors)
         return Disruption(candidates, change, has_turn)
 
@@ -204,6 +211,9 @@ class Stage:
     def hand_to_eks(self, disruption: Disruption) -> Clearance | None:
         """EKS's update in place keeps to its own budget, and drains each node itself."""
         candidates = disruption.candidates
+        if canaries := self._draft.others.canaries:
+            self._draft.wait(f"the canary of pool {some(canaries)}, as EKS's update cannot be backed out")
+            return None
         if not (candidates.drained_by_eks and disruption.has_turn):
             return None
         if not candidates.under_way and self.drainer.blocks_eks(candidates.members):
@@ -214,9 +224,13 @@ class Stage:
         """Something that any process can see keeps the rollout from going on."""
         self._note(blocked=True)
 
+    def awaits_canary(self) -> bool:
+        proven = any(node.ready and not node.outdated for node in self._draft.nodes)
+        return self._may_have_canary and not proven
+
     def phase(self, hold: Hold | None) -> Phase:
         self._note(blocked=self._draft.stalled is not None)
-        return phase.derive(self._progress, hold)
+        return Phase.WAITING if self._draft.held_back_by else phase.derive(self._progress, hold)
 
     def _note(self, **facts: bool) -> None:
         self._progress = replace(self._progress, **{name: True for name, holds in facts.items() if holds})
@@ -247,7 +261,7 @@ class Stage:
         draft = self._draft
         if draft.turn_is_free:
             draft.remember(has_turn=True)
-        elif draft.turn is Turn.NOT_NEEDED:
+        elif draft.turn is Turn.NOT_NEEDED and not draft.others.canaries:
             draft.wait("another pool's rollout to finish (maxConcurrentRollouts)", SLOW)
         continues = under_way or draft.remembered.has_turn or draft.turn is Turn.TO_CONTINUE
         draft.turn = Turn.TO_CONTINUE if continues else Turn.TO_START

@@ -1,7 +1,7 @@
 """Holds: a pool launches from an earlier version, until its spec changes or `roll` runs."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -37,7 +37,6 @@ def honour(draft: Draft, desired: Desired) -> Desired:
     failed_in_this_run = draft.remembered.canary_failed
     if not hold or hold.rejected != desired.intent or (draft.options.roll and not failed_in_this_run):
         return desired
-    blueprints = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.blueprints)
     cause = "the first new node did not become Ready" if hold.after_canary else "it was rolled back"
     message = (
         f"held at launch template version {hold.version}, because {cause}; the spec still asks for "
@@ -46,6 +45,13 @@ def honour(draft: Draft, desired: Desired) -> Desired:
     draft.warn(message)
     if failed_in_this_run:
         draft.remember(canary_failed=True)
+    return pin(draft, desired, holds)
+
+
+def pin(draft: Draft, desired: Desired, holds: Mapping[str, Hold]) -> Desired:
+    """The pool as these holds keep it. They are by template name, and the first template's leads."""
+    blueprints = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.blueprints)
+    hold = holds[min(holds)]
     return _where_proven(draft, replace(desired, blueprints=blueprints, hold=hold), hold)
 
 
@@ -71,9 +77,22 @@ def after_failed_canary(
 ) -> None:
     """Hold the pool at the working nodes' version. The hold counts once the first template has it."""
     change = draft.change("update", "hold", "go back to the version that works", routine=True)
+    found = at_working_nodes(draft, desired, proven, failed)
+    for own in reversed(draft.state.templates):
+        if hold := found.get(own.name):
+            text = f"the first new node {why}; going back to version {hold.version}"
+            tagging.write(draft, change, own, Stored(hold=hold).encode(), text=text)
+    draft.remember(canary_failed=True)
+    draft.defer_remaining_steps()
+
+
+def at_working_nodes(
+    draft: Draft, desired: Desired, proven: Sequence[Instance], failed: Sequence[Instance] = ()
+) -> dict[str, Hold]:
+    """The holds that keep the pool to what these nodes run, by template name."""
     owned = [(own, each) for each in desired.blueprints if (own := draft.state.template(each.name))]
-    versions = [_proven_version(draft, desired, own, blueprint, proven) for own, blueprint in owned]
-    images_held = {version.data.get("ImageId") for version in versions}
+    versions = {own.name: _proven_version(draft, desired, own, blueprint, proven) for own, blueprint in owned}
+    images_held = {version.data.get("ImageId") for version in versions.values()}
     fitting = [each for each in proven if each.image_id in images_held] or proven
     types = _proven(
         set(map(_kind, fitting)),
@@ -82,17 +101,11 @@ def after_failed_canary(
     )
     used = {each.subnet_id for each in proven if each.listed}
     subnets = _proven(used, {each.subnet_id for each in failed}, used <= set(desired.subnet_ids))
-    for (own, _), version in reversed(list(zip(owned, versions, strict=True))):
-        hold = Hold(
-            rejected=desired.intent,
-            reason=Hold.CANARY,
-            template=version.template_id,
-            version=version.number,
-        ).keeping_to(types, subnets)
-        text = f"the first new node {why}; going back to version {version.number}"
-        tagging.write(draft, change, own, Stored(hold=hold).encode(), text=text)
-    draft.remember(canary_failed=True)
-    draft.defer_remaining_steps()
+    hold = Hold(rejected=desired.intent, reason=Hold.CANARY).keeping_to(types, subnets)
+    return {
+        name: replace(hold, template=version.template_id, version=version.number)
+        for name, version in versions.items()
+    }
 
 
 def _proven_version(

@@ -139,6 +139,7 @@ def _stamp(blueprint: Blueprint, number: int, since: int) -> Stamp:
         fp=blueprint.fingerprint,
         content=blueprint.content,
         secret=blueprint.secret,
+        shared=blueprint.shared,
     )
 
 

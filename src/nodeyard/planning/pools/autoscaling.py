@@ -206,7 +206,7 @@ class AutoScaling(Driver[ScalingGroup]):
         backing_out = desired.hold is not None and desired.hold.after_canary
         all_spot_already = desired.market == (0, 0) and all(each.spot for each in group.live)
         new_share = any(each.field in _SHARE for each in found) and not all_spot_already
-        undrained = new_share and bool(group.live) and not backing_out
+        undrained = new_share and bool(group.live) and not (backing_out and not self.draft.held_back_by)
         change = self.draft.change(
             "update",
             "group",

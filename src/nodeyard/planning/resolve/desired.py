@@ -11,7 +11,7 @@ from nodeyard.model.facts import InstanceType, NodeIdentity, Subnet
 from nodeyard.model.resources import Instance, TemplateRef
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve import discovery, images
-from nodeyard.spec import Pool
+from nodeyard.spec import Pool, canonical_json
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
 from nodeyard.state.records import Hold, Lineage
@@ -33,6 +33,7 @@ class Blueprint:
     content: str
     secret: bool
     max_pods: int
+    shared: str = ""  # A digest of the pool's NodeTemplate, which is the same for all pools that refer to it.
     ref: TemplateRef = field(default=TemplateRef("", UNMADE))
     alike: range = range(0)  # These versions are known to have the same fingerprint.
 
@@ -160,9 +161,20 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
                 content=rendered.content,
                 secret=rendered.secret,
                 max_pods=rendered.max_pods,
+                shared=_shared_digest(pool),
             )
         )
     return Desired(pool, tuple(blueprints), subnets, identity.role_arn, ami_type)
+
+
+def _shared_digest(pool: Pool) -> str:
+    if not pool.shared:
+        return ""
+    source = pool.shared.bootstrap.user_data_from
+    inherited = source is not None and source.file and source == pool.node.bootstrap.user_data_from
+    file = (pool.sourced_user_data or b"").hex() if inherited else ""
+    for_nodes = pool.shared.model_copy(update={"keep_versions": 0})
+    return digest(pool.spec.template_ref, canonical_json(for_nodes), file, length=8)
 
 
 def _all_or_every_problem(*lookups: Callable[[], Any]) -> list[Any]:

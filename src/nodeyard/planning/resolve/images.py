@@ -36,14 +36,14 @@ def running(draft: Draft) -> list[Lineage]:
         draft.version_at(group.template) for group in groups if group.template and group.template.id in own
     ]
     found: Iterable[Lineage | None] = (
-        *map(_chosen_by_eks, groups),
+        *map(chosen_by_eks, groups),
         *(version.stamp for version in versions if version),
         *(group.stored.baseline for group in groups),
     )
     return [lineage for lineage in found if lineage]
 
 
-def _chosen_by_eks(group: Group) -> Lineage | None:
+def chosen_by_eks(group: Group) -> Lineage | None:
     if not (by_eks := group.eks_image) or not (key := template.source_key(by_eks.ami_type, by_eks.version)):
         return None
     image = next((instance.image_id for instance in group.live if instance.image_id), "")

@@ -1,0 +1,73 @@
+"""A failure stops the spread, in a cluster with workloads. `spread_rules.py` judges what happens."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from tests.simulation.scenarios import start
+from tests.simulation.specs import NEVER_JOINS, command
+from tests.simulation.world import simulation
+from tests.support.edits import each_type, rolled_by_nodeyard
+
+
+@contextmanager
+def judged():
+    with simulation() as made:
+        yield made
+    print("\n".join(made.history))
+    assert [str(each) for each in made.findings if not each.known_fault] == []
+
+
+@pytest.mark.parametrize(("failing", "other"), [("AutoScaling", "Managed"), ("Machines", "AutoScaling")])
+def test_an_image_whose_canary_never_joins_goes_no_further(failing, other):
+    with judged() as world:
+        world.spec.add(failing, "batch", nodes=1)
+        start(world, other)
+        before = world.account.members("web")
+        world.sandbox.publish_images()
+        world.spec.edit("batch", **command(NEVER_JOINS))
+        assert world.run("apply", "--upgrade-images").status == 1
+        assert world.run("apply", "--upgrade-images").status == 4
+        assert [each.id for each in world.account.members("web")] == [each.id for each in before]
+
+
+@each_type
+def test_a_pool_is_not_pruned_for_nodes_that_never_join(pool_type):
+    with judged() as world:
+        start(world, pool_type)
+        del world.spec.pools["web"]
+        world.spec.add(pool_type, "batch", **command(NEVER_JOINS))
+        for _ in range(2):
+            assert world.run("apply", "--prune").status in (1, 4)
+            assert len(world.account.members("web")) == 2
+        world.spec.edit("batch", **command("echo mended"))
+        world.converge()
+
+
+def test_no_node_is_drained_while_launch_is_suspended():
+    with judged() as world:
+        start(world, rollout={"maxSurge": 0, "maxUnavailable": 1})
+        world.spec.edit(**command("echo two"))
+        name = world.account.scaling_groups("web")[0]["AutoScalingGroupName"]
+        launch = {"AutoScalingGroupName": name, "ScalingProcesses": ["Launch"]}
+        world.outsider_calls("somebody", "web", "autoscaling", "SuspendProcesses", **launch)
+        run = world.run("apply")
+        assert run.status == 4
+        assert not [each for each in run.writes if each.call.operation == "evict"]
+        world.outsider_calls("somebody", "web", "autoscaling", "ResumeProcesses", **launch)
+        world.converge()
+
+
+@rolled_by_nodeyard
+@pytest.mark.parametrize("slow_calls", [0, 0.5])
+def test_a_dying_canary_is_backed_out_however_slow_the_calls(pool_type, slow_calls):
+    with judged() as world:
+        start(world, pool_type, rollout={"readyTimeout": "45s"})
+        world.clock.sleep(60)
+        before = {each.id for each in world.account.members("web")}
+        world.spec.edit(**command("echo two"))
+        world.inject("die-pending")
+        world.slow_calls = slow_calls
+        run = world.run("apply")
+        assert (run.status, "Client error on launch" in run.err) == (1, True)
+        assert before <= world.account.machines.keys()
