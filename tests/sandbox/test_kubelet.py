@@ -200,7 +200,8 @@ def test_a_budget_paces_a_drain_with_no_real_waiting(kubernetes, account, kube):
     kube.mark(name, draining=True, shielded=False)
 
     for left in (4, 3, 2, 1):
-        assert [kube.evict(pod) for pod in kube.pods([name])[name]] == [True] + [False] * (left - 1)
+        movable = [pod for pod in kube.pods([name])[name] if not pod.daemon_set]
+        assert [kube.evict(pod) for pod in movable] == [True] + [False] * (left - 1)
         account.wait()
     account.terminate(old)
 
