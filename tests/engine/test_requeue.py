@@ -43,7 +43,7 @@ def test_failures_back_off_up_to_five_minutes(requeue):
 
 @pytest.mark.parametrize(("reason", "wait"), [("UpdateFailed", 3600), ("DrainBlocked", 600)])
 def test_a_stuck_pool_starts_afresh_after_a_wait_that_doubles(requeue, reason, wait):
-    stuck = plan(stuck=NodeyardError("no", reason=reason))
+    stuck = plan(stalled=NodeyardError("no", reason=reason))
     for since, until in ((0, wait), (wait, 3 * wait)):
         requeue.went_well(stuck, since)
         requeue.went_well(stuck, until - 1)

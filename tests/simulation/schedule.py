@@ -140,7 +140,8 @@ def rivals_side_by_side(world, dice, flags):
     world.clock.sleep(dice.choice([0, 0, 5, 20]))
     if dice.random() < 0.3:
         edit(world, dice, dice.choice(POOLS))
-    world.run("apply", "--prune", *flags)
+    # Two runs with different specs undo each other's work until one is stopped.
+    world.run("apply", "--prune", *flags, kill_after=100)
     world.finish(first)
 
 

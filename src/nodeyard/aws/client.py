@@ -111,7 +111,7 @@ class Aws:
             try:
                 return self._send(operation, params)
             except AwsError as error:
-                if error.code in operation.moot:
+                if error.code in operation.ignored_errors:
                     return {}
                 if attempt >= _attempts_allowed(operation, error):
                     raise

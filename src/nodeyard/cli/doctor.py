@@ -28,15 +28,15 @@ def doctor(target: Target, output: Output = Format.text) -> None:
     options = Options(kubernetes=target.uses_kubernetes)
     with target.environment() as environment:
         findings = [each for cluster in spec.clusters for each in examine(cluster, environment, options)]
-    tally = Counter[str](each.status for each in findings)
+    counted = Counter[str](each.status for each in findings)
     if output is Format.json:
-        summary = {status: tally[status] for status in _STYLES}
+        summary = {status: counted[status] for status in _STYLES}
         terminal.show_json(findings=list(map(asdict, findings)), summary=summary)
     else:
-        total = ", ".join(f"{status}: {tally[status]}" for status in _STYLES).capitalize()
+        total = ", ".join(f"{status}: {counted[status]}" for status in _STYLES).capitalize()
         terminal.show([*_lines(findings), (total, "bold")])
-    if tally["failed"] or tally["unchecked"]:
-        raise typer.Exit((NodeyardError if tally["failed"] else Unfinished).exit_status)
+    if counted["failed"] or counted["unchecked"]:
+        raise typer.Exit((NodeyardError if counted["failed"] else Unfinished).exit_status)
 
 
 def _lines(findings: Sequence["Finding"]) -> Iterator[Line]:

@@ -77,7 +77,7 @@ def _pool(pool: PoolPlan) -> Json:
         "notices": notices(pool.notices),
         "waitingFor": [wait.reason for wait in pool.waits],
         "refusals": list(map(failure, pool.refusals)),
-        "error": failure(pool.error or pool.stuck),
+        "error": failure(pool.error or pool.stalled),
     }
 
 

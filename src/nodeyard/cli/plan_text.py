@@ -125,8 +125,8 @@ def _pool(pool: PoolPlan, shared: list[Notice]) -> Iterator[Line]:
         yield from change_lines(change)
     yield from _notices((notice for notice in pool.notices if notice not in shared), "")
     yield from ((f"waiting for {wait.reason}", "dim") for wait in pool.waits)
-    if pool.stuck:
-        yield f"stuck: {pool.stuck}", "red"
+    if pool.stalled:
+        yield f"stuck: {pool.stalled}", "red"
     yield from ((f"refused: {error}", "red") for error in pool.refusals)
     if pool.error:
         yield f"error: {pool.error}", "red"

@@ -95,7 +95,7 @@ def render(
     with target.environment() as environment:
         options = Options(upgrade_images=upgrade_images, kubernetes=target.uses_kubernetes)
         desired = inspection.desired(Reconciler(spec.clusters[0], environment), pool, options)
-    data = desired.blueprint_for(instance_type or "").data
+    data = desired.template_for(instance_type or "").data
     script = template.user_data(data)
     if output is Format.json:
         terminal.show_json(
@@ -142,7 +142,7 @@ def _pool_json(pool: "PoolPlan") -> dict[str, Any]:
         "nodes": list(map(_node_json, pool.nodes)),
         "notices": plan_json.notices(pool.notices),
         "waitingFor": [wait.reason for wait in pool.waits],
-        "error": plan_json.failure(pool.error or pool.stuck),
+        "error": plan_json.failure(pool.error or pool.stalled),
     }
 
 
@@ -174,8 +174,8 @@ def _pool_lines(pool: "PoolPlan") -> Iterator[Line]:
         yield "  " + ", ".join(f"{number} x {kind}" for kind, number in kinds.items()), "dim"
     yield from ((f"  warning: {notice.message}", "yellow") for notice in pool.notices if notice.warning)
     yield from ((f"  waiting for {wait.reason}", "dim") for wait in pool.waits)
-    if pool.stuck:
-        yield f"  stuck: {pool.stuck}", "red"
+    if pool.stalled:
+        yield f"  stuck: {pool.stalled}", "red"
 
 
 def _history_lines(entries: list["HistoryEntry"]) -> Iterator[Line]:

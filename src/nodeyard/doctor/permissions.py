@@ -50,32 +50,32 @@ def dry_runs(site: Site, pool: Pool) -> Findings:
 
 def _rehearsals(site: Site, desired: Desired) -> Iterator[tuple[Operation, dict[str, Any]]]:
     """Nothing that deletes is sent, not even as a dry run."""
-    pool, blueprint = desired.pool, desired.main
-    data = {key: blueprint.data[key] for key in _AUTHORISED if key in blueprint.data}
+    pool, wanted_template = desired.pool, desired.main
+    data = {key: wanted_template.data[key] for key in _AUTHORISED if key in wanted_template.data}
     owned = tags.as_list({**pool.tags, **tags.ownership(pool.cluster_name, pool.name)})
-    if own := next((each for each in site.state(pool).templates if each.name == blueprint.name), None):
+    if own := next((each for each in site.state(pool).templates if each.name == wanted_template.name), None):
         yield operations.CREATE_VERSION, {"LaunchTemplateId": own.id, "LaunchTemplateData": data}
         yield operations.MODIFY_TEMPLATE, {"LaunchTemplateId": own.id, "DefaultVersion": str(own.default)}
         yield operations.CREATE_TAGS, {"Resources": [own.id], "Tags": owned}
-    elif not site.ask(questions.TemplateNamed(blueprint.name)):
+    elif not site.ask(questions.TemplateNamed(wanted_template.name)):
         specifications = [{"ResourceType": "launch-template", "Tags": owned}]
         yield (
             operations.CREATE_TEMPLATE,
             {
-                "LaunchTemplateName": blueprint.name,
+                "LaunchTemplateName": wanted_template.name,
                 "LaunchTemplateData": data,
                 "TagSpecifications": specifications,
             },
         )
     launch = {
-        "InstanceType": blueprint.variant.instance_types[0].name,
+        "InstanceType": wanted_template.variant.instance_types[0].name,
         "SubnetId": desired.subnet_ids[0],
         "SecurityGroupIds": list(site.security_group_ids(pool)),
         "MinCount": 1,
         "MaxCount": 1,
     }
     if "ImageId" not in data:  # EKS supplies it
-        source = template.image_source(pool, blueprint.variant, blueprint.lineage.k8s)
+        source = template.image_source(pool, wanted_template.variant, wanted_template.image.k8s)
         launch["ImageId"] = site.ask(questions.Parameter(source.parameter or ""))
     yield operations.RUN_INSTANCES, data | launch
 

@@ -11,7 +11,7 @@ from nodeyard.planning.ownership import adoption
 from nodeyard.planning.pool import desired_state
 from nodeyard.planning.resolve import images
 from nodeyard.spec import Pool
-from nodeyard.state.records import Lineage
+from nodeyard.state.records import ImageChoice
 
 _MAX_SKEW = 3
 
@@ -38,11 +38,11 @@ def resolves(site: Site, pool: Pool) -> Findings:
 def skew(site: Site, pool: Pool) -> Findings:
     control_plane = site.control_plane.version or ""
 
-    def lineages(draft: Draft) -> list[Lineage]:
+    def choices(draft: Draft) -> list[ImageChoice]:
         adoptee = adoption.find(draft, pool)
         return images.running(draft) + (adoption.running_image(draft, pool, adoptee) if adoptee else [])
 
-    running = [each.k8s for each in site.as_planned(pool, lineages) if each.k8s]
+    running = [each.k8s for each in site.as_planned(pool, choices) if each.k8s]
     image = site.ask(ImageWithId(pool.node.ami.id)) if pool.node.ami.id else None
     built_for = template.image_kubernetes_version(image) if image else None
     version = built_for or pool.kubernetes_version or next(iter(running), control_plane)

@@ -11,7 +11,7 @@ from nodeyard.clock import Clock
 from nodeyard.engine.shortages import Shortage, Shortages, describe
 from nodeyard.errors import AccessDenied, AwsError, CredentialsError, NoCapacity, QuotaExceeded, RetryLater
 from nodeyard.model import operations
-from nodeyard.model.actions import Call, Candidate, Fleets, Launch, Walk
+from nodeyard.model.actions import Call, Candidate, FallbackLaunch, Fleets, Launch
 from nodeyard.model.facts import Subnet
 from nodeyard.model.resources import TemplateRef
 from nodeyard.model.words import count, some
@@ -59,14 +59,14 @@ class Launcher:
     def run(self) -> None:
         method = self._launch.method
         with self._shortages.lock:
-            if isinstance(method, Walk):
+            if isinstance(method, FallbackLaunch):
                 self._walk(method)
             elif isinstance(method, Fleets):
                 self._fleets(method)
             else:
                 self._replay(method)
 
-    def _walk(self, walk: Walk) -> None:
+    def _walk(self, walk: FallbackLaunch) -> None:
         for each in walk.lost:
             self._shortages.avoid(
                 each.type, each.zone, spot=each.spot, why=each.state_reason.partition(":")[0]
@@ -88,7 +88,7 @@ class Launcher:
             tried = {f"{entry}. {each}": each for entry, each in enumerate(walk.candidates, 1)}
             raise self._exhausted(f"no entry could launch {left} of {count(walk.count, 'machine')}", tried)
 
-    def _walk_in(self, walk: Walk, number: int, only: str | None, per_zone: Counter[str]) -> int:
+    def _walk_in(self, walk: FallbackLaunch, number: int, only: str | None, per_zone: Counter[str]) -> int:
         left = number
         for entry, candidate in enumerate(walk.candidates, 1):
             # A partial result does not say why. Asking for the rest does: it may be a quota.

@@ -59,7 +59,7 @@ class Requeue:
     def went_well(self, plan: PoolPlan, now: float) -> None:
         """All of the plan's steps were taken. New ones are followed up at once, and a wait ever later."""
         self._failures, self.retry_at = 0, 0
-        self._note(plan.stuck, now)
+        self._note(plan.stalled, now)
         if not plan.steps and not plan.waits:
             self._last_steps, self._polling_since = [], None
             self._fresh_starts *= not plan.settled
@@ -78,7 +78,7 @@ class Requeue:
         urgent = isinstance(error, NoCapacity | QuotaExceeded) and any(node.draining for node in plan.nodes)
         self._back_off(self.timing.back_off(0 if urgent else self._failures), now)
         self.retry_at = self.due_at
-        if trouble := plan.stuck or (None if isinstance(error, RetryLater) else error):
+        if trouble := plan.stalled or (None if isinstance(error, RetryLater) else error):
             self._note(trouble, now)
 
     def look_in(self, delay: float, now: float) -> None:
@@ -96,7 +96,7 @@ class Requeue:
         if self._polling_since is None:
             self._polling_since = now
         slowly = min(self.timing.period, 6 * self.timing.retry)
-        longest = slowly if plan.stuck else min((wait.seconds for wait in plan.waits), default=slowly)
+        longest = slowly if plan.stalled else min((wait.seconds for wait in plan.waits), default=slowly)
         self.look_in(min(self.timing.first_poll + (now - self._polling_since) / 2, longest), now)
 
     def _back_off(self, delay: float, now: float) -> None:

@@ -151,7 +151,7 @@ class _Convergence:
 
     def _check(self, pool: _Pool, *, new: bool) -> None:
         plan, now = pool.plan, self._clock.now()
-        if problem := plan.error or next(iter(plan.refusals), None) or (None if new else plan.stuck):
+        if problem := plan.error or next(iter(plan.refusals), None) or (None if new else plan.stalled):
             raise problem
         if why := pool.approved.exceeded_by(plan, at_start=False):
             raise Unfinished(

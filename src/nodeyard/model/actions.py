@@ -95,7 +95,7 @@ class Placement:
 
 
 @dataclass(frozen=True)
-class Walk:
+class FallbackLaunch:
     """Launch this many, each from the first candidate that has capacity, evenly over the zones."""
 
     count: int
@@ -126,7 +126,7 @@ class Launch:
     state_template_id: str
     ledger: Ledger
 
-    method: Walk | Fleets | Intent
+    method: FallbackLaunch | Fleets | Intent
     """An intent is a launch whose outcome is unknown, to be replayed."""
 
     subnets: tuple[Subnet, ...] = ()

@@ -16,7 +16,7 @@ class Operation:
     name: str
     writes: bool = False
 
-    moot: tuple[str, ...] = ()
+    ignored_errors: tuple[str, ...] = ()
     """Error codes which mean that a read found nothing, or that a write has nothing left to do."""
 
     repeatable: bool = True
@@ -44,7 +44,7 @@ def _declare(
     uses: Use,
     *scopes: Scope,
     writes: bool = True,
-    moot: str = "",
+    ignored_errors: str = "",
     repeatable: bool = True,
     terminates: bool = False,
     also: tuple[Permission, ...] = (),
@@ -52,18 +52,18 @@ def _declare(
     service, name = call.split(":")
     own = allow(Operation(service, name).action, uses, *scopes)
     CATALOGUE.append(
-        Operation(service, name, writes, tuple(moot.split()), repeatable, terminates, own + also)
+        Operation(service, name, writes, tuple(ignored_errors.split()), repeatable, terminates, own + also)
     )
     return CATALOGUE[-1]
 
 
-def _read(call: str, uses: Use, *scopes: Scope, moot: str = "") -> Operation:
-    return _declare(call, uses, *scopes, writes=False, moot=moot)
+def _read(call: str, uses: Use, *scopes: Scope, ignored_errors: str = "") -> Operation:
+    return _declare(call, uses, *scopes, writes=False, ignored_errors=ignored_errors)
 
 
-def _listing(call: str, uses: Use = Use.PLAN, *, moot: str = "") -> Operation:
+def _listing(call: str, uses: Use = Use.PLAN, *, ignored_errors: str = "") -> Operation:
     """IAM cannot bind these to a resource or a tag."""
-    return _read(call, uses, Scope.Region, moot=moot)
+    return _read(call, uses, Scope.Region, ignored_errors=ignored_errors)
 
 
 _write = _declare
@@ -97,12 +97,14 @@ _LAUNCHING_MACHINES = _launching(Use.MACHINES) + allow(
 GET_CALLER_IDENTITY = _read("sts:GetCallerIdentity", Use.PLAN)  # Needs no permission.
 ASSUME_ROLE = _read("sts:AssumeRole", Use.PLAN, Scope.AssumedRole)
 
-GET_ROLE = _read("iam:GetRole", Use.PLAN, Scope.NodeRoles, moot=_NO_ENTITY)
-GET_PROFILE = _read("iam:GetInstanceProfile", Use.PLAN, Scope.NodeProfiles, moot=_NO_ENTITY)
-LIST_ROLE_PROFILES = _read("iam:ListInstanceProfilesForRole", Use.PLAN, Scope.NodeRoles, moot=_NO_ENTITY)
+GET_ROLE = _read("iam:GetRole", Use.PLAN, Scope.NodeRoles, ignored_errors=_NO_ENTITY)
+GET_PROFILE = _read("iam:GetInstanceProfile", Use.PLAN, Scope.NodeProfiles, ignored_errors=_NO_ENTITY)
+LIST_ROLE_PROFILES = _read(
+    "iam:ListInstanceProfilesForRole", Use.PLAN, Scope.NodeRoles, ignored_errors=_NO_ENTITY
+)
 LIST_ROLE_POLICIES = _read("iam:ListAttachedRolePolicies", Use.DOCTOR, Scope.NodeRoles)
 LIST_INLINE_POLICIES = _read("iam:ListRolePolicies", Use.DOCTOR, Scope.NodeRoles)
-DESCRIBE_KEY = _read("kms:DescribeKey", Use.DOCTOR, Scope.Keys, moot="NotFoundException")
+DESCRIBE_KEY = _read("kms:DescribeKey", Use.DOCTOR, Scope.Keys, ignored_errors="NotFoundException")
 GET_KEY_POLICY = _read("kms:GetKeyPolicy", Use.DOCTOR, Scope.Keys)
 GET_PARAMETERS = _read("ssm:GetParameters", Use.PLAN, Scope.ImageParameters)
 GET_QUOTA = _read("service-quotas:GetServiceQuota", Use.PLAN_MANAGED | Use.DOCTOR, Scope.Quotas)
@@ -114,7 +116,7 @@ DESCRIBE_INSTANCE_TYPES = _listing("ec2:DescribeInstanceTypes")
 DESCRIBE_IMAGES = _listing("ec2:DescribeImages")
 DESCRIBE_INSTANCES = _listing("ec2:DescribeInstances")
 DESCRIBE_TEMPLATES = _listing("ec2:DescribeLaunchTemplates")
-DESCRIBE_VERSIONS = _listing("ec2:DescribeLaunchTemplateVersions", moot=_NO_TEMPLATE)
+DESCRIBE_VERSIONS = _listing("ec2:DescribeLaunchTemplateVersions", ignored_errors=_NO_TEMPLATE)
 DESCRIBE_OFFERINGS = _listing("ec2:DescribeInstanceTypeOfferings", Use.DOCTOR)
 DESCRIBE_ROUTE_TABLES = _listing("ec2:DescribeRouteTables", Use.DOCTOR)
 DESCRIBE_ENDPOINTS = _listing("ec2:DescribeVpcEndpoints", Use.DOCTOR)
@@ -122,7 +124,7 @@ CREATE_TEMPLATE = _write(
     "ec2:CreateLaunchTemplate",
     Use.APPLY,
     Scope.NewTemplates,
-    moot="InvalidLaunchTemplateName.AlreadyExistsException",
+    ignored_errors="InvalidLaunchTemplateName.AlreadyExistsException",
     also=(
         *allow("ec2:CreateTags", Use.APPLY, Scope.AtCreation),
         *allow("ec2:CreateLaunchTemplate", Use.MIGRATE, Scope.NewMigratedTemplates),
@@ -132,7 +134,9 @@ CREATE_TEMPLATE = _write(
 CREATE_VERSION = _write("ec2:CreateLaunchTemplateVersion", Use.APPLY, Scope.OwnTemplates)
 MODIFY_TEMPLATE = _write("ec2:ModifyLaunchTemplate", Use.APPLY, Scope.OwnTemplates)
 DELETE_VERSIONS = _write("ec2:DeleteLaunchTemplateVersions", Use.APPLY, Scope.OwnTemplates)
-DELETE_TEMPLATE = _write("ec2:DeleteLaunchTemplate", Use.APPLY, Scope.OwnTemplates, moot=_NO_TEMPLATE)
+DELETE_TEMPLATE = _write(
+    "ec2:DeleteLaunchTemplate", Use.APPLY, Scope.OwnTemplates, ignored_errors=_NO_TEMPLATE
+)
 CREATE_TAGS = _write("ec2:CreateTags", Use.APPLY, Scope.OwnTemplates, Scope.DetachedTemplates, *_MACHINES)
 DELETE_TAGS = _write("ec2:DeleteTags", Use.APPLY, Scope.OwnTemplates, *_MACHINES)
 RUN_INSTANCES = _write("ec2:RunInstances", Use.MACHINES, also=_LAUNCHING_MACHINES)
@@ -162,7 +166,7 @@ CREATE_GROUP = _write(
     "autoscaling:CreateAutoScalingGroup",
     Use.AUTO_SCALING,
     Scope.NewGroups,
-    moot="AlreadyExists",
+    ignored_errors="AlreadyExists",
     also=allow("autoscaling:CreateOrUpdateTags", Use.AUTO_SCALING, Scope.UnclaimedGroups)
     + _launching(Use.AUTO_SCALING),
 )
@@ -205,28 +209,32 @@ GET_QUEUE_URL = _read("sqs:GetQueueUrl", Use.OPERATOR, Scope.Queue)
 RECEIVE_MESSAGES = _read("sqs:ReceiveMessage", Use.OPERATOR, Scope.Queue)
 DELETE_MESSAGE = _write("sqs:DeleteMessage", Use.OPERATOR, Scope.Queue)
 
-DESCRIBE_CLUSTER = _read("eks:DescribeCluster", Use.PLAN, Scope.Cluster, moot=_NO_EKS_RESOURCE)
+DESCRIBE_CLUSTER = _read("eks:DescribeCluster", Use.PLAN, Scope.Cluster, ignored_errors=_NO_EKS_RESOURCE)
 LIST_NODEGROUPS = _read("eks:ListNodegroups", Use.PLAN, Scope.Cluster)
-DESCRIBE_NODEGROUP = _read("eks:DescribeNodegroup", Use.PLAN, Scope.NodeGroups, moot=_NO_EKS_RESOURCE)
+DESCRIBE_NODEGROUP = _read(
+    "eks:DescribeNodegroup", Use.PLAN, Scope.NodeGroups, ignored_errors=_NO_EKS_RESOURCE
+)
 LIST_UPDATES = _read(
-    "eks:ListUpdates", Use.PLAN_MANAGED, Scope.Cluster, Scope.NodeGroups, moot=_NO_EKS_RESOURCE
+    "eks:ListUpdates", Use.PLAN_MANAGED, Scope.Cluster, Scope.NodeGroups, ignored_errors=_NO_EKS_RESOURCE
 )
 DESCRIBE_UPDATE = _read(
-    "eks:DescribeUpdate", Use.PLAN_MANAGED, Scope.Cluster, Scope.NodeGroups, moot=_NO_EKS_RESOURCE
+    "eks:DescribeUpdate", Use.PLAN_MANAGED, Scope.Cluster, Scope.NodeGroups, ignored_errors=_NO_EKS_RESOURCE
 )
-DESCRIBE_ACCESS_ENTRY = _read("eks:DescribeAccessEntry", Use.PLAN, Scope.AccessEntries, moot=_NO_EKS_RESOURCE)
+DESCRIBE_ACCESS_ENTRY = _read(
+    "eks:DescribeAccessEntry", Use.PLAN, Scope.AccessEntries, ignored_errors=_NO_EKS_RESOURCE
+)
 CREATE_ACCESS_ENTRY = _write(
     "eks:CreateAccessEntry",
     Use.APPLY,
     Scope.AuthoriseNodes,
-    moot="ResourceInUseException",
+    ignored_errors="ResourceInUseException",
     also=allow("iam:PassRole", Use.APPLY, Scope.PassToEks),
 )
 CREATE_NODEGROUP = _write(
     "eks:CreateNodegroup",
     Use.MANAGED,
     Scope.NewNodeGroups,
-    moot="ResourceInUseException",
+    ignored_errors="ResourceInUseException",
     also=(
         *allow("eks:TagResource", Use.MANAGED, Scope.NewNodeGroups),
         *allow("iam:PassRole", Use.MANAGED, Scope.PassToEks),
@@ -246,7 +254,7 @@ UPDATE_NODEGROUP_VERSION = _write(
     also=_launching(Use.MANAGED),
 )
 DELETE_NODEGROUP = _write(
-    "eks:DeleteNodegroup", Use.MANAGED, Scope.OwnNodeGroups, moot=_NO_EKS_RESOURCE, terminates=True
+    "eks:DeleteNodegroup", Use.MANAGED, Scope.OwnNodeGroups, ignored_errors=_NO_EKS_RESOURCE, terminates=True
 )
 TAG_NODEGROUP = _write("eks:TagResource", Use.MANAGED, Scope.OwnNodeGroups, Scope.AdoptedNodeGroups)
 UNTAG_NODEGROUP = _write("eks:UntagResource", Use.MANAGED, Scope.OwnNodeGroups)

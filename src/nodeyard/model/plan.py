@@ -132,7 +132,7 @@ class PoolPlan:
     refusals: tuple[NodeyardError, ...] = ()
     """Why none of its changes may be made."""
 
-    stuck: NodeyardError | None = None
+    stalled: NodeyardError | None = None
     """Why waiting longer is unlikely to help."""
 
     template: TemplateRef | None = None
@@ -153,11 +153,11 @@ class PoolPlan:
         """Whether it has a rollout that can still fail its canary. A passing outage changes nothing."""
         if self.error:
             return isinstance(self.error, RetryLater) and self.memory.awaits_canary
-        return self.memory.awaits_canary and not self.stuck
+        return self.memory.awaits_canary and not self.stalled
 
     @property
     def settled(self) -> bool:
-        return not (self.changes or self.waits or self.error or self.refusals or self.stuck)
+        return not (self.changes or self.waits or self.error or self.refusals or self.stalled)
 
 
 @dataclass(frozen=True)

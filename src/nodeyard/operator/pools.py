@@ -34,7 +34,7 @@ class PoolView:
     def error(self) -> NodeyardError | None:
         if self.plan_error or not self.plan:
             return self.plan_error
-        return next(iter(self.plan.refusals), None) or self.step_error or self.plan.stuck
+        return next(iter(self.plan.refusals), None) or self.step_error or self.plan.stalled
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def _lifts_hold(plan: PoolPlan, snapshot: Snapshot) -> bool:
 def _queue(plans: Iterable[PoolPlan], snapshot: Snapshot) -> list[str]:
     """The pools that need a turn, in the order in which they get one."""
     queue = sorted(
-        (plan for plan in plans if plan.turn is not Turn.NOT_NEEDED and not plan.stuck),
+        (plan for plan in plans if plan.turn is not Turn.NOT_NEEDED and not plan.stalled),
         key=lambda plan: (
             plan.irreversible,
             not snapshot.memory.get(plan.name, Memory()).has_turn,
@@ -126,7 +126,7 @@ def _short_pools(
             usable = sum(each.state == "running" for each in instances)
         if usable < wanted:
             short.append(f"{pool.name} ({usable} of {count(wanted, 'node')} usable)")
-            at_work = passing or bool(plan.steps or (plan.waits and not plan.stuck))
+            at_work = passing or bool(plan.steps or (plan.waits and not plan.stalled))
             for_good |= pool.name in finished or not at_work
     return OtherPools(short=tuple(short), short_for_good=for_good)
 

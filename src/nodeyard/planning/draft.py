@@ -179,7 +179,7 @@ class Draft:
             plan,
             steps=tuple(self.steps),
             waits=tuple(self.waits),
-            stuck=self.stalled,
+            stalled=self.stalled,
             turn=self.turn,
             irreversible=self.irreversible,
             memory=replace(self.memory, started=self._started),

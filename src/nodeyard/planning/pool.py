@@ -96,11 +96,11 @@ def _converge(draft: Draft, pool: Pool) -> None:
 
 def _goal(pool: Pool, desired: Desired, *, with_release: bool = True) -> str:
     """Saved plans hold this digest, so its inputs must never change."""
-    by_eks = desired.blueprints if desired.ami_type != "CUSTOM" else ()
-    lineages = [(each.lineage.k8s, each.lineage.release if with_release else "") for each in by_eks]
+    by_eks = desired.templates if desired.ami_type != "CUSTOM" else ()
+    choices = [(each.image.k8s, each.image.release if with_release else "") for each in by_eks]
     file = (pool.sourced_user_data or b"").hex()  # A Secret's content is left out, since it may rotate.
     specs = canonical_json(pool.spec), canonical_json(pool.node)
-    return digest(specs, file, pool.tags, desired.intent, lineages)
+    return digest(specs, file, pool.tags, desired.intent, choices)
 
 
 def _overlay_removal_marks(draft: Draft) -> None:

@@ -14,7 +14,7 @@ _SUBNET_SUFFIX = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lineage(Record):
+class ImageChoice(Record):
     """Which image a pool runs, so that a later run can keep it."""
 
     k8s: str = ""
@@ -22,7 +22,7 @@ class Lineage(Record):
     image: str = ""
     release: str = ""
 
-    def is_same_image(self, other: "Lineage") -> bool:
+    def is_same_image(self, other: "ImageChoice") -> bool:
         """Where EKS supplies the image, only its line and release are known."""
         if self.image and other.image:
             return self.image == other.image
@@ -30,7 +30,7 @@ class Lineage(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stamp(Lineage):
+class Stamp(ImageChoice):
     """In a template version's description: what the version was made from."""
 
     version: int = 0  # A copy made by hand repeats the description, but gets another number.
@@ -52,7 +52,7 @@ class Stamp(Lineage):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Baseline(Lineage):
+class Baseline(ImageChoice):
     """On an adopted group: what it runs counts as this spec, until the spec changes or `roll` runs."""
 
     intent: str = ""

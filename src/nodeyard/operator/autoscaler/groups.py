@@ -133,7 +133,7 @@ def _launched_since(plan: PoolPlan, ledgers: Mapping[str, Ledger]) -> int:
 def _launch_failure(plan: PoolPlan, step_error: NodeyardError | None) -> NodeyardError | None:
     if isinstance(step_error, AwsError) and not isinstance(step_error, RetryLater):
         return step_error
-    return plan.stuck if plan.stuck and plan.stuck.reason == "LaunchFailed" else None
+    return plan.stalled if plan.stalled and plan.stalled.reason == "LaunchFailed" else None
 
 
 def _error(failure: NodeyardError) -> dict[str, Any]:

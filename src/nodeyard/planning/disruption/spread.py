@@ -14,9 +14,9 @@ from nodeyard.planning import members as membership
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds
 from nodeyard.planning.resolve import images
-from nodeyard.planning.resolve.desired import Blueprint, Desired
+from nodeyard.planning.resolve.desired import Desired, DesiredTemplate
 from nodeyard.spec import Pool
-from nodeyard.state.records import Hold, Lineage, Stamp
+from nodeyard.state.records import Hold, ImageChoice, Stamp
 
 _SAME_APPLY = 300  # Versions that were made this close together count as one change.
 
@@ -27,16 +27,16 @@ class Suspect:
 
     pool: str
     made_at: float
-    image: Lineage | None = None
+    image: ImageChoice | None = None
     shared: str = ""
 
     def is_in(self, stamp: Stamp) -> bool:
         return stamp.is_same_image(self.image) if self.image else stamp.shared == self.shared
 
-    def is_brought(self, running: Stamp, blueprint: Blueprint) -> bool:
-        """Whether replacing what runs with this blueprint would bring it."""
-        wanted = Stamp(**asdict(blueprint.lineage), shared=blueprint.shared)
-        differs = self.image is not None or running.fp != blueprint.fingerprint
+    def is_brought(self, running: Stamp, wanted_template: DesiredTemplate) -> bool:
+        """Whether replacing what runs with this template would bring it."""
+        wanted = Stamp(**asdict(wanted_template.image), shared=wanted_template.shared)
+        differs = self.image is not None or running.fp != wanted_template.fingerprint
         return differs and self.is_in(wanted) and not self.is_in(running)
 
 
@@ -87,7 +87,7 @@ def _may_be_moving(desired: Desired, group: Group) -> bool:
         return True
     by_eks = images.chosen_by_eks(group)
     return not all(
-        desired.blueprint_for(each.type).lineage.is_same_image(by_eks or Lineage(image=each.image_id))
+        desired.template_for(each.type).image.is_same_image(by_eks or ImageChoice(image=each.image_id))
         for each in group.live
     )
 
@@ -115,7 +115,7 @@ def _other_holds(draft: Draft) -> Iterator[tuple[str, LaunchTemplate, Hold]]:
             yield pool, own, hold
 
 
-def _stamp_of(draft: Draft, ref: TemplateRef | None, image: Lineage | None = None) -> Stamp:
+def _stamp_of(draft: Draft, ref: TemplateRef | None, image: ImageChoice | None = None) -> Stamp:
     """`image` is what is known to run, whatever the version says."""
     version = draft.version_at(ref)
     stamp = version.stamp if version and version.stamp else None
@@ -128,7 +128,7 @@ def _keep_to_nodes(draft: Draft, desired: Desired, group: Group, suspect: Suspec
     spared: list[Instance] = [
         each
         for each in group.live
-        if each.listed and suspect.is_brought(stamps[each.id], desired.blueprint_for(each.type))
+        if each.listed and suspect.is_brought(stamps[each.id], desired.template_for(each.type))
     ]
     # An edit may well suit this pool and not the other. If its own canary has passed, it goes on.
     proven = any(each.ready and suspect.is_in(stamps[each.id]) for each in membership.of(draft, group))
@@ -144,12 +144,12 @@ def _keep_to_earlier_versions(
 ) -> Desired | None:
     """An empty pool needs no turn, so it may have taken the change before the canary failed."""
     found = {}
-    for blueprint in desired.blueprints:
-        own = draft.state.template(blueprint.name)
+    for wanted_template in desired.templates:
+        own = draft.state.template(wanted_template.name)
         version = own and _last_without(draft, own, suspect)
-        if own and version and version.stamp and suspect.is_brought(version.stamp, blueprint):
+        if own and version and version.stamp and suspect.is_brought(version.stamp, wanted_template):
             image = draft.ask(ImageWithId(version.stamp.image)) if version.stamp.image else None
-            if image and image.architecture == blueprint.variant.architecture:
+            if image and image.architecture == wanted_template.variant.architecture:
                 found[own.name] = Hold(reason=Hold.CANARY, template=own.id, version=version.number)
     return holds.pin(draft, desired, found) if found and _can_pin(draft, desired, group) else None
 
@@ -166,5 +166,5 @@ def _last_without(draft: Draft, own: LaunchTemplate, suspect: Suspect) -> Versio
 
 def _can_pin(draft: Draft, desired: Desired, group: Group) -> bool:
     """A template that is missing is made first, and nothing is launched until it is there."""
-    exist = all(draft.state.template(each.name) for each in desired.blueprints)
+    exist = all(draft.state.template(each.name) for each in desired.templates)
     return exist and group.type == desired.pool.type

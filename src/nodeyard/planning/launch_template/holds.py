@@ -11,10 +11,10 @@ from nodeyard.model.resources import Instance, LaunchTemplate, TemplateRef, Vers
 from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template.versions import launches_alike
-from nodeyard.planning.resolve.desired import Blueprint, Desired
+from nodeyard.planning.resolve.desired import Desired, DesiredTemplate
 from nodeyard.spec import FallbackEntry
 from nodeyard.state import tags
-from nodeyard.state.records import Hold, Lineage
+from nodeyard.state.records import Hold, ImageChoice
 from nodeyard.state.stored import Stored
 
 Choice = TypeVar("Choice")
@@ -25,7 +25,7 @@ def stored(draft: Draft) -> dict[str, Hold]:
     return {own.name: own.stored.hold for own in draft.state.templates if own.stored.hold}
 
 
-def images_of_ended_holds(draft: Draft, desired: Desired) -> list[Lineage]:
+def images_of_ended_holds(draft: Draft, desired: Desired) -> list[ImageChoice]:
     """When a changed spec ends a hold, the next version keeps the held image, and not the rejected one."""
     versions = (_held(draft, hold) for hold in stored(draft).values() if hold.rejected != desired.intent)
     return [version.stamp for version in versions if version and version.stamp]
@@ -50,9 +50,9 @@ def honour(draft: Draft, desired: Desired) -> Desired:
 
 def pin(draft: Draft, desired: Desired, holds: Mapping[str, Hold]) -> Desired:
     """The pool as these holds keep it. They are by template name, and the first template's leads."""
-    blueprints = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.blueprints)
+    templates = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.templates)
     hold = holds[min(holds)]
-    return _where_proven(draft, replace(desired, blueprints=blueprints, hold=hold), hold)
+    return _where_proven(draft, replace(desired, templates=templates, hold=hold), hold)
 
 
 def report_failed_canary(draft: Draft, desired: Desired) -> None:
@@ -90,8 +90,11 @@ def at_working_nodes(
     draft: Draft, desired: Desired, proven: Sequence[Instance], failed: Sequence[Instance] = ()
 ) -> dict[str, Hold]:
     """The holds that keep the pool to what these nodes run, by template name."""
-    owned = [(own, each) for each in desired.blueprints if (own := draft.state.template(each.name))]
-    versions = {own.name: _proven_version(draft, desired, own, blueprint, proven) for own, blueprint in owned}
+    owned = [(own, each) for each in desired.templates if (own := draft.state.template(each.name))]
+    versions = {
+        own.name: _proven_version(draft, desired, own, wanted_template, proven)
+        for own, wanted_template in owned
+    }
     images_held = {version.data.get("ImageId") for version in versions.values()}
     fitting = [each for each in proven if each.image_id in images_held] or proven
     types = _proven(
@@ -109,11 +112,15 @@ def at_working_nodes(
 
 
 def _proven_version(
-    draft: Draft, desired: Desired, own: LaunchTemplate, blueprint: Blueprint, proven: Sequence[Instance]
+    draft: Draft,
+    desired: Desired,
+    own: LaunchTemplate,
+    wanted_template: DesiredTemplate,
+    proven: Sequence[Instance],
 ) -> Version:
-    refs = Counter(each.template for each in proven if desired.blueprint_for(each.type) is blueprint)
+    refs = Counter(each.template for each in proven if desired.template_for(each.type) is wanted_template)
     versions = (draft.version_at(ref) for ref, _ in refs.most_common())
-    earlier = (each for each in draft.ask(VersionsOf(own.id)) if not launches_alike(each, blueprint))
+    earlier = (each for each in draft.ask(VersionsOf(own.id)) if not launches_alike(each, wanted_template))
     # Nodes from a launch configuration name no version; the pool's first one is its conversion.
     return next(filter(None, versions), None) or (next(earlier, None) if refs else None) or own.newest
 
@@ -131,18 +138,18 @@ def _held(draft: Draft, hold: Hold) -> Version | None:
     return draft.version_at(TemplateRef(hold.template, str(hold.version)))
 
 
-def _pinned(draft: Draft, blueprint: Blueprint, hold: Hold | None) -> Blueprint:
-    own = draft.state.template(blueprint.name)
+def _pinned(draft: Draft, wanted_template: DesiredTemplate, hold: Hold | None) -> DesiredTemplate:
+    own = draft.state.template(wanted_template.name)
     version = _held(draft, hold) if hold else own and own.newest
     if not version:
         message = (
-            f"the pool is held at a version of {blueprint.name} that is gone; change the spec, or run "
+            f"the pool is held at a version of {wanted_template.name} that is gone; change the spec, or run "
             "`nodeyard roll`"
         )
         raise Refused(message, reason="HeldVersionMissing")
     fingerprint = version.stamp.fp if version.stamp else ""
     return replace(
-        blueprint, ref=version.ref, data=version.data, fingerprint=fingerprint, secret=version.secret
+        wanted_template, ref=version.ref, data=version.data, fingerprint=fingerprint, secret=version.secret
     )
 
 
@@ -164,7 +171,7 @@ def _where_proven(draft: Draft, desired: Desired, hold: Hold) -> Desired:
 
 def _for_rollback(draft: Draft, desired: Desired) -> dict[str, Hold]:
     own, number = draft.state.template(desired.main.name), draft.options.rollback_to
-    if len(desired.blueprints) > 1:
+    if len(desired.templates) > 1:
         raise Refused("this pool has a launch template for each architecture; to go back, revert its spec")
     version = own and draft.version_at(TemplateRef(own.id, str(number)))
     if not own or not version:
@@ -197,7 +204,7 @@ def _check_rollback(draft: Draft, desired: Desired, version: Version) -> None:
         if not (current and current.stamp and version.stamp and "ImageId" not in version.data):
             continue
         then, now = version.stamp, current.stamp
-        if then.k8s != desired.main.lineage.k8s or then.release != now.release:
+        if then.k8s != desired.main.image.k8s or then.release != now.release:
             raise Refused(
                 f"version {version.number} ran release {then.release or then.k8s}, and EKS cannot go back "
                 "a release or a Kubernetes version; revert the other changes in the spec instead"

@@ -4,38 +4,38 @@ from nodeyard.model.resources import Group, Instance
 from nodeyard.planning import differences
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template.versions import launches_alike
-from nodeyard.planning.resolve.desired import Blueprint, Desired
+from nodeyard.planning.resolve.desired import Desired, DesiredTemplate
 
 
 def why(draft: Draft, desired: Desired, instance: Instance) -> str | None:
     if instance.launch_configuration:
         return f"launched from launch configuration {instance.launch_configuration}"
     misplaced = None if desired.hold else _why_misplaced(desired, instance)
-    return _why_other_version(draft, desired.blueprint_for(instance.type), instance) or misplaced
+    return _why_other_version(draft, desired.template_for(instance.type), instance) or misplaced
 
 
 def why_version_differs(
-    draft: Draft, blueprint: Blueprint, instance_or_group: Instance | Group
+    draft: Draft, wanted_template: DesiredTemplate, instance_or_group: Instance | Group
 ) -> str | None:
-    ref, wanted = instance_or_group.template, blueprint.ref
+    ref, wanted = instance_or_group.template, wanted_template.ref
     if ref is None:
         return "not launched from the pool's launch template"
-    if ref == wanted or (ref.id == wanted.id and (ref.number or 0) in blueprint.alike):
+    if ref == wanted or (ref.id == wanted.id and (ref.number or 0) in wanted_template.alike):
         return None
     if all(own.id != ref.id for own in draft.state.templates):
         return f"launched from another launch template ({ref.id})"
     version = draft.version_at(ref)
     if version is None:
         return f"launched from version {ref.version}, which is deleted"
-    if launches_alike(version, blueprint):
+    if launches_alike(version, wanted_template):
         return None
-    found = differences.in_launch_data(version.data, blueprint.data, with_tags=False)
+    found = differences.in_launch_data(version.data, wanted_template.data, with_tags=False)
     return f"version {version.number} differs in {differences.summarise(found) or 'its settings'}"
 
 
-def _why_other_version(draft: Draft, blueprint: Blueprint, instance: Instance) -> str | None:
+def _why_other_version(draft: Draft, wanted_template: DesiredTemplate, instance: Instance) -> str | None:
     unknown = instance.template is None and not instance.listed
-    return None if unknown else why_version_differs(draft, blueprint, instance)
+    return None if unknown else why_version_differs(draft, wanted_template, instance)
 
 
 def _why_misplaced(desired: Desired, instance: Instance) -> str | None:

@@ -23,7 +23,7 @@ def prune(draft: Draft, desired: Desired, in_flight: Iterable[TemplateRef]) -> N
         return  # EKS does not say which version an unfinished update is heading for
     used = _used(draft, desired).union(in_flight)
     for own in draft.state.templates:
-        if any(blueprint.name == own.name for blueprint in desired.blueprints):
+        if any(wanted_template.name == own.name for wanted_template in desired.templates):
             _prune_versions(draft, own, desired.pool.node.keep_versions, used)
         elif all(ref.id != own.id for ref in used):
             usage = draft.ask(UsageOf(own.id))
@@ -54,7 +54,7 @@ def _used(draft: Draft, desired: Desired) -> set[TemplateRef]:
     state = draft.state
     instances = [*state.single, *(instance for group in state.groups for instance in group.instances)]
     refs = [
-        *(blueprint.ref for blueprint in desired.blueprints),
+        *(wanted_template.ref for wanted_template in desired.templates),
         *(group.template for group in state.groups),
         *(instance.template for instance in instances if not instance.dead),
     ]

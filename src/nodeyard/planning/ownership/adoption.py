@@ -24,7 +24,7 @@ from nodeyard.planning.resolve.desired import Desired, instance_types
 from nodeyard.spec import Pool
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
-from nodeyard.state.records import Baseline, Lineage
+from nodeyard.state.records import Baseline, ImageChoice
 from nodeyard.state.stored import Stored
 
 _FORMER_TOOL = "the tool that made it must forget it without deleting it, or the two will fight"
@@ -57,7 +57,7 @@ def find(draft: Draft, pool: Pool) -> Group | None:
     return group
 
 
-def running_image(draft: Draft, pool: Pool, group: Group) -> list[Lineage]:
+def running_image(draft: Draft, pool: Pool, group: Group) -> list[ImageChoice]:
     """The group's image may be kept if its name shows it to be of the line that the spec asks for."""
     image_id = inheritance.image_of(draft, group)
     image = draft.ask(questions.ImageWithId(image_id)) if image_id else None
@@ -69,17 +69,17 @@ def running_image(draft: Draft, pool: Pool, group: Group) -> list[Lineage]:
         pool, variant, pool.kubernetes_version or k8s or draft.snapshot.control_plane.version
     )
     line = images.source_digest(source.key) if source.matches(image) else ""
-    return [Lineage(k8s=k8s, source=line, image=image.id)]
+    return [ImageChoice(k8s=k8s, source=line, image=image.id)]
 
 
 def adopt(draft: Draft, desired: Desired, group: Group, settings: list[Difference]) -> None:
     """The baseline is written last, so a rerun comes back here until all is done."""
-    pool, lineage = desired.pool, desired.main.lineage
+    pool, choice = desired.pool, desired.main.image
     running = _upgradable_image(desired, group)
-    if running and (lineage.k8s != running.version or lineage.release not in ("", running.release)):
+    if running and (choice.k8s != running.version or choice.release not in ("", running.release)):
         message = (
             f"{group.name} runs {running.release} for Kubernetes {running.version}, and the spec asks for "
-            f"{lineage.release or 'an image'} for {lineage.k8s}"
+            f"{choice.release or 'an image'} for {choice.k8s}"
         )
         raise SpecError(pool.problem("adopt", message, "adopt it as it is, then upgrade"))
     if draft.options.roll or draft.options.rollback_to:
@@ -91,7 +91,7 @@ def adopt(draft: Draft, desired: Desired, group: Group, settings: list[Differenc
     )
     if configuration := inheritance.configuration(draft, group):
         _migrate(draft, desired, group, configuration)
-    baseline = Baseline(**asdict(lineage), intent=desired.intent)
+    baseline = Baseline(**asdict(choice), intent=desired.intent)
     own = Stored(cluster=pool.cluster_name, pool=pool.name, manager=draft.options.manager).encode()
     for resource in tagging.resources([group]):
         more = Stored(baseline=baseline).encode() if resource is group else {}
@@ -127,11 +127,11 @@ def _upgradable_image(desired: Desired, group: Group) -> EksImage | None:
 
 
 def _at_baseline(desired: Desired, group: Group) -> bool:
-    baseline, lineage = group.stored.baseline, desired.main.lineage
+    baseline, choice = group.stored.baseline, desired.main.image
     if baseline is None or baseline.intent != desired.intent:
         return False
     # An image that EKS supplies is no part of the intent, since a node group can take another as it is.
-    same_image = (baseline.k8s, baseline.release) == (lineage.k8s, lineage.release)
+    same_image = (baseline.k8s, baseline.release) == (choice.k8s, choice.release)
     return same_image or desired.ami_type == "CUSTOM" or _upgradable_image(desired, group) is not None
 
 

@@ -14,7 +14,7 @@ from nodeyard.planning.resolve import discovery, images
 from nodeyard.spec import Pool, canonical_json
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
-from nodeyard.state.records import Hold, Lineage
+from nodeyard.state.records import Hold, ImageChoice
 from nodeyard.template import Variant
 
 UNMADE = "new"
@@ -22,12 +22,12 @@ UNMADE = "new"
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class DesiredTemplate:
     """What one of a pool's launch templates should launch."""
 
     name: str
     variant: Variant
-    lineage: Lineage
+    image: ImageChoice
     data: Mapping[str, Any] = field(repr=False)
     fingerprint: str
     content: str
@@ -41,7 +41,7 @@ class Blueprint:
 @dataclass(frozen=True)
 class Desired:
     pool: Pool
-    blueprints: tuple[Blueprint, ...]
+    templates: tuple[DesiredTemplate, ...]
     subnets: tuple[Subnet, ...]
     role_arn: str
     ami_type: str  # As EKS would report it.
@@ -54,8 +54,8 @@ class Desired:
     """The group still launches from its maker's template, so it gets no tags beyond the spec's and ours."""
 
     @property
-    def main(self) -> Blueprint:
-        return self.blueprints[0]
+    def main(self) -> DesiredTemplate:
+        return self.templates[0]
 
     @property
     def subnet_ids(self) -> tuple[str, ...]:
@@ -77,7 +77,7 @@ class Desired:
     def intent(self) -> str:
         """A digest of everything that decides what a new node is like. Holds and baselines store it."""
         return digest(
-            sorted(blueprint.fingerprint for blueprint in self.blueprints),
+            sorted(wanted_template.fingerprint for wanted_template in self.templates),
             self.pool.type,
             sorted(self.pool.instance_types),
             sorted((entry.instance_type, entry.capacity_type) for entry in self.pool.spec.fallback),
@@ -94,10 +94,10 @@ class Desired:
                 return index
         return None
 
-    def blueprint_for(self, instance_type: str) -> Blueprint:
-        for blueprint in self.blueprints[1:]:
-            if any(each.name == instance_type for each in blueprint.variant.instance_types):
-                return blueprint
+    def template_for(self, instance_type: str) -> DesiredTemplate:
+        for wanted_template in self.templates[1:]:
+            if any(each.name == instance_type for each in wanted_template.variant.instance_types):
+                return wanted_template
         return self.main
 
 
@@ -113,7 +113,7 @@ def default_tags(pool: Pool) -> dict[str, str]:
     return {"Name": f"{pool.cluster_name}-{pool.name}"}
 
 
-def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
+def resolve(draft: Draft, pool: Pool, known: Sequence[ImageChoice]) -> Desired:
     """`known` are the images that may be kept."""
     draft.snapshot.need(
         questions.Subnets(),
@@ -134,10 +134,10 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
         draft.snapshot.need(questions.AccessEntryOf(identity.role_arn))
     first = tags.resource_name(pool.cluster_name, pool.name)
     launch_tags = {**default_tags(pool), **tags.with_keys(node_tags(pool))}
-    blueprints: list[Blueprint] = []
+    templates: list[DesiredTemplate] = []
     ami_type = "CUSTOM"
     for variant in template.variants(pool, types):
-        source, lineage, image = images.choose(draft, pool, variant, k8s, known)
+        source, choice, image = images.choose(draft, pool, variant, k8s, known)
         rendered = template.render(
             pool,
             variant,
@@ -151,11 +151,11 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
             draft.warn(warning)
         if source.ami_type and template.eks_supplies_image(pool):
             ami_type = source.ami_type
-        blueprints.append(
-            Blueprint(
-                name=f"{first}-{variant.name}" if blueprints else first,
+        templates.append(
+            DesiredTemplate(
+                name=f"{first}-{variant.name}" if templates else first,
                 variant=variant,
-                lineage=lineage,
+                image=choice,
                 data=rendered.data,
                 fingerprint=rendered.fingerprint,
                 content=rendered.content,
@@ -164,7 +164,7 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> Desired:
                 shared=_shared_digest(pool),
             )
         )
-    return Desired(pool, tuple(blueprints), subnets, identity.role_arn, ami_type)
+    return Desired(pool, tuple(templates), subnets, identity.role_arn, ami_type)
 
 
 def _shared_digest(pool: Pool) -> str:

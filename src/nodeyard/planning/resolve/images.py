@@ -11,7 +11,7 @@ from nodeyard.model.resources import Group, LaunchTemplate, Version
 from nodeyard.planning.draft import Draft
 from nodeyard.spec import Pool
 from nodeyard.state.digest import digest
-from nodeyard.state.records import Lineage
+from nodeyard.state.records import ImageChoice
 from nodeyard.template import ImageSource, Variant
 
 _MAX_SKEW = 3  # A kubelet may lag this many minor versions.
@@ -28,33 +28,33 @@ def last_written(draft: Draft, own: LaunchTemplate) -> Version | None:
     return next((version for version in reversed(draft.ask(VersionsOf(own.id))) if version.stamp), None)
 
 
-def running(draft: Draft) -> list[Lineage]:
+def running(draft: Draft) -> list[ImageChoice]:
     """The images that the pool is recorded to run, from the most reliable record to the least."""
     groups, own = draft.state.groups, {each.id for each in draft.state.templates}
     versions = [last_written(draft, each) for each in draft.state.templates]
     versions += [
         draft.version_at(group.template) for group in groups if group.template and group.template.id in own
     ]
-    found: Iterable[Lineage | None] = (
+    found: Iterable[ImageChoice | None] = (
         *map(chosen_by_eks, groups),
         *(version.stamp for version in versions if version),
         *(group.stored.baseline for group in groups),
     )
-    return [lineage for lineage in found if lineage]
+    return [choice for choice in found if choice]
 
 
-def chosen_by_eks(group: Group) -> Lineage | None:
+def chosen_by_eks(group: Group) -> ImageChoice | None:
     if not (by_eks := group.eks_image) or not (key := template.source_key(by_eks.ami_type, by_eks.version)):
         return None
     image = next((instance.image_id for instance in group.live if instance.image_id), "")
-    return Lineage(k8s=by_eks.version, source=source_digest(key), image=image, release=by_eks.release)
+    return ImageChoice(k8s=by_eks.version, source=source_digest(key), image=image, release=by_eks.release)
 
 
 def source_digest(key: str) -> str:
     return digest(key, length=8)
 
 
-def kubernetes_version(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> str | None:
+def kubernetes_version(draft: Draft, pool: Pool, known: Sequence[ImageChoice]) -> str | None:
     control_plane = draft.snapshot.control_plane.version
     version = pool.kubernetes_version or next((each.k8s for each in known if each.k8s), control_plane)
     if version and control_plane:
@@ -69,8 +69,8 @@ def kubernetes_version(draft: Draft, pool: Pool, known: Sequence[Lineage]) -> st
 
 
 def choose(
-    draft: Draft, pool: Pool, variant: Variant, k8s: str | None, known: Sequence[Lineage]
-) -> tuple[ImageSource, Lineage, Image]:
+    draft: Draft, pool: Pool, variant: Variant, k8s: str | None, known: Sequence[ImageChoice]
+) -> tuple[ImageSource, ImageChoice, Image]:
     source = template.image_source(pool, variant, k8s)
     for warning in source.warnings:
         draft.warn(warning)
@@ -93,7 +93,7 @@ def choose(
     ):
         chosen = offered
     else:
-        chosen = Lineage(k8s=offered.k8s, source=offered.source, image=kept.image, release=kept.release)
+        chosen = ImageChoice(k8s=offered.k8s, source=offered.source, image=kept.image, release=kept.release)
         if (kept.release != offered.release) if by_eks else (kept.image != offered.image):
             draft.notice(
                 f"a newer image is published ({offered.release or offered.image}); --upgrade-images takes it"
@@ -102,7 +102,7 @@ def choose(
         # Only its device names and sizes are needed, and the running one may be deregistered by now.
         return (
             source,
-            Lineage(k8s=chosen.k8s, source=chosen.source, release=chosen.release),
+            ImageChoice(k8s=chosen.k8s, source=chosen.source, release=chosen.release),
             _image(draft, pool, offered.image),
         )
     image = _image(draft, pool, chosen.image)
@@ -113,7 +113,7 @@ def choose(
     return source, chosen, image
 
 
-def _offered(draft: Draft, pool: Pool, source: ImageSource, k8s: str | None) -> Lineage:
+def _offered(draft: Draft, pool: Pool, source: ImageSource, k8s: str | None) -> ImageChoice:
     """The image that the source points to today."""
     draft.snapshot.need(*(Parameter(name) for name in (source.parameter, source.release_parameter) if name))
     image = source.image_id or (source.parameter and draft.ask(Parameter(source.parameter)))
@@ -124,7 +124,7 @@ def _offered(draft: Draft, pool: Pool, source: ImageSource, k8s: str | None) -> 
             pool.problem(f"template.ami.{field}", message, f"does it exist for Kubernetes {k8s}?")
         )
     release = source.release_parameter and draft.ask(Parameter(source.release_parameter))
-    return Lineage(k8s=k8s or "", source=source_digest(source.key), image=image, release=release or "")
+    return ImageChoice(k8s=k8s or "", source=source_digest(source.key), image=image, release=release or "")
 
 
 def _image(draft: Draft, pool: Pool, image_id: str) -> Image:

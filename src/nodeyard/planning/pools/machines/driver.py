@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nodeyard.model import operations
-from nodeyard.model.actions import Call, Fleets, Launch, Placement, Walk
+from nodeyard.model.actions import Call, FallbackLaunch, Fleets, Launch, Placement
 from nodeyard.model.batching import batches
 from nodeyard.model.disruption import Clearance
 from nodeyard.model.plan import Change, Scalable
@@ -32,7 +32,7 @@ class Machines(Driver[MachineSet]):
     def __init__(self, draft: Draft, group: MachineSet) -> None:
         super().__init__(draft, group)
         self._state_template = draft.state_template
-        self._tally = ledger.Tally(draft, group.instances)
+        self._count = ledger.MachineCount(draft, group.instances)
         self._removed: list[Member] = []
 
     @classmethod
@@ -93,19 +93,19 @@ class Machines(Driver[MachineSet]):
         return Scalable(
             self._state_template.id,
             tuple(
-                (kind, each.max_pods) for each in desired.blueprints for kind in each.variant.instance_types
+                (kind, each.max_pods) for each in desired.templates for kind in each.variant.instance_types
             ),
             frozenset(subnet.zone for subnet in desired.subnets),
-            self._tally.awaited,
+            self._count.awaited,
             frozenset(each.id for each in self.group.instances if each.dead),
         )
 
     def improvement(self, desired: Desired, serving: Sequence[Member], target: int) -> Improvement | None:
         at_rest = len(self.group.live) == len(serving) == target and not (
-            self._tally.missing or self.is_mid_change
+            self._count.missing or self.is_mid_change
         )
         if not at_rest or not (
-            due := preferred.due(self.draft, desired, self._tally.ledger, self.group, serving)
+            due := preferred.due(self.draft, desired, self._count.ledger, self.group, serving)
         ):
             return None
         entry, number = due
@@ -114,7 +114,7 @@ class Machines(Driver[MachineSet]):
             walk = self._walk(
                 desired, number, [member.instance for member in serving if member.entry != entry]
             )
-            base = replace(self._tally.rebased(), tried=int(self.draft.now), returning=target)
+            base = replace(self._count.rebased(), tried=int(self.draft.now), returning=target)
             walk = replace(walk, candidates=walk.candidates[:entry], optional=True)
             self._launch(change, desired, base, walk, preferred.placement(serving, entry))
 
@@ -124,16 +124,16 @@ class Machines(Driver[MachineSet]):
         return Improvement(fallen, Change("replace", "nodes", summary, details=details, routine=True), launch)
 
     def displacement(self, desired: Desired, serving: Sequence[Member], target: int) -> Displacement | None:
-        return preferred.displacement(self.draft, desired, self._tally.ledger, serving, target)
+        return preferred.displacement(self.draft, desired, self._count.ledger, serving, target)
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         self._resize(sizing.target)
         if self._settle(desired):
             return
-        short = sizing.capacity - len(self.group.live) - self._tally.awaited
+        short = sizing.capacity - len(self.group.live) - self._count.awaited
         if short > 0:
             self._grow(desired, sizing, short)
-        elif self._tally.missing:
+        elif self._count.missing:
             self._account_for_missing(sizing)
         elif len(self.group.live) == sizing.capacity == sizing.target:
             notices.on_fallback(self.draft, desired, self.group)
@@ -147,19 +147,19 @@ class Machines(Driver[MachineSet]):
     def after_removals(self, change: Change) -> None:
         if not self._removed:
             return
-        now = self._tally.rebased({member.id for member in self._removed})
+        now = self._count.rebased({member.id for member in self._removed})
         if now.returning and not all(member.ready for member in self._removed):
             now = replace(now, returning=0, tried=int(self.draft.now))  # The hold-off starts now.
         self._write_ledger(change, now)
 
     def delete(self, change: Change, clearance: Clearance) -> None:
         """The size tag goes last: while it is there, a machine that is listed late is still removed."""
-        if self._settle(None) or self._tally.awaited:
+        if self._settle(None) or self._count.awaited:
             return
         ids = [instance.id for instance in self.group.live]
         for batch in batches(ids, _TERMINATIONS_A_CALL):
             self._terminate(change, clearance, batch, f"terminated {count(len(batch), 'machine')}")
-        self._write_ledger(change, self._tally.rebased(set(ids)))
+        self._write_ledger(change, self._count.rebased(set(ids)))
         if self._state_template and not ids:
             tagging.write(
                 self.draft,
@@ -175,14 +175,14 @@ class Machines(Driver[MachineSet]):
         found = differences.between({"size.desired": old}, {"size.desired": target})
         change = self.draft.change("update", "size", "resize the pool", found)
         # A pool that is taken back after a detach has machines, and no ledger yet.
-        opening = self._tally.rebased() if old is None else None
+        opening = self._count.rebased() if old is None else None
         self._tag(change, Stored(size=target, ledger=opening), f"set the size to {target}")
 
     def _settle(self, desired: Desired | None) -> bool:
         """Nothing else is launched or terminated until a launch with an unknown outcome is settled."""
         draft, intent = self.draft, ledger.unsettled(self.draft)
-        if self._tally.awaited:
-            draft.wait(f"EC2 to list {count(self._tally.awaited, 'machine')}", 5)
+        if self._count.awaited:
+            draft.wait(f"EC2 to list {count(self._count.awaited, 'machine')}", 5)
         if not intent:
             return False
         summary, details = (
@@ -192,7 +192,7 @@ class Machines(Driver[MachineSet]):
         change = draft.change("create", "machines", summary, details=details, routine=True)
         describable = intent.type or (desired and not desired.pool.spec.fallback)
         if describable and ledger.may_replay(draft, intent):
-            self._launch(change, desired, self._tally.ledger, intent)
+            self._launch(change, desired, self._count.ledger, intent)
         else:
             self._write_ledger(change, ledger.assume_launched(draft, intent))
             draft.defer_remaining_steps()
@@ -205,17 +205,17 @@ class Machines(Driver[MachineSet]):
             return
         change = sizing.cause
         if lacking > 0 or not change:
-            lost = [f"{each.id} is gone ({each.state_reason or each.state})" for each in self._tally.died]
+            lost = [f"{each.id} is gone ({each.state_reason or each.state})" for each in self._count.died]
             summary, details = f"launch {count(lacking, 'machine')}", (some(lost),) if lost else ()
             change = draft.change("create", "machines", summary, details=details, routine=True)
         if launch_failures.back_off(draft, desired, self.group):
             return
-        staying, base = sizing.staying, replace(self._tally.rebased(), returning=0)
-        if sizing.placement.zones and self._tally.awaited:
+        staying, base = sizing.staying, replace(self._count.rebased(), returning=0)
+        if sizing.placement.zones and self._count.awaited:
             return  # An unlisted machine's zone is unknown.
         if spec.fallback:
             self._launch(change, desired, base, self._walk(desired, number, staying), sizing.placement)
-        elif not (spec.mix and self._tally.awaited):  # An unlisted machine's market is unknown.
+        elif not (spec.mix and self._count.awaited):  # An unlisted machine's market is unknown.
             self._launch(
                 change,
                 desired,
@@ -226,22 +226,22 @@ class Machines(Driver[MachineSet]):
 
     def _account_for_missing(self, sizing: Sizing) -> None:
         """EC2 stops listing a machine an hour after its end, so one that is missing may be long gone."""
-        tally, lacking = self._tally, sizing.capacity - len(self.group.live)
-        if tally.surely_lagging:
+        counted, lacking = self._count, sizing.capacity - len(self.group.live)
+        if counted.surely_lagging:
             return
         if lacking > 0:
             summary = f"launch {count(lacking, 'machine')}"
             details = (f"unless EC2 lists what is missing within {ledger.KNOWN_MACHINE_GRACE} seconds",)
             change = self.draft.change("create", "machines", summary, details=details, routine=True)
         else:
-            summary = f"forget {count(tally.missing, 'machine')} that EC2 no longer lists"
+            summary = f"forget {count(counted.missing, 'machine')} that EC2 no longer lists"
             change = self.draft.change("update", "ledger", summary, routine=True)
-        if not tally.awaited:
-            self._write_ledger(change, tally.rebased())
+        if not counted.awaited:
+            self._write_ledger(change, counted.rebased())
 
-    def _walk(self, desired: Desired, number: int, staying: Sequence[Instance]) -> Walk:
+    def _walk(self, desired: Desired, number: int, staying: Sequence[Instance]) -> FallbackLaunch:
         per_zone = Counter(instance.zone for instance in staying)
-        return Walk(
+        return FallbackLaunch(
             number, launches.candidates(desired), per_zone, launch_failures.taken_back(self.draft, self.group)
         )
 
@@ -250,10 +250,10 @@ class Machines(Driver[MachineSet]):
         change: Change,
         desired: Desired | None,
         base: Ledger,
-        method: Walk | Fleets | Intent,
+        method: FallbackLaunch | Fleets | Intent,
         placement: Placement | None = None,
     ) -> None:
-        refs = [each.template for each in method.candidates] if isinstance(method, Walk) else []
+        refs = [each.template for each in method.candidates] if isinstance(method, FallbackLaunch) else []
         if isinstance(method, Intent):
             refs.append(TemplateRef(method.template, str(method.version)))
         if self._state_template:
@@ -274,7 +274,7 @@ class Machines(Driver[MachineSet]):
         self.draft.do(change, text, call, "NodeRemoved")
 
     def _write_ledger(self, change: Change, now: Ledger) -> None:
-        if now != self._tally.ledger:
+        if now != self._count.ledger:
             self._tag(change, Stored(ledger=now))
 
     def _tag(self, change: Change, stored: Stored, text: str = "") -> None:

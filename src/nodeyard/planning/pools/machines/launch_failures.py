@@ -48,7 +48,7 @@ def back_off(draft: Draft, desired: Desired, group: MachineSet) -> bool:
 
 def _failed_since_last_success(draft: Draft, desired: Desired, group: MachineSet) -> list[Instance]:
     """Oldest first. A new template version may have mended the cause, so only its own machines count."""
-    refs = {blueprint.ref for blueprint in desired.blueprints}
+    refs = {wanted_template.ref for wanted_template in desired.templates}
     success = max((each.launched_at for each in group.live if each.state == "running"), default=0)
     since = max(success - _ONE_WALK, draft.now - _LISTED_FOR)
     failed = [

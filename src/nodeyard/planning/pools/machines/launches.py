@@ -44,7 +44,7 @@ def candidates(desired: Desired) -> tuple[Candidate, ...]:
             entry.instance_type,
             entry.capacity_type == "Spot",
             entry.max_price or "",
-            desired.blueprint_for(entry.instance_type).ref,
+            desired.template_for(entry.instance_type).ref,
         )
         for entry in desired.pool.spec.fallback
     )

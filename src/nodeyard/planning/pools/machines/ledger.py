@@ -42,7 +42,7 @@ def assume_launched(draft: Draft, intent: Intent) -> Ledger:
     return stored(draft).after(intent, intent.count, min(draft.now, intent.at + _REPLAY_WINDOW))
 
 
-class Tally:
+class MachineCount:
     """The ledger, compared with one listing."""
 
     def __init__(self, draft: Draft, instances: Sequence[Instance]) -> None:

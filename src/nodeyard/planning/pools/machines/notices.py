@@ -10,7 +10,7 @@ from nodeyard.state.records import PassedOver
 
 
 def on_spec(draft: Draft, desired: Desired) -> None:
-    types = [each for blueprint in desired.blueprints for each in blueprint.variant.instance_types]
+    types = [each for wanted_template in desired.templates for each in wanted_template.variant.instance_types]
     if len({(each.vcpus, each.memory_mib) for each in types}) > 1:
         sizes = ", ".join(
             f"{each.name} has {each.vcpus} vCPUs and {each.memory_mib / 1024:g} GiB" for each in types

@@ -15,12 +15,12 @@ from nodeyard.state.digest import digest
 
 
 def create(draft: Draft, desired: Desired, sizing: Sizing) -> None:
-    pool, lineage = desired.pool, desired.main.lineage
+    pool, choice = desired.pool, desired.main.image
     name = _free_name(draft, desired)
     image: dict[str, str] = {}
     if desired.ami_type != "CUSTOM":  # With an image in the template, EKS refuses all three.
-        settings.check_version(draft, pool, lineage.k8s, allowed=())
-        image = {"amiType": desired.ami_type, "version": lineage.k8s, "releaseVersion": lineage.release}
+        settings.check_version(draft, pool, choice.k8s, allowed=())
+        image = {"amiType": desired.ami_type, "version": choice.k8s, "releaseVersion": choice.release}
     sizes = {"size.min": sizing.minimum, "size.max": sizing.maximum, "size.desired": sizing.target}
     shown = (
         sizes | settings.fixed(desired) | settings.adjustable(pool.spec.labels, settings.taints_of(pool), {})

@@ -161,7 +161,7 @@ class Managed(Driver[NodeGroup]):
         )
 
     def update_in_place(self, desired: Desired) -> InPlaceUpdate | None:
-        group, rollout, lineage = self.group, desired.pool.spec.rollout, desired.main.lineage
+        group, rollout, choice = self.group, desired.pool.spec.rollout, desired.main.image
         if not (found := self._upgrade_differences(desired)):
             return None
         request: dict[str, Any] = {"force": rollout.on_blocked == "Force"}
@@ -169,8 +169,8 @@ class Managed(Driver[NodeGroup]):
             request["launchTemplate"] = {"id": group.template.id, "version": self._template_version(desired)}
         if group.eks_image:
             # Both are always sent. Left out, EKS might upgrade Kubernetes, and would take the newest image.
-            settings.check_version(self.draft, desired.pool, lineage.k8s, allowed=(group.version,))
-            request |= settings.present(version=lineage.k8s, releaseVersion=self._release(desired))
+            settings.check_version(self.draft, desired.pool, choice.k8s, allowed=(group.version,))
+            request |= settings.present(version=choice.k8s, releaseVersion=self._release(desired))
 
         def start(change: Change, clearance: Clearance) -> None:
             text = f"EKS is replacing the nodes of {self}"
@@ -264,13 +264,13 @@ class Managed(Driver[NodeGroup]):
         return None if own is None else own.version if desired.as_is else desired.main.ref.version
 
     def _release(self, desired: Desired) -> str:
-        group, lineage = self.group, desired.main.lineage
-        if lineage.k8s != group.version:
-            return lineage.release
-        if lineage.release and not template.release_is_older(lineage.release, group.release):
-            return lineage.release
-        if lineage.release and desired.pool.node.ami.release not in (None, "latest"):
-            message = f"{self} runs release {group.release}, and EKS cannot go back to {lineage.release}"
+        group, choice = self.group, desired.main.image
+        if choice.k8s != group.version:
+            return choice.release
+        if choice.release and not template.release_is_older(choice.release, group.release):
+            return choice.release
+        if choice.release and desired.pool.node.ami.release not in (None, "latest"):
+            message = f"{self} runs release {group.release}, and EKS cannot go back to {choice.release}"
             raise SpecError(desired.pool.problem("template.ami.release", message, "make a new pool for it"))
         return group.release
 
@@ -281,7 +281,7 @@ class Managed(Driver[NodeGroup]):
         if group.ami_type == desired.ami_type != "CUSTOM":
             old |= {"kubernetesVersion": group.version, "release": group.release}
             new |= {
-                "kubernetesVersion": desired.main.lineage.k8s,
+                "kubernetesVersion": desired.main.image.k8s,
                 "release": self._release(desired) or "newest",
             }
         return differences.between(old, new)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.yard import POOL_TYPES, tags_of
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 TOKENS = ("abcdef.0123456789abcdef", "ghijkl.fedcba9876543210")
 
 

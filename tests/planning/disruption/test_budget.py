@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.spec import Rollout
-from tests.disruption.builders import ids, member, members
+from tests.planning.disruption.builders import ids, member, members
 
 OLD = members("old", 4)
 

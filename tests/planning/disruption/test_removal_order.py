@@ -4,7 +4,7 @@ from collections import Counter
 
 from nodeyard.planning.disruption.removal_order import for_replacement, for_scale_in
 from nodeyard.spec import WorkerPoolSpec
-from tests.disruption.builders import ids, member, members
+from tests.planning.disruption.builders import ids, member, members
 
 
 def spec(**fields):

@@ -21,7 +21,7 @@ from nodeyard.planning.disruption.stage import Candidates, Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pools.machines.driver import Machines
 from nodeyard.spec import Cluster, Rollout, TargetClusterSpec
-from tests.disruption.builders import GROUP, member
+from tests.planning.disruption.builders import GROUP, member
 
 TERMINATING = [each for each in operations.CATALOGUE if each.terminates]
 EMPTY, BUSY, OPEN = member("empty", draining=True), member("busy", draining=True), member("open")
