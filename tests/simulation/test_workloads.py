@@ -413,3 +413,14 @@ def test_an_edit_that_also_empties_the_pool_waits_for_no_workload(site):
     site.start("Machines", Workload("shop", replicas=3))
     site.replace_all(size={"desired": 0})
     site.apply()
+
+
+def test_a_node_that_keeps_a_volume_is_not_kept_for_the_pod_that_needs_it(site):
+    site.start(
+        "Machines", Workload("db", "StatefulSet", selects=(("tier", "a"),)), nodes=1, labels={"tier": "a"}
+    )
+    site.cluster.pods["db-0"].node.volumes["stuck"] = float("inf")
+    site.replace_all(labels={"tier": "b"}, rollout={"readyTimeout": "5m"})
+    assert "StatefulSet default/db has 0 of 1 Ready" in site.apply(status=4).err
+    assert not site.first & site.instances()
+    assert "with volumes" in site.world.findings.pop().message

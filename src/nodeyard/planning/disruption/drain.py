@@ -62,16 +62,18 @@ class Drainer:
             return True
         return False
 
-    def awaits_volumes(self, member: Member) -> bool:
-        """Whether a drained node still has volumes that its former pods need elsewhere.
-
-        If it were terminated now, Kubernetes would wait six minutes before it detached them.
-        """
-        draft, node = self._draft, member.node
+    def volumes_held(self, member: Member) -> int:
+        """How many volumes a drained node still has that its former pods need elsewhere."""
+        node = member.node
         if node is None or not node.ready or not node.volumes_attached:
-            return False
-        staying = sum(pod.volume_claims for pod in membership.pods_on(draft, member) if pod.daemon_set)
-        if (left := len(node.volumes_attached) - staying) <= 0:
+            return 0
+        staying = sum(pod.volume_claims for pod in membership.pods_on(self._draft, member) if pod.daemon_set)
+        return max(0, len(node.volumes_attached) - staying)
+
+    def awaits_volumes(self, member: Member) -> bool:
+        """If the node were terminated first, Kubernetes would wait six minutes to detach them."""
+        draft = self._draft
+        if not (left := self.volumes_held(member)):
             return False
         if waiting := draft.timer(Timer.VOLUMES, member.id) < _VOLUME_PATIENCE:
             draft.wait(f"{count(left, 'volume')} to be detached from {member}", 5)

@@ -178,9 +178,11 @@ class Stage:
         left = {each.id for each in (*members, *staying) if each.available and each.id not in cordoned}
 
         def is_kept_for_workloads(member: Member) -> bool:
-            # It cannot wait if the successor that the workloads need is launched only once it has gone.
-            makes_room = not whole_group and (len(left) < budget.target or recovery.is_superseded(member))
-            return member.id in replaced and recovery.is_awaited(member) and not makes_room
+            # It cannot wait if the workloads need its place for a successor, or a volume that it still holds.
+            in_the_way = (
+                len(left) < budget.target or recovery.is_superseded(member) or drainer.volumes_held(member)
+            )
+            return member.id in replaced and recovery.is_awaited(member) and (whole_group or not in_the_way)
 
         cleared = frozenset(
             member.id
