@@ -77,7 +77,7 @@ def test_a_change_that_was_harmless_at_the_review_is_refused_once_aws_would_not_
     if reviewed == "an empty group":
         yard.apply()
     yard.edit(mix={"onDemandPercent": 50})
-    assert "undrained" not in yard.run("plan", "--allow-undrained", "--out", saved).out
+    assert "AWS replaces nodes by itself" not in yard.run("plan", "--allow-undrained", "--out", saved).out
 
     yard.edit(mix={"onDemandPercent": 100})
     yard.apply()

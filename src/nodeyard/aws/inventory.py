@@ -101,8 +101,15 @@ class Inventory:
         now: float,
     ) -> list[Group]:
         backing = {name for item, _ in nodegroups if (name := parsing.backing_name(item))}
-        untagged = backing - {item["AutoScalingGroupName"] for item in items}
-        items += listings.groups_named(self._aws, untagged)
+        # The listing ran beside the read of the updates, so it may still show the surge of one that is over.
+        stale = {
+            parsing.backing_name(item)
+            for item, update in nodegroups
+            if update and update.kind == "VersionUpdate" and update.status != "InProgress"
+        }
+        items = [item for item in items if item["AutoScalingGroupName"] not in stale]
+        unread = backing - {item["AutoScalingGroupName"] for item in items}
+        items += listings.groups_named(self._aws, unread)
         scaling = listings.with_instances(self._aws, items, instances, now)
         groups: list[Group] = [
             group

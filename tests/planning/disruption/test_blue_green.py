@@ -137,7 +137,8 @@ def test_an_update_in_place_is_left_to_eks_with_its_limits_and_blockers_shown(si
     site.start("Managed", rollout={"maxUnavailable": 2, "onBlocked": on_blocked})
     node = site.pin()
     yard.edit(**command("echo two"))
-    outcome = yard.apply()
+    outcome = yard.apply(status=0 if force else 1)
+    assert ("PodEvictionFailure" in outcome.err) is not force
     assert "EKS drains and replaces them in place (maxUnavailable 2)" in outcome.out
     assert f"budget default/db blocks pod default/db-0 on {node}" in outcome.out
     assert "are new" in outcome.err

@@ -111,6 +111,10 @@ class AutoScaling(Driver[ScalingGroup]):
         wanted = self.bounds(sizing)
         surging = sizing.extra > 0 or (self._surge is not None and wanted[2] > sizing.target)
         record = Surge(target=sizing.target, extra=wanted[2] - sizing.target) if surging else None
+        if record and self._surge and any(each.id == self._surge.returning for each in group.live):
+            # A stopped run was about to terminate this instance, and `remove` would only name it again.
+            named = replace(record, returning=self._surge.returning)
+            record = named if named == self._surge else record
         request = {
             key: new
             for key, old, new in zip(
