@@ -28,13 +28,17 @@ def each_zone_keeps_its_count(world, event):
         rolled = (
             before and pool["type"] != "Managed" and _unchanged(world, since, name, "type", "size", "mix")
         )
+        if spot_share_was_edited(world, name):
+            continue  # The user has let AWS replace the nodes, and AWS chooses their zones.
         if rolled and world.launches_failed_at < since.ended_at and zones_of(before) != zones_of(now):
             yield Violation("zones changed", name, f"from {zones_of(before)} to {zones_of(now)}")
 
 
 def _unchanged(world, since, name, *fields):
     """Whether these fields have stayed the same since a run, and no outsider has written to the pool."""
-    pools = [run.pools.get(name, {}) for run in world.runs[world.runs.index(since) :]]
+    earlier, later = world.runs[: world.runs.index(since)], world.runs[world.runs.index(since) :]
+    overlapping = [run for run in earlier if run.ended_at > since.ended_at]
+    pools = [run.pools.get(name, {}) for run in (*overlapping, *later)]
     outsiders = any(isinstance(actor, str) for actor in world.writers_since(since, name))
     return len({str([pool.get(key) for key in fields]) for pool in pools}) == 1 and not outsiders
 

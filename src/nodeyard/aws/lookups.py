@@ -260,7 +260,7 @@ class Lookups:
         reply = self._aws.call(operations.DESCRIBE_ACTIVITIES, AutoScalingGroupName=group, MaxRecords=100)
         found = (
             parsing.launch_attempt(item)
-            for item in reply["Activities"]
+            for item in reversed(reply["Activities"])  # AWS lists the newest first, and times can tie.
             if item.get("Description", "").startswith("Launching")
         )
         return tuple(sorted(found, key=lambda each: (each.at, each.failure is not None)))

@@ -129,7 +129,9 @@ class Stage:
             change, nodes=len(members), pods=impact.pods, details=change.details + impact.details
         )
         self._draft.changes.append(change)
-        self._draft.irreversible |= candidates.drained_by_eks and not candidates.under_way
+        # An update cannot make a group worse in which no node works.
+        broken = bool(members) and not any(member.ready for member in members)
+        self._draft.irreversible |= candidates.drained_by_eks and not (candidates.under_way or broken)
         if not (candidates.reason in REPLACEMENTS and candidates.members):
             return Disruption(candidates, change, has_turn=True)
         candidates = replace(candidates, members=protection.noted(self._draft, candidates.members))
@@ -228,7 +230,8 @@ class Stage:
 
     def awaits_canary(self) -> bool:
         proven = any(node.ready and not node.outdated for node in self._draft.nodes)
-        return self._may_have_canary and not proven
+        # A pool whose update waits for the others' canaries has none to offer, or it would wait for itself.
+        return self._may_have_canary and not proven and not self._draft.irreversible
 
     def phase(self, hold: Hold | None) -> Phase:
         self._note(blocked=self._draft.stalled is not None)

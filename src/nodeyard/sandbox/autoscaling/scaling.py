@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from random import Random
 
 from ..base import Json, Refusal, not_implemented, omit, pick
 from ..ec2 import instance_types, launch, network, templates
@@ -123,7 +124,8 @@ class _Capacity:
     def _attempts(self, zone: str | None, spot: bool) -> Iterator[tuple[Json, Json]]:
         subnets = [s for s in subnets_of(self.region, self.settings) if zone in (None, s["AvailabilityZone"])]
         if shuffle := self.region.faults.active("shuffle"):
-            shuffle.random.shuffle(subnets)  # AWS does not say how it breaks a tie between zones.
+            # AWS does not say how it breaks a tie between zones. Reads must not sway the choice.
+            Random(f"{shuffle['seed']} {sorted(self.zones.elements())} {self.group.desired}").shuffle(subnets)
         for subnet in sorted(subnets, key=lambda subnet: self.zones[subnet["AvailabilityZone"]]):
             for override in overrides_of(self.settings, spot):
                 yield override, subnet
