@@ -11,15 +11,7 @@ from botocore import xform_name
 from tests.simulation.__main__ import replay_command
 from tests.simulation.schedule import play
 
-_FAILING = {284: "a resumed blue/green grows a node group for a volume's zone, and stops at shrinking it"}
-
-
-def _marks(seed):
-    slow = [pytest.mark.slow] if seed >= 36 else []
-    return slow + ([pytest.mark.xfail(reason=_FAILING[seed], strict=True)] if seed in _FAILING else [])
-
-
-SEEDS = [pytest.param(seed, marks=_marks(seed)) for seed in range(300)]
+SEEDS = [pytest.param(seed, marks=pytest.mark.slow if seed >= 36 else ()) for seed in range(300)]
 
 _PRINT_HISTORIES = """
 import sys

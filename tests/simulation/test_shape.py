@@ -100,10 +100,7 @@ def test_each_zone_keeps_its_count(kind, letters, pace):
 
 @pytest.mark.parametrize("pace", QUICK_PACES)
 @pytest.mark.parametrize(("mix", "nodes"), [(BASE, 1), (BASE, 3), (HALF, 1), (HALF, 4), (HALF, 5)], ids=str)
-def test_a_spot_mix_leaves_aws_nothing_to_correct(mix, nodes, pace, request):
-    if (mix, nodes, pace) == (HALF, 5, "three at once"):
-        reason = "a surge that is replaced for its market can end in another zone"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+def test_a_spot_mix_leaves_aws_nothing_to_correct(mix, nodes, pace):
     with watched(nodes) as world:
         start(world, nodes=nodes, mix=mix, rollout=PACES[pace])
         for _ in range(2):
@@ -233,6 +230,19 @@ def test_blue_green_gets_a_node_beside_each_volume_or_stops(old, edit, short):
                 world.spec.edit(size={"desired": 1})
         world.converge()
         assert zones(world) == {"us-east-1b": 1}
+
+
+@pytest.mark.parametrize("maximum", [1, 10])
+def test_a_resumed_blue_green_grows_a_node_group_to_reach_a_volume_and_shrinks_it_again(maximum):
+    with watched() as world:
+        start_in(world, "Managed", "b", size={"min": 0, "max": maximum, "desired": 0})
+        with_volumes(world)
+        world.stop_faults()
+        world.spec.edit(instanceTypes=["m5.xlarge"])
+        assert world.run("apply", kill_after=1).writes[-1].call.operation == "CreateNodegroup"
+        assert world.run("apply").status == 0
+        assert zones(world) == {"us-east-1b": 1}
+        world.converge()
 
 
 @pytest.mark.parametrize("kind", ["Managed", *KINDS])

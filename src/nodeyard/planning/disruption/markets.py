@@ -88,33 +88,46 @@ class SpotShare:
         self,
         drains: Drains,
         members: Sequence[Member],
+        old_ids: Collection[str],
         sizing: Sizing,
         capacity: Callable[[Collection[str]], int],
     ) -> list[Termination]:
         """The drained members to terminate now, in order. `capacity` takes the ids of those that go."""
         size = self._driver.bounds(sizing)[2] if self.enforced and drains.finished else 0
-        left, due = {each.id: each for each in members}, list(drains.finished)
+        left, drained = {each.id: each for each in members}, list(drains.finished)
+        leaving_ids = {*drains.cordoned, *old_ids}
         found: list[Termination] = []
-        while due:
+        while drained:
             gone = [each.member.id for each in found]
-            options = (Termination(member, change, capacity([*gone, member.id])) for member, change in due)
-            fitting = (
-                each
-                for each in options
-                if size <= each.capacity or self._ends(each.member, left.values(), size)
-            )
-            if (chosen := next(fitting, None)) is None:
-                leaving = [left[each] for each in drains.cordoned if each in left]
-                if any(not each.instance.listed or self._ends(each, left.values(), size) for each in leaving):
-                    self._draft.wait("a node of the other market to go first, which keeps the spot share", 5)
-                    break
-                # The group replaces it in its own market, and a later pass removes the surplus.
-                chosen = Termination(*due[0], size)
+            options = [
+                Termination(member, change, capacity([*gone, member.id])) for member, change in drained
+            ]
+            leaving = [each for each in left.values() if each.id in leaving_ids]
+            if (chosen := self._next(options, leaving, left.values(), size)) is None:
+                self._draft.wait("a node of the other market to go first, which keeps the spot share", 5)
+                break
             found.append(chosen)
-            due.remove((chosen.member, chosen.change))
+            drained.remove((chosen.member, chosen.change))
             del left[chosen.member.id]
-            size -= size > chosen.capacity
+            if size > chosen.capacity:
+                size -= 1
         return found
+
+    def _next(
+        self,
+        options: Sequence[Termination],
+        leaving: Sequence[Member],
+        members: Collection[Member],
+        size: int,
+    ) -> Termination | None:
+        """One that keeps the share. There is none yet if only another of the `leaving` members would."""
+        for option in options:
+            if size <= option.capacity or self._ends(option.member, members, size):
+                return option
+        if any(not each.instance.listed or self._ends(each, members, size) for each in leaving):
+            return None
+        # The group replaces it in its own market, and a later pass removes the surplus.
+        return options[0]._replace(capacity=size)
 
     def _ends(self, member: Member, members: Iterable[Member], size: int) -> bool:
         """Whether the group keeps its share if it loses this member, and one from this desired size."""

@@ -245,7 +245,7 @@ class RollingUpdate:
                 old_ids.difference(gone), len(marked_ids.difference(gone)), budget
             )
 
-        return self._share.terminations(drains, self.members, sizing, capacity)
+        return self._share.terminations(drains, self.members, old_ids, sizing, capacity)
 
     def _is_under_way(self) -> bool:
         surging = max(len(self.members), self._driver.group.desired) > self._driver.target

@@ -1,7 +1,6 @@
 """AutoScaling pools."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import Refused, SpecError
@@ -18,11 +17,11 @@ from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools import scaling_groups
 from nodeyard.planning.pools.base import Driver, Sizing
+from nodeyard.planning.pools.surge import SurgeTag
 from nodeyard.planning.resolve.desired import Desired, node_tags
 from nodeyard.planning.tagging import WantedTags
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
-from nodeyard.state.records import Surge
 from nodeyard.state.stored import Stored
 
 _TARGET_GROUPS_A_CALL = 10
@@ -36,7 +35,7 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def __init__(self, draft: Draft, group: ScalingGroup) -> None:
         super().__init__(draft, group)
-        self._surge = group.stored.surge
+        self._surge = SurgeTag(draft, group)
         self._subnet_ids = group.subnet_ids  # As they will be after the steps that are planned so far.
 
     @classmethod
@@ -71,11 +70,7 @@ class AutoScaling(Driver[ScalingGroup]):
 
     @property
     def target(self) -> int:
-        if not (surge := self._surge):
-            return self.group.desired
-        returned = bool(surge.returning) and all(each.id != surge.returning for each in self.group.live)
-        # Whatever the desired size holds beyond our own surge is a scale-up, and is kept.
-        return max(surge.target, self.group.desired - (surge.extra - returned))
+        return self._surge.target
 
     @property
     def is_mid_change(self) -> bool:
@@ -108,36 +103,21 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         group = self.group
-        wanted = self.bounds(sizing)
-        surging = sizing.extra > 0 or (self._surge is not None and wanted[2] > sizing.target)
-        record = Surge(target=sizing.target, extra=wanted[2] - sizing.target) if surging else None
-        if record and self._surge and any(each.id == self._surge.returning for each in group.live):
-            # A stopped run was about to terminate this instance, and `remove` would only name it again.
-            named = replace(record, returning=self._surge.returning)
-            record = named if named == self._surge else record
-        request = {
-            key: new
-            for key, old, new in zip(
-                ("MinSize", "MaxSize", "DesiredCapacity"),
-                (group.minimum, group.maximum, group.desired),
-                wanted,
-                strict=True,
-            )
-            if old != new
-        }
-        change = self.size_change(sizing, routine=self._surge is not None) or sizing.cause
-        if not request and record == self._surge:
-            return
-        change = change or self.draft.change("update", "size", f"end the surge of {self}", routine=True)
-        if record:
-            self._record(change, record)
-        if request:
-            text = f"set the size to {wanted[2]} ({wanted[0]} to {wanted[1]})"
+        minimum, maximum, size = self.bounds(sizing)
+        wanted = (
+            ("MinSize", group.minimum, minimum),
+            ("MaxSize", group.maximum, maximum),
+            ("DesiredCapacity", group.desired, size),
+        )
+        request = {key: new for key, old, new in wanted if old != new}
+
+        def resize(change: Change) -> None:
+            text = f"set the size to {size} ({minimum} to {maximum})"
             self.draft.call(change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, **request)
-            self.size = wanted[2]
-        if self._surge and not record:
-            tagging.write(self.draft, change, group, remove=[tags.SURGE])
-            self._surge = None
+            self.size = size
+
+        change = self.size_change(sizing, routine=self._surge.record is not None) or sizing.cause
+        self._surge.around_resize(sizing, size, change, resize if request else None)
 
     def launch_in(self, desired: Desired, zones: Collection[str], change: Callable[[], Change]) -> None:
         """Zone rebalancing is suspended, so the instances in the other zones stay."""
@@ -166,9 +146,9 @@ class AutoScaling(Driver[ScalingGroup]):
     def remove(
         self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
     ) -> None:
-        extra, decrement = self.size - target, self.decrement_if_above(capacity)
-        if decrement and self._surge:
-            self._record(change, Surge(target=target, extra=extra, returning=member.id))
+        size = self.size
+        if decrement := self.decrement_if_above(capacity):
+            self._surge.before_decrement(change, member.id, target, size)
         scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
     def freeze(self, change: Change) -> None:
@@ -182,12 +162,6 @@ class AutoScaling(Driver[ScalingGroup]):
     def delete(self, change: Change, clearance: Clearance) -> None:
         request = {"AutoScalingGroupName": self.group.name, "ForceDelete": True}
         self.draft.do(change, f"deleting {self}", Call(operations.DELETE_GROUP, request, clearance))
-
-    def _record(self, change: Change, surge: Surge) -> None:
-        if surge != self._surge:
-            surge = replace(surge, since=self._surge.since if self._surge else int(self.draft.now))
-            tagging.write(self.draft, change, self.group, Stored(surge=surge).encode())
-            self._surge = surge
 
     def _configure_launch(self, desired: Desired) -> None:
         group, ref = self.group, desired.main.ref

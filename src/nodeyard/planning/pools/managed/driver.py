@@ -19,6 +19,7 @@ from nodeyard.planning.members import Member
 from nodeyard.planning.pools import scaling_groups
 from nodeyard.planning.pools.base import Driver, InPlaceUpdate, Sizing
 from nodeyard.planning.pools.managed import creation, settings, shared_role
+from nodeyard.planning.pools.surge import SurgeTag
 from nodeyard.planning.resolve.desired import Desired, node_tags
 from nodeyard.planning.tagging import WantedTags
 from nodeyard.state import tags
@@ -34,6 +35,10 @@ class Managed(Driver[NodeGroup]):
         "later nodes get them from the backing group, and their volumes at the next apply",
     )
 
+    def __init__(self, draft: Draft, group: NodeGroup) -> None:
+        super().__init__(draft, group)
+        self._surge = SurgeTag(draft, group)
+
     @classmethod
     def named(cls, name: str) -> NodeGroupNamed:
         return NodeGroupNamed(name)
@@ -45,6 +50,14 @@ class Managed(Driver[NodeGroup]):
     @classmethod
     def create(cls, draft: Draft, desired: Desired, sizing: Sizing) -> None:
         creation.create(draft, desired, sizing)
+
+    @property
+    def target(self) -> int:
+        return self._surge.target
+
+    @property
+    def is_mid_change(self) -> bool:
+        return self.group.stored.surge is not None
 
     @property
     def is_resized_by_aws(self) -> bool:
@@ -134,7 +147,6 @@ class Managed(Driver[NodeGroup]):
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         group = self.group
-        change = self.size_change(sizing) or sizing.cause
         minimum, maximum, size = self.bounds(sizing)
         wanted = (
             ("minSize", group.minimum, minimum),
@@ -142,11 +154,15 @@ class Managed(Driver[NodeGroup]):
             ("desiredSize", group.desired, size),
         )
         request = {key: new for key, old, new in wanted if old != new}
-        if change and request:
-            if maximum < group.maximum:
-                request["desiredSize"] = size  # EKS checks its own copy, which lags behind the backing group.
+        if maximum < group.maximum:
+            request["desiredSize"] = size  # EKS checks its own copy, which lags behind the backing group.
+
+        def resize(change: Change) -> None:
             text = f"setting the size to {size} ({minimum} to {maximum})"
             self._update(change, text, operations.UPDATE_NODEGROUP_CONFIG, scalingConfig=request)
+
+        change = self.size_change(sizing, routine=self._surge.record is not None) or sizing.cause
+        self._surge.around_resize(sizing, size, change, resize if request else None)
 
     def launch_failure(self) -> LaunchFailure | None:
         group = self.group
@@ -155,10 +171,11 @@ class Managed(Driver[NodeGroup]):
     def remove(
         self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
     ) -> None:
+        size = self.size
+        if decrement := self.decrement_if_above(capacity):
+            self._surge.before_decrement(change, member.id, target, size)
         # This goes through the backing group. Given a lower size, EKS would choose nodes, and drain none.
-        scaling_groups.terminate(
-            self.draft, change, clearance, member, decrement=self.decrement_if_above(capacity)
-        )
+        scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
     def update_in_place(self, desired: Desired) -> InPlaceUpdate | None:
         group, rollout, choice = self.group, desired.pool.spec.rollout, desired.main.image
