@@ -18,6 +18,8 @@ GROUPS = {
         ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"),
     ),
     "kubectl": (("kubernetes-client==1.34.3",), ("kubectl",)),
+    "kubelet": (("kubernetes-node==1.34.3",), ("kubelet",)),
+    "powershell": (("powershell==7.5.4",), ("pwsh",)),
     "helm": (("kubernetes-helm==4.2.0",), ("helm",)),
     "node": (("nodejs==24.16.0",), ("node", "npm")),
     "tofu": (("opentofu==1.11.5", "terraform-provider-aws==6.46.0"), ("tofu",)),
