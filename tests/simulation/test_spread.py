@@ -71,3 +71,40 @@ def test_a_dying_canary_is_backed_out_however_slow_the_calls(pool_type, slow_cal
         run = world.run("apply")
         assert (run.status, "Client error on launch" in run.err) == (1, True)
         assert before <= world.account.machines.keys()
+
+
+@pytest.mark.parametrize(("old", "new"), [("Machines", "AutoScaling"), ("AutoScaling", "Machines")])
+def test_an_image_that_never_joins_in_a_blue_green_goes_no_further_until_the_spec_is_mended(old, new):
+    with judged() as world:
+        world.spec.add(old, "batch", nodes=1)
+        start(world, "Managed")
+        before = {each.id for each in world.account.members("web")}
+        world.sandbox.publish_images()
+        world.spec.edit("batch", type=new, **command(NEVER_JOINS))
+        for _ in range(2):
+            assert world.run("apply", "--upgrade-images").status == 4
+            assert {each.id for each in world.account.members("web")} == before
+        world.spec.edit("batch", type=old, **command("echo mended"))
+        assert world.run("apply", "--upgrade-images").status == 0
+        assert not {each.id for each in world.account.members("web")} & before
+
+
+def test_a_node_group_does_not_wait_for_the_canary_of_its_own_blue_green():
+    with judged() as world:
+        start(world, "Machines", 1)
+        world.spec.edit(type="Managed")
+        assert world.run("apply", kill_after=3).writes[-1].call.operation == "CreateNodegroup"
+        world.clock.sleep(60)
+        world.spec.edit(**command("echo two"))
+        assert world.run("apply", "--timeout", "10m").status == 0
+
+
+def test_a_node_group_in_which_no_node_works_is_mended_before_another_pools_canary_is_judged():
+    with judged() as world:
+        world.spec.add("Managed", "batch", nodes=1, **command(NEVER_JOINS))
+        world.spec.add("AutoScaling", "web", nodes=1)
+        world.run("apply")
+        world.spec.edit("batch", **command("echo mended"))
+        world.spec.edit("web", **command(NEVER_JOINS))
+        said = world.run("apply").err
+        assert said.index("EKS is replacing") < said.index("the first new node")

@@ -321,20 +321,15 @@ def test_a_deferred_startup_taint_never_reaches_running_nodes(site):
 
 
 @pytest.mark.parametrize(("text", "status"), [(BROKEN, 4), ("echo two", 0)])
-def test_a_node_group_with_startup_taints_is_not_left_to_eks(site, text, status):
+@pytest.mark.parametrize("field", ["startupTaints", "taints"])
+def test_a_node_group_whose_nodes_shed_a_taint_is_not_left_to_eks(site, field, text, status):
     daemon = agent(fails_on=BROKEN, lifts=CILIUM["key"])
-    site.start("Managed", daemon, Workload("shop", replicas=6), startupTaints=[CILIUM])
+    site.start("Managed", daemon, Workload("shop", replicas=6), **{field: [CILIUM]})
     site.world.spec.edit(**command(text))
     for _ in range(2):
         site.apply(status)
     assert len(site.first & site.instances()) == (3 if status else 0)
     assert site.fewest["shop"] == (6 if status else 4)
-
-
-def test_the_plan_warns_that_eks_ignores_a_taint_that_has_to_go(site):
-    site.start("Managed", agent(lifts=CILIUM["key"]), taints=[CILIUM])
-    site.world.spec.edit(**command("echo two"))
-    assert "move it to startupTaints" in site.run("plan").out
 
 
 def test_a_second_pool_does_not_take_the_replica_that_the_first_has_left(site):

@@ -209,7 +209,7 @@ class Lookups:
 
     def _held_templates(self, _: str) -> tuple[LaunchTemplate, ...]:
         items = listings.templates(
-            self._aws, {f"tag:{tags.CLUSTER}": [self._cluster], "tag-key": [tags.HOLD]}
+            self._aws, {f"tag:{tags.CLUSTER}": [self._cluster], "tag-key": [tags.HOLD, tags.FAILED]}
         )
         return tuple(self._inventory.with_latest_version(items))
 

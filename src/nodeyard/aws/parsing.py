@@ -303,7 +303,12 @@ def update(item: Json) -> Update:
         _issue(error["errorCode"], error.get("errorMessage", ""), error.get("resourceIds", ()))
         for error in item.get("errors", ())
     )
-    return Update(item["id"], item["type"], item["status"], errors)
+    nodes_failed = any(
+        error["errorCode"] == "NodeCreationFailure"
+        and not failures.is_shortage(error.get("errorMessage", ""), error["errorCode"])
+        for error in item.get("errors", ())
+    )
+    return Update(item["id"], item["type"], item["status"], errors, nodes_failed)
 
 
 def _issue(code: str, message: str, resources: list[str]) -> str:

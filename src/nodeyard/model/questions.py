@@ -83,7 +83,7 @@ class TemplateNamed(Question[LaunchTemplate | None]):
 
 
 class HeldTemplates(Question[tuple[LaunchTemplate, ...]]):
-    """The cluster's templates that have a hold, whichever pools the snapshot covers."""
+    """The cluster's templates with a hold or a failed change, whichever pools the snapshot covers."""
 
 
 class ScalingGroupNamed(Question[ScalingGroup | None]):

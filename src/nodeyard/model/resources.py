@@ -194,6 +194,7 @@ class Update:
     kind: str
     status: str
     errors: tuple[str, ...] = ()
+    nodes_failed: bool = False  # Its new nodes did not join, and not for lack of capacity.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from nodeyard.model.plan import ClusterPlan, Notice, Options, PoolPlan
 from nodeyard.model.questions import Question
 from nodeyard.model.snapshot import Snapshot, Unanswered
 from nodeyard.model.words import count, some
+from nodeyard.planning.disruption import failed_changes
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pool import plan_pool
 from nodeyard.spec import Cluster, Pool
@@ -90,7 +91,8 @@ def plan_cluster(
 def _lifts_hold(plan: PoolPlan, snapshot: Snapshot) -> bool:
     holds = (own.stored.hold for own in snapshot.pool(plan.name).templates)
     held = any(hold and hold.after_canary for hold in holds)
-    return held and plan.phase not in (None, Phase.HELD) and not plan.refusals
+    forgets = any((each.verb, each.subject) == ("remove", failed_changes.SUBJECT) for each in plan.changes)
+    return (forgets or (held and plan.phase not in (None, Phase.HELD))) and not plan.refusals
 
 
 def _queue(plans: Iterable[PoolPlan], snapshot: Snapshot) -> list[str]:

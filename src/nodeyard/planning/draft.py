@@ -129,6 +129,10 @@ class Draft:
         """What follows needs the result of an earlier step, so it is left to a later pass."""
         self._deferring = True
 
+    def resume_steps(self) -> None:
+        """What follows needs the result of no earlier step."""
+        self._deferring = False
+
     def wait(self, reason: str, seconds: float = SOON) -> None:
         self.waits.append(Wait(reason, seconds))
 

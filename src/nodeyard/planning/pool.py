@@ -7,7 +7,7 @@ from nodeyard.errors import Refused
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import Group
 from nodeyard.planning import destroy, members
-from nodeyard.planning.disruption import blue_green, in_place, obstacles, rolling, spread
+from nodeyard.planning.disruption import blue_green, failed_changes, in_place, obstacles, rolling, spread
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds, pruning, versions
@@ -90,6 +90,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
         pruning.prune(draft, desired, [ref for driver in drivers for ref in driver.versions_in_flight()])
     holds.report_failed_canary(draft, desired)
     spread.report(draft, pool)
+    failed_changes.record(draft, desired, drivers)
     draft.remember(awaits_canary=stage.awaits_canary())
     draft.phase = stage.phase(desired.hold) if drivers else None
 

@@ -98,6 +98,15 @@ class Hold(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FailedChange(ImageChoice):
+    """On a template: what a blue/green or an update of EKS brought, whose new nodes did not work."""
+
+    shared: str = ""  # A digest of the NodeTemplate, if the change edited that.
+    rejected: str = ""  # A digest of what the spec asked for.
+    at: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Surge(Record):
     """On an Auto Scaling group: how much of its desired size belongs to a rollout.
 

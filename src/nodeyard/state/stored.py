@@ -7,6 +7,7 @@ from typing import Any, Self
 from nodeyard.state import codec, tags
 from nodeyard.state.records import (
     Baseline,
+    FailedChange,
     Hold,
     Intent,
     Ledger,
@@ -40,6 +41,7 @@ class Stored:
 
     # On a launch template.
     hold: Hold | None = _tag(tags.HOLD, Hold.decode)
+    failed: FailedChange | None = _tag(tags.FAILED, FailedChange.decode)
     oldest_versions: OldestVersions | None = _tag(tags.OLDEST, OldestVersions.decode)
     shared_role: SharedRole | None = _tag(tags.AUTHORISE, SharedRole.decode)
     migrated_from: str | None = _tag(tags.MIGRATED_FROM)  # The launch configuration that it stands for.

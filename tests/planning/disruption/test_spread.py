@@ -71,6 +71,39 @@ def test_an_update_that_cannot_be_backed_out_starts_last(yard, sandbox, pool_typ
     assert not yard.writes("UpdateNodegroupVersion")
 
 
+@pytest.mark.parametrize(
+    ("fault", "edit"),
+    [("fail-update", {}), ("fail-create", {"instanceTypes": ["m5.xlarge"]})],
+    ids=["in place", "blue/green"],
+)
+def test_an_image_whose_nodes_did_not_join_a_node_group_goes_no_further(yard, sandbox, fault, edit):
+    for name in ("a", "m"):
+        yard.pool("Managed", name, nodes=1)
+    yard.apply()
+    before, image = yard.instance_ids("m"), images(yard)
+    sandbox.publish_images()
+    sandbox.inject(fault, code="NodeCreationFailure", times=1)
+    yard.edit("a", **edit)
+    assert f"{HELD_BACK} a" in yard.run("apply", "--upgrade-images", status=1).err
+    assert f"{HELD_BACK} a" in yard.run("apply", "--upgrade-images", "--pool", "m", status=4).err
+    assert yard.instance_ids("m") == before
+
+    yard.run("apply", "--upgrade-images", "--pool", "a")
+    yard.apply("--upgrade-images")
+    assert not images(yard) & image
+
+
+def test_an_update_that_a_budget_stopped_holds_no_pool_back(yard, sandbox):
+    for name in ("a", "m"):
+        yard.pool("Managed", name, nodes=1)
+    yard.apply()
+    before = yard.instance_ids("m")
+    sandbox.publish_images()
+    sandbox.inject("fail-update", code="PodEvictionFailure", times=1)
+    assert HELD_BACK not in yard.run("apply", "--upgrade-images", status=1).err
+    assert not yard.instance_ids("m") & before
+
+
 def test_an_empty_node_group_waits_too(yard, sandbox):
     two_pools(yard, "Managed", "z", nodes=0)
     sandbox.publish_images()

@@ -1,7 +1,7 @@
 """What has failed one pool's canary goes to no other pool, for as long as that pool is held.
 
-Nothing more is stored for this. A held template's newest version is the one that failed, so its stamp and
-that of the held version say which image, or which edit of a NodeTemplate, the change brought.
+A held template's newest version is the one that failed, so its stamp and that of the held version say which
+image, or which edit of a NodeTemplate, the change brought. `failed_changes.py` covers pools that get no hold.
 """
 
 from collections.abc import Iterator, Sequence
@@ -50,7 +50,7 @@ def hold_back(draft: Draft, desired: Desired, groups: Sequence[Group]) -> Desire
     group = groups[0]
     for suspect in _suspects(draft):
         if group.capabilities.run_by_eks:  # EKS launches what it ran until it is told otherwise.
-            running = _stamp_of(draft, group.template, images.chosen_by_eks(group))
+            running = stamp_of(draft, group.template, images.chosen_by_eks(group))
             kept = desired if suspect.is_brought(running, desired.main) else None
         elif group.live:
             kept = _keep_to_nodes(draft, desired, group, suspect)
@@ -93,29 +93,32 @@ def _may_be_moving(desired: Desired, group: Group) -> bool:
 
 
 def _suspects(draft: Draft) -> Iterator[Suspect]:
-    for pool, own, hold in _other_holds(draft):
-        failed = images.last_written(draft, own)
-        if not failed or not failed.stamp:
-            continue
-        working = _stamp_of(draft, TemplateRef(hold.template, str(hold.version)))
-        if not working.is_same_image(failed.stamp):
-            yield Suspect(pool, failed.created_at, image=failed.stamp)
-        if failed.stamp.shared not in ("", working.shared):
-            yield Suspect(pool, failed.created_at, shared=failed.stamp.shared)
+    for pool, own in _other_templates(draft):
+        if change := own.stored.failed:
+            if change.source:
+                yield Suspect(pool, change.at, image=change)
+            if change.shared:
+                yield Suspect(pool, change.at, shared=change.shared)
+        hold = own.stored.hold
+        if hold and hold.after_canary and (failed := images.last_written(draft, own)) and failed.stamp:
+            working = stamp_of(draft, TemplateRef(hold.template, str(hold.version)))
+            if not working.is_same_image(failed.stamp):
+                yield Suspect(pool, failed.created_at, image=failed.stamp)
+            if failed.stamp.shared not in ("", working.shared):
+                yield Suspect(pool, failed.created_at, shared=failed.stamp.shared)
 
 
-def _other_holds(draft: Draft) -> Iterator[tuple[str, LaunchTemplate, Hold]]:
+def _other_templates(draft: Draft) -> Iterator[tuple[str, LaunchTemplate]]:
     snapshot = draft.snapshot
     templates = [own for state in snapshot.pools.values() for own in state.templates]
     if snapshot.narrowed:
         templates += [own for own in draft.ask(HeldTemplates()) if own.stored.pool not in snapshot.pools]
     for own in sorted(templates, key=lambda own: own.name):
-        pool, hold = own.stored.pool, own.stored.hold
-        if pool and hold and hold.after_canary and pool != draft.name and pool not in draft.others.not_held:
-            yield pool, own, hold
+        if (pool := own.stored.pool) and pool != draft.name and pool not in draft.others.not_held:
+            yield pool, own
 
 
-def _stamp_of(draft: Draft, ref: TemplateRef | None, image: ImageChoice | None = None) -> Stamp:
+def stamp_of(draft: Draft, ref: TemplateRef | None, image: ImageChoice | None = None) -> Stamp:
     """`image` is what is known to run, whatever the version says."""
     version = draft.version_at(ref)
     stamp = version.stamp if version and version.stamp else None
@@ -124,7 +127,7 @@ def _stamp_of(draft: Draft, ref: TemplateRef | None, image: ImageChoice | None =
 
 
 def _keep_to_nodes(draft: Draft, desired: Desired, group: Group, suspect: Suspect) -> Desired | None:
-    stamps = {each.id: _stamp_of(draft, each.template) for each in group.live}
+    stamps = {each.id: stamp_of(draft, each.template) for each in group.live}
     spared: list[Instance] = [
         each
         for each in group.live

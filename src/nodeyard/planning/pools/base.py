@@ -128,6 +128,11 @@ class Driver(ABC, Generic[G]):
         """Whether AWS is changing its size for now, so that nodeyard has to keep out."""
         return False
 
+    @property
+    def new_nodes_failed(self) -> bool:
+        """Whether AWS has given up on creating or updating it, because its new nodes did not work."""
+        return False
+
     def versions_in_flight(self) -> Sequence[TemplateRef]:
         """The template versions of launches that no listing shows yet."""
         return ()

@@ -63,6 +63,12 @@ class Managed(Driver[NodeGroup]):
     def is_resized_by_aws(self) -> bool:
         return self.group.rolling
 
+    @property
+    def new_nodes_failed(self) -> bool:
+        group = self.group
+        not_created = group.state == "failed" and not group.has_shortage
+        return not_created or bool(group.update and group.update.nodes_failed)
+
     def immutable_changes(self, desired: Desired) -> list[Difference]:
         group = self.group
         old = {
@@ -78,8 +84,7 @@ class Managed(Driver[NodeGroup]):
             key for key, _, _ in settings.missing_startup_taints(group, desired.pool)
         )
         found = differences.between(old, new)
-        # EKS's update in place would go on whether or not its new nodes shed their startup taints.
-        if desired.pool.spec.startup_taints and not (found or desired.as_is):
+        if not (found or desired.as_is) and self._has_taints_to_shed(desired):
             found = self._upgrade_differences(desired)
         return super().immutable_changes(desired) or found
 
@@ -194,11 +199,6 @@ class Managed(Driver[NodeGroup]):
             self._update(change, text, operations.UPDATE_NODEGROUP_VERSION, clearance, **request)
 
         ((limit, value),) = settings.update_config(rollout).items()
-        if shed := self._shed_taints():
-            self.draft.warn(
-                f"the nodes have shed the taint {some(shed)}, and EKS would go on even if new ones "
-                "kept it; move it to startupTaints, and nodeyard replaces them by blue/green instead"
-            )
         method = f"EKS drains and replaces them in place ({limit} {value}), which cannot be backed out"
         return InPlaceUpdate(tuple(found), method, start)
 
@@ -241,10 +241,14 @@ class Managed(Driver[NodeGroup]):
     def after_deletions(cls, draft: Draft) -> None:
         shared_role.restore(draft)
 
-    def _shed_taints(self) -> list[str]:
-        nodes = [member.node for member in members.of(self.draft, self.group) if member.node]
-        carried = {taint.key for node in nodes for taint in node.taints}
-        return sorted(self.group.taint_keys - carried) if nodes else []
+    def _has_taints_to_shed(self, desired: Desired) -> bool:
+        """EKS's update in place would go on even if its new nodes kept such a taint, and took no pods."""
+        if desired.pool.spec.startup_taints:
+            return True
+        if self.group.rolling or not self.group.taints:
+            return False
+        nodes = [each.node for each in members.of(self.draft, self.group) if each.node and each.ready]
+        return any(self.group.taint_keys - {taint.key for taint in node.taints} for node in nodes)
 
     def _progress(self) -> str:
         group = self.group
