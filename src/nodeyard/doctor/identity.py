@@ -5,6 +5,7 @@ from nodeyard.doctor.findings import Findings, failed, unchecked, warning
 from nodeyard.doctor.site import Site
 from nodeyard.model import operations
 from nodeyard.model.questions import AccessEntryOf
+from nodeyard.planning.ownership.access import in_aws_auth
 from nodeyard.spec import Pool
 
 _CNI = "AmazonEKS_CNI_Policy"
@@ -71,7 +72,8 @@ def access_entry(site: Site, pool: Pool) -> Findings:
         if not pool.capabilities.run_by_eks:  # EKS maps a node group's role itself
             yield unchecked(
                 "the cluster takes no access entries, and its aws-auth ConfigMap is not read",
-                f"see that aws-auth maps {arn}, or switch to the authentication mode API_AND_CONFIG_MAP",
+                f"see that aws-auth maps {in_aws_auth(arn)}, "
+                "or switch to the authentication mode API_AND_CONFIG_MAP",
             )
         return
     wanted = "EC2_WINDOWS" if pool.family.startswith("Windows") else "EC2_LINUX"

@@ -19,7 +19,8 @@ def authorise(draft: Draft, desired: Desired) -> None:
         return
     if not draft.snapshot.control_plane.has_access_entries:
         draft.warn(
-            f"the cluster takes no access entries, so nodes join only if the aws-auth ConfigMap maps {role}"
+            "the cluster takes no access entries, so nodes join only if the aws-auth ConfigMap maps "
+            + in_aws_auth(role)
         )
         return
     wanted, found = "EC2_WINDOWS" if windows else "EC2_LINUX", draft.ask(AccessEntryOf(role))
@@ -33,3 +34,9 @@ def authorise(draft: Draft, desired: Desired) -> None:
         raise SpecError(
             pool.problem("template.role", message, "a role has one entry: give them a role of their own")
         )
+
+
+def in_aws_auth(role_arn: str) -> str:
+    """How to tell a user what to map. An ARN with a path matches nothing in aws-auth."""
+    start, *path, name = role_arn.split("/")
+    return f"{start}/{name} (without the role's path, which never matches there)" if path else role_arn
