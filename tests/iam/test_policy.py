@@ -209,3 +209,28 @@ def test_machines_use_a_key_as_the_caller_and_only_through_ec2(yard):
         Access.of("kms:CreateGrant", key, kms_ResourceAliases=("alias/other",), **through),
         Access.of("kms:Decrypt", key, kms_ResourceAliases=("alias/nodes",)),
     ) == [True, False, False]
+
+
+def test_a_session_of_pod_identity_may_pass_its_tags_to_the_assumed_role(yard):
+    yard.pool()
+    assert "sts:TagSession" not in actions(policy_of(yard))
+    yard.cluster["assumeRoleARN"] = f"{ROLE}/nodeyard"
+    policy = policy_of(yard, "--read-only")
+    asked = (Access.of("sts:TagSession", f"{ROLE}/{name}") for name in ("nodeyard", "admin"))
+    assert allowed(policy, *asked) == [True, False]
+
+
+def test_a_node_group_may_be_tagged_as_it_is_created_and_no_other(yard):
+    yard.pool("Managed")
+    policy, groups = policy_of(yard), f"arn:aws:eks:us-east-1:{ACCOUNT}:nodegroup"
+
+    def tagging(name, sets=OURS, has=None):
+        return Access.of("eks:TagResource", f"{groups}/{name}/1", sets=sets, has=has)
+
+    others = (
+        tagging("demo/web-0123abcd", sets={"team": "a"}),
+        tagging("demo/web-0123abcd", has={"nodeyard:cluster": "other"}),
+        tagging("demo/system"),
+        tagging("staging/web-0123abcd"),
+    )
+    assert allowed(policy, tagging("demo/web-0123abcd"), *others) == [True] + [False] * len(others)

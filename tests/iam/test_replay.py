@@ -23,6 +23,8 @@ ONLY_FOR_AWS = {
     ("KeysThroughEc2", "kms:GenerateDataKeyWithoutPlaintext"): _ENCRYPTS,
     ("KeysThroughEc2", "kms:ReEncryptFrom"): _ENCRYPTS,
     ("KeysThroughEc2", "kms:ReEncryptTo"): _ENCRYPTS,
+    ("AssumedRole", "sts:TagSession"): "STS asks for it when the caller's session has transitive tags",
+    ("TagUnclaimedNodeGroups", "eks:TagResource"): "EKS may check a new node group's tags on its own ARN",
     ("BackingGroups", "autoscaling:SuspendProcesses"): "IAM may not yet see the tag written a call earlier",
 }
 _NEIGHBOUR = "demo-2"

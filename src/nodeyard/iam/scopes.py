@@ -296,6 +296,11 @@ def _eks(subject: Subject) -> Bound:
         Scope.AccessEntries: [Reach(arns(f"access-entry/{name}/*"))],
         Scope.AuthoriseNodes: [Reach(cluster, nodes_only)],
         Scope.NewNodeGroups: [Reach(cluster, _own(subject, request=True))],
+        Scope.UnclaimedNodeGroups: [
+            Reach(
+                arns(f"nodegroup/{name}/*{_DIGEST}/*"), _own(subject, request=True) | _lacking(tags.CLUSTER)
+            )
+        ],
         Scope.OwnNodeGroups: [Reach(nodegroups, _own(subject))],
         Scope.AdoptedNodeGroups: [Reach(adopted, _not_anothers(subject))],
     }

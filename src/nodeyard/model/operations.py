@@ -95,7 +95,14 @@ _LAUNCHING_MACHINES = _launching(Use.MACHINES) + allow(
 )
 
 GET_CALLER_IDENTITY = _read("sts:GetCallerIdentity", Use.PLAN)  # Needs no permission.
-ASSUME_ROLE = _read("sts:AssumeRole", Use.PLAN, Scope.AssumedRole)
+ASSUME_ROLE = _declare(
+    "sts:AssumeRole",
+    Use.PLAN,
+    Scope.AssumedRole,
+    writes=False,
+    # A session of Pod Identity has transitive tags, which STS sets on the next session too.
+    also=allow("sts:TagSession", Use.PLAN, Scope.AssumedRole),
+)
 
 GET_ROLE = _read("iam:GetRole", Use.PLAN, Scope.NodeRoles, ignored_errors=_NO_ENTITY)
 GET_PROFILE = _read("iam:GetInstanceProfile", Use.PLAN, Scope.NodeProfiles, ignored_errors=_NO_ENTITY)
@@ -236,7 +243,8 @@ CREATE_NODEGROUP = _write(
     Scope.NewNodeGroups,
     ignored_errors="ResourceInUseException",
     also=(
-        *allow("eks:TagResource", Use.MANAGED, Scope.NewNodeGroups),
+        # Whether EKS checks the tags on the cluster or on the new node group is not documented.
+        *allow("eks:TagResource", Use.MANAGED, Scope.NewNodeGroups, Scope.UnclaimedNodeGroups),
         *allow("iam:PassRole", Use.MANAGED, Scope.PassToEks),
         *allow("iam:GetRole iam:ListAttachedRolePolicies", Use.MANAGED, Scope.NodeRoles),
         *allow("iam:GetRole", Use.MANAGED, Scope.NodeGroupServiceRole),

@@ -73,6 +73,7 @@ class Scope(Enum):
     NodeGroups = "the cluster's node groups"
     AccessEntries = "the cluster's access entries"
     NewNodeGroups = "the cluster, for node groups tagged for it"
+    UnclaimedNodeGroups = "node groups named as nodeyard names them, as they are created"
     OwnNodeGroups = "node groups tagged for the cluster"
     AdoptedNodeGroups = "the node groups in adopt.name"
 
