@@ -9,6 +9,7 @@ from nodeyard.engine.approval import approval_of, check_places, places_of
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Listener
 from nodeyard.engine.run import Result, Run
+from nodeyard.errors import SpecError
 from nodeyard.model.plan import Options, Plan
 from nodeyard.spec import Source, Spec
 
@@ -72,6 +73,7 @@ def _run(spec: Spec, options: Options, kubeconfig: str | Path | None, context: s
 
 
 def _raise_first(result: Result) -> None:
+    SpecError.raise_any(result.problems)
     for pool, error in result.errors.items():
         error.add_note(f"in pool {pool}")
         raise error

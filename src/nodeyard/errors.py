@@ -32,7 +32,7 @@ class Problem:
 
 
 class SpecError(NodeyardError):
-    """Bad input. Nothing was written."""
+    """Bad input. The pools that it concerns are left as they are."""
 
     exit_status = 2
 

@@ -208,9 +208,12 @@ def _carry_out(
 
 def _exit_with(result: "Result") -> None:
     """A cause that many pools share is said once."""
+    for problem in result.problems:
+        terminal.error(str(problem))
     pools: dict[str, list[str]] = {}
     for key, error in result.errors.items():
-        pools.setdefault(str(error), []).append(key)
+        if not isinstance(error, SpecError):
+            pools.setdefault(str(error), []).append(key)
     for message, keys in pools.items():
         terminal.error(f"{some(keys, 3)}: {message}")
     if result.exit_status:

@@ -11,7 +11,7 @@ from nodeyard.engine.events import Event, Listener
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.engine.shortages import Shortages
-from nodeyard.errors import NodeyardError, Refused, RetryLater, SpecError, Unfinished
+from nodeyard.errors import NodeyardError, Problem, Refused, RetryLater, SpecError, Unfinished
 from nodeyard.model.plan import Notice, Options, Plan, PoolPlan
 from nodeyard.spec import Spec
 
@@ -30,6 +30,12 @@ class Result:
     @property
     def errors(self) -> dict[str, NodeyardError]:
         return {key: error for key, error in self.outcomes.items() if error}
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What AWS has shown to be wrong with the spec, in all its pools."""
+        errors = (error for error in self.errors.values() if isinstance(error, SpecError))
+        return list(dict.fromkeys(problem for error in errors for problem in error.problems))
 
     @property
     def exit_status(self) -> int:
@@ -68,13 +74,10 @@ class Run:
         ]
 
     def plan(self) -> Plan:
-        """A spec that AWS shows to be wrong raises, with the problems of all its pools."""
+        """A pool that cannot be planned carries its error, so that the others can go on."""
         for reconciler in self.reconcilers:
             reconciler.start_afresh()  # Time spent at a prompt must not count against a time-out.
-        plan = Plan(tuple(each.plan(lambda _: self.options) for each in self.reconcilers), self.options)
-        errors = (pool.error for pool in plan.pools if isinstance(pool.error, SpecError))
-        SpecError.raise_any(dict.fromkeys(problem for error in errors for problem in error.problems))
-        return plan
+        return Plan(tuple(each.plan(lambda _: self.options) for each in self.reconcilers), self.options)
 
     def apply(
         self, plan: Plan, approval: Approval, listen: Listener = lambda _: None, timeout: float | None = None

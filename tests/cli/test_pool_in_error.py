@@ -1,0 +1,75 @@
+"""A pool that AWS shows to be wrong is reported by name, and the other pools go on."""
+
+import time
+
+import pytest
+
+import nodeyard
+from tests.support.edits import each_type
+
+NOWHERE = [{"name": "nowhere"}]
+
+
+def by_name(pools):
+    return {pool["name"]: pool for pool in pools}
+
+
+@each_type
+def test_a_healthy_pool_grows_beside_one_whose_subnet_matches_nothing(yard, pool_type):
+    yard.pool(pool_type, nodes=1)
+    yard.pool(pool_type, "bad", nodes=1)
+    yard.run("apply")
+    before = yard.instance_ids("bad")
+    yard.edit(size={"desired": 2})
+    yard.edit("bad", subnets=NOWHERE, size={"desired": 3})
+
+    planned = by_name(yard.run("plan", "-o", "json", status=2).json["clusters"][0]["pools"])
+    assert planned["web"]["changes"] and not planned["web"]["error"]
+    assert planned["bad"]["error"]["reason"] == "InvalidSpec"
+
+    applied = yard.run("apply", status=2)
+    assert "1 pool done, 1 not." in applied.out
+    assert "pool bad: no subnet" in applied.err and '{"name": "nowhere"}' in applied.err
+    assert (len(yard.instances()), yard.instance_ids("bad")) == (2, before)
+
+    shown = by_name(yard.run("status", "-o", "json", status=2).json["pools"])
+    assert (shown["web"]["ready"], shown["bad"]["error"]["reason"]) == (2, "InvalidSpec")
+
+
+def test_a_healthy_pool_grows_beside_one_whose_image_is_deregistered(yard, aws):
+    yard.pool(nodes=1)
+    image = aws.ec2.register_image(Name="own", RootDeviceName="/dev/xvda")["ImageId"]
+    yard.pool(name="bad", nodes=1, template={"ami": {"id": image, "family": "AL2023"}})
+    yard.run("apply")
+    aws.ec2.deregister_image(ImageId=image)
+    yard.edit(size={"desired": 2})
+    assert f"image {image} does not exist" in yard.run("apply", status=2).err
+    assert len(yard.instances()) == 2
+
+
+def test_each_problem_has_a_line_that_starts_with_its_place(yard):
+    yard.pool(name="a", subnets=NOWHERE, template={"role": "nobody"})
+    yard.pool(name="b", subnets=NOWHERE)
+    lines = yard.run("plan", status=2).err.splitlines()
+    assert [line.startswith(f"error: {yard.file}:") for line in lines] == [True] * 3
+
+
+def test_a_renamed_pool_is_not_pruned_while_its_successor_is_in_error(yard):
+    yard.pool(name="old")
+    yard.run("apply")
+    yard.pools.clear()
+    yard.pool(name="new", subnets=NOWHERE)
+    assert "not pruned while pool new" in yard.run("apply", "--prune", status=2).err
+    assert len(yard.instances("old")) == 2
+
+
+def test_a_program_gets_every_pools_problems_after_the_others_are_done(yard):
+    yard.sandbox.now = time.time  # This interface has no clock to inject.
+    yard.pool(nodes=0)
+    for name in ("a", "b"):
+        yard.pool(name=name, subnets=[{"name": name}])
+    for command in (nodeyard.plan, nodeyard.apply):
+        with pytest.raises(nodeyard.SpecError) as raised:
+            command(nodeyard.load(yard.write()), kubernetes=False)
+        assert len(raised.value.problems) == 2
+    assert yard.scaling_groups()
