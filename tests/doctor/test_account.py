@@ -16,7 +16,7 @@ def test_a_sound_account_passes_every_check_before_and_after_apply(yard):
     for _ in range(2):
         found = yard.run("doctor", "-o", "json").json["findings"]
         assert {each["status"] for each in found} == {"passed"}
-        assert {each["check"] for each in found} == {each.name for each in CHECKS} - {"kms"} | {"quotas"}
+        assert {each["check"] for each in found} == {each.name for each in CHECKS} | {"quotas"}
         yard.run("apply")
 
 
@@ -162,6 +162,19 @@ def test_the_key(yard, aws, expect):
     expect("kms", "passed")
     aws.kms.disable_key(KeyId=key)
     expect("kms", "failed", "is Disabled")
+
+
+def test_the_accounts_default_key(yard, aws, expect):
+    yard.pool()
+    key = aws.kms.create_key()["KeyMetadata"]["Arn"]
+    aws.ec2.modify_ebs_default_kms_key_id(KmsKeyId=key)
+    expect("kms", "failed", f"{key} (the account's default for EBS) does not allow Auto Scaling")
+    yard.edit(template={"disk": {"encrypted": False}})
+    expect("kms", "passed")
+    aws.ec2.enable_ebs_encryption_by_default()
+    expect("kms", "failed", key)
+    yard.sandbox.inject("error", operation="GetEbsDefaultKmsKeyId", code="UnauthorizedOperation")
+    expect("kms", "warning", "ec2:GetEbsDefaultKmsKeyId", "--look-up")
 
 
 @pytest.mark.parametrize(

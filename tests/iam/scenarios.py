@@ -154,6 +154,12 @@ def features(run, yard):
     run.run("apply", "--timeout", "5m", status=4)
 
 
+def default_key(run, yard):
+    yard.aws.ec2.modify_ebs_default_kms_key_id(KmsKeyId=yard.aws.kms.create_key()["KeyMetadata"]["Arn"])
+    yard.pool("Machines")
+    run.run("doctor", flags=["--doctor", "--look-up"])
+
+
 def own_role(run, yard):
     """The role has a path, no instance profile and no policy, and the subnet has no way out."""
     trust = {
@@ -261,6 +267,7 @@ SCENARIOS = {
             fleets,
             fallback,
             features,
+            default_key,
             own_role,
             upgrade_of_an_adopted_template,
             live_import,

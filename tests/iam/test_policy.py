@@ -234,3 +234,16 @@ def test_a_node_group_may_be_tagged_as_it_is_created_and_no_other(yard):
         tagging("staging/web-0123abcd"),
     )
     assert allowed(policy, tagging("demo/web-0123abcd"), *others) == [True] + [False] * len(others)
+
+
+def test_a_customer_key_that_is_the_accounts_default_is_looked_up(yard, aws):
+    yard.pool("Machines")
+    assert "kms:CreateGrant" not in actions(policy_of(yard, "--look-up"))
+    key = aws.kms.create_key()["KeyMetadata"]["Arn"]
+    aws.ec2.modify_ebs_default_kms_key_id(KmsKeyId=key)
+    grant = Access.of("kms:CreateGrant", key, kms_ViaService="ec2.us-east-1.amazonaws.com")
+    assert allowed(policy_of(yard, "--look-up"), grant) == [True]
+    yard.pool("Managed")
+    assert f"Add to the key policy of {key}" in printed(yard, "--look-up").out
+    yard.sandbox.inject("error", operation="GetEbsDefaultKmsKeyId", code="UnauthorizedOperation")
+    assert "default EBS key is left out: ec2:GetEbsDefaultKmsKeyId" in printed(yard, "--look-up").err

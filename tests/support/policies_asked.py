@@ -29,7 +29,7 @@ class Asked:
         self.action = f"{_PREFIXES.get(self.service, self.service)}:{self.name}"
 
     def accesses(self):
-        if self.service in ("ec2", "autoscaling", "elbv2") and self.name.startswith("Describe"):
+        if self.service in ("ec2", "autoscaling", "elbv2") and self.name.startswith(("Describe", "Get")):
             return [Access.of(self.action, "*", aws_RequestedRegion=self.region.name)]
         return list(getattr(self, f"_{self.service.replace('-', '_')}")())
 

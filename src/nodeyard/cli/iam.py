@@ -108,7 +108,10 @@ def _completed(source: Source, subject: "Subject", *, look_up: bool) -> "Subject
     pinned = replace(cluster, spec=cluster.spec.model_copy(update={"account_id": known or None}))
     with source.environment() as environment:
         aws, account = environment.sign_in(pinned)
-        return replace(subject, account=account, looked_up=lookups.look_up(aws, subject))
+        found = lookups.look_up(aws, subject)
+    for missing in found.denied:
+        terminal.warning(f"cluster {cluster.name}: {missing}")
+    return replace(subject, account=account, looked_up=found)
 
 
 def _show(subjects: list["Subject"], output: PolicyFormat, *, only_keys: bool) -> None:
@@ -143,7 +146,9 @@ def _show(subjects: list["Subject"], output: PolicyFormat, *, only_keys: bool) -
             else:
                 terminal.show([(_titled(f"{title} (--key-policy prints it)", document), "")], stderr=True)
     if only_keys and not any(map(keys.used_by_groups, subjects)):
-        terminal.warning("no Managed or AutoScaling pool has a KMS key")
+        terminal.warning(
+            "no Managed or AutoScaling pool has a KMS key; --look-up finds the account's default"
+        )
     text = json.dumps(listed, indent=2) if output is PolicyFormat.json else "\n".join(filter(None, texts))
     print(terminal.printable(text.rstrip()))
 

@@ -9,7 +9,6 @@ from nodeyard.doctor.findings import Finding, Findings, failed, unchecked
 from nodeyard.doctor.site import Site
 from nodeyard.engine.environment import Environment
 from nodeyard.errors import AccessDenied, NodeyardError, RetryLater, SpecError
-from nodeyard.iam import keys
 from nodeyard.model.plan import Options
 from nodeyard.spec import Cluster, Pool
 
@@ -40,7 +39,7 @@ CHECKS = (
     ),
     Check("offerings", capacity.offerings, "each instance type is offered in each zone"),
     Check("versions", settings.skew, "the Kubernetes version suits the control plane", _on_eks),
-    Check("kms", kms.usable, "the KMS keys can encrypt its volumes", keys.of),
+    Check("kms", kms.usable, "the KMS keys can encrypt its volumes"),
 )
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from nodeyard.aws import listings, parsing, unmanaged
 from nodeyard.aws.client import Aws, Json
 from nodeyard.aws.nodegroups import NodeGroups
-from nodeyard.errors import Problem, SpecError
+from nodeyard.errors import AccessDenied, Problem, SpecError
+from nodeyard.iam import keys
 from nodeyard.iam.subject import AdoptedTemplate, Legacy, LookedUp, Subject
 from nodeyard.model import operations
 from nodeyard.model.resources import ScalingGroup
@@ -34,6 +35,11 @@ def wanted(subject: Subject) -> Iterator[str]:
 def look_up(aws: Aws, subject: Subject) -> LookedUp:
     roles = {name: _role_of(aws, name) for name in _bare_profiles(subject)}
     nodegroups = NodeGroups(aws, subject.cluster.name).describe(subject.adopted_nodegroups)
+    default_key, denied = None, []
+    try:
+        default_key = keys.look_up_default(aws.call, subject.pools)
+    except AccessDenied as error:
+        denied.append(f"the account's default EBS key is left out: {error}")
     return LookedUp(
         security_groups=_security_groups(aws, subject),
         roles=roles,
@@ -42,6 +48,8 @@ def look_up(aws: Aws, subject: Subject) -> LookedUp:
         adopted_roles=tuple(item["nodeRole"] for item in nodegroups),
         adopted_templates=tuple(_adopted_templates(aws, nodegroups)),
         legacy=_legacy(aws, subject),
+        default_key=default_key,
+        denied=tuple(denied),
     )
 
 

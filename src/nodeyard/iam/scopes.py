@@ -156,7 +156,7 @@ def _reads_public_parameters(pool: Pool) -> bool:
 
 
 def _keys(subject: Subject, pools: Iterable[Pool], conditions: Conditions) -> Iterator[Reach]:
-    for key in sorted({key for pool in pools for key in keys.of(pool)}):
+    for key in sorted({key for pool in pools for key in keys.of(pool, subject.looked_up.default_key)}):
         prefix, _, name = key.rpartition(":")
         prefix = f"{literal(prefix)}:" if prefix else subject.arn("kms", "")
         if name.startswith("alias/"):  # an alias's own ARN grants nothing on its key

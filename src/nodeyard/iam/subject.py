@@ -32,6 +32,14 @@ class AdoptedTemplate:
 
 
 @dataclass(frozen=True)
+class DefaultKey:
+    """A customer key that is the account's default for EBS."""
+
+    name: str
+    encrypts_all: bool  # The account encrypts even the volumes that do not ask for it.
+
+
+@dataclass(frozen=True)
 class LookedUp:
     """What IAM can be told only by id or ARN, where the spec gives something else."""
 
@@ -41,6 +49,8 @@ class LookedUp:
     adopted_roles: tuple[str, ...] = ()
     adopted_templates: tuple[AdoptedTemplate, ...] = ()
     legacy: Mapping[str, Legacy] = field(default_factory=dict)  # by Auto Scaling group
+    default_key: DefaultKey | None = None
+    denied: tuple[str, ...] = ()  # what could not be looked up, and why
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -127,6 +127,8 @@ DESCRIBE_VERSIONS = _listing("ec2:DescribeLaunchTemplateVersions", ignored_error
 DESCRIBE_OFFERINGS = _listing("ec2:DescribeInstanceTypeOfferings", Use.DOCTOR)
 DESCRIBE_ROUTE_TABLES = _listing("ec2:DescribeRouteTables", Use.DOCTOR)
 DESCRIBE_ENDPOINTS = _listing("ec2:DescribeVpcEndpoints", Use.DOCTOR)
+GET_DEFAULT_KEY = _listing("ec2:GetEbsDefaultKmsKeyId", Use.DOCTOR)
+GET_ENCRYPTION_BY_DEFAULT = _listing("ec2:GetEbsEncryptionByDefault", Use.DOCTOR)
 CREATE_TEMPLATE = _write(
     "ec2:CreateLaunchTemplate",
     Use.APPLY,

@@ -12,7 +12,7 @@ from . import account, moto_backend
 from .autoscaling import group_extras, refreshes, standby
 from .autoscaling import tagging as group_tags
 from .base import HANDLERS, Json, Refusal, not_implemented, omit, stop_if_dry_run
-from .ec2 import fleets, instances, reservations
+from .ec2 import encryption, fleets, instances, reservations
 from .ec2 import tagging as ec2_tags
 from .eks import cluster_updates, nodegroup_updates
 from .faults import Fault, Faults
@@ -23,6 +23,7 @@ from .wire import constraints
 _SERVICES = (
     cluster_updates,
     ec2_tags,
+    encryption,
     fleets,
     group_extras,
     group_tags,

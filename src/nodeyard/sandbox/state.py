@@ -252,6 +252,7 @@ class Region:
     """The public images that were published on request, as Kubernetes version and release."""
     reservations: dict[str, Json] = field(default_factory=dict)
     placement_groups: dict[str, Json] = field(default_factory=dict)
+    ebs_defaults: Json = field(default_factory=dict)
     groups: dict[str, Group] = field(default_factory=dict)
     configurations: dict[str, Json] = field(default_factory=dict)
     clusters: dict[str, Cluster] = field(default_factory=dict)
