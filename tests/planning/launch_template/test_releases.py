@@ -81,10 +81,11 @@ def test_leaving_an_image_of_ones_own_does_not_go_back_a_kubernetes_version(yard
         ({"instanceTypes": ["m6g.large"], "template": {"ami": {"id": "ami-0123456789abcdef0"}}}, "arm64"),
     ],
 )
-def test_what_only_aws_can_show_to_be_wrong_stops_every_pool_before_a_write(yard, spec, words):
+def test_what_only_aws_can_show_to_be_wrong_stops_its_own_pool_before_a_write(yard, spec, words):
     yard.pool(name="good")
     yard.pool(**spec)
     message = yard.run("apply", status=2).err
     assert words in message
     assert "spec.yaml:" in message
-    assert not yard.writes()
+    assert len(yard.instances("good")) == 2
+    assert not [call for call in yard.writes() if "demo-web" in str(call.params)]
