@@ -14,7 +14,7 @@ def test_a_sound_account_passes_every_check_before_and_after_apply(yard):
     for each in POOL_TYPES:
         yard.pool(each, each.lower(), nodes=1)
     for _ in range(2):
-        found = yard.run("doctor", "-o", "json").json["findings"]
+        found = yard.run("doctor", "--no-kubernetes", "-o", "json").json["findings"]
         assert {each["status"] for each in found} == {"passed"}
         assert {each["check"] for each in found} == {each.name for each in CHECKS} | {"quotas"}
         yard.run("apply")
@@ -24,7 +24,7 @@ def test_one_broken_pool_or_check_stops_no_other(yard):
     yard.pool(name="broken", subnets=[{"name": "nowhere"}])
     yard.pool()
     yard.sandbox.inject("error", operation="DescribeRouteTables", code="UnauthorizedOperation")
-    found = yard.run("doctor", "-o", "json", status=1).json["findings"]
+    found = yard.run("doctor", "--no-kubernetes", "-o", "json", status=1).json["findings"]
     status = {(each["pool"], each["check"]): each["status"] for each in found}
     assert [status["broken", each] for each in ("spec", "addresses", "role")] == [
         "failed",
@@ -35,7 +35,7 @@ def test_one_broken_pool_or_check_stops_no_other(yard):
         ("web", "routes")
     }
 
-    shown = yard.run("doctor", "--pool", "web", status=4).out
+    shown = yard.run("doctor", "--no-kubernetes", "--pool", "web", status=4).out
     assert "could not run: ec2:DescribeRouteTables denied" in shown
     assert "fix: attach the policy that `nodeyard iam-policy --doctor` prints" in shown
 
@@ -43,7 +43,7 @@ def test_one_broken_pool_or_check_stops_no_other(yard):
 def test_nothing_passes_on_a_cluster_that_cannot_be_read(yard):
     yard.cluster["eksName"] = "missing"
     yard.pool()
-    report = yard.run("doctor", "-o", "json", status=1).json
+    report = yard.run("doctor", "--no-kubernetes", "-o", "json", status=1).json
     assert "no EKS cluster missing" in report["findings"][0]["message"]
     assert report["summary"]["passed"] == 0
 
@@ -98,6 +98,16 @@ def test_the_roles_policies(yard, aws, expect):
     }
     aws.iam.put_role_policy(RoleName="demo-node", PolicyName="own", PolicyDocument=json.dumps(own))
     expect("role", "warning", "unless a policy of your own")
+
+
+def test_the_minimal_policy_needs_another_that_lets_a_node_describe_itself(yard, aws, expect):
+    yard.pool()
+    role, policies = {"RoleName": "demo-node"}, "arn:aws:iam::aws:policy"
+    aws.iam.detach_role_policy(**role, PolicyArn=f"{policies}/AmazonEKSWorkerNodePolicy")
+    aws.iam.attach_role_policy(**role, PolicyArn=f"{policies}/AmazonEKSWorkerNodeMinimalPolicy")
+    expect("role", "passed")
+    aws.iam.detach_role_policy(**role, PolicyArn=f"{policies}/AmazonEKS_CNI_Policy")
+    expect("role", "failed", "ec2:DescribeInstances", f"--policy-arn {policies}/AmazonEKSWorkerNodePolicy")
 
 
 @pytest.mark.parametrize(

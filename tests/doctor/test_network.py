@@ -53,6 +53,16 @@ def test_an_internet_gateway_needs_a_public_address(yard, expect):
     expect("routes", "failed", "no public address")
 
 
+def test_eks_needs_a_public_subnet_to_assign_addresses_whatever_the_template_says(yard, aws, expect):
+    (public,) = aws.ec2.describe_subnets(Filters=[{"Name": "tag:tier", "Values": ["public"]}])["Subnets"]
+    aws.ec2.modify_subnet_attribute(SubnetId=public["SubnetId"], MapPublicIpOnLaunch={"Value": False})
+    yard.pool(subnets=[{"name": "public-a"}], template={"publicIP": True})
+    expect("routes", "passed")
+    yard.edit(type="Managed")
+    assert "Ec2SubnetInvalidConfiguration" in yard.run("apply", status=1).err
+    expect("routes", "failed", f"--subnet-id {public['SubnetId']} --map-public-ip-on-launch")
+
+
 def test_security_groups_pass_once_each_flow_is_allowed(yard, aws, expect, config):
     own = aws.ec2.create_security_group(GroupName="own", Description="own", VpcId=config["vpcId"])["GroupId"]
     cluster = config["clusterSecurityGroupId"]

@@ -75,10 +75,10 @@ def vpc(aws):
 
 def lifecycle(pool_type, run, yard):
     yard.pool(pool_type, tags={"team": "a", "old": "x"}, template={"keepVersions": 1})
-    run.run("doctor", flags=["--doctor"])
+    run.run("doctor", "--no-kubernetes", flags=["--doctor"])
     run.run("apply")
     run.look()
-    run.run("doctor", flags=["--doctor"])
+    run.run("doctor", "--no-kubernetes", flags=["--doctor"])
     run.edit(tags={"team": "b", "old": None}, size={"desired": 1})
     run.edit(template={"disk": {"sizeGiB": 80}}, labels={"tier": "web"})
     yard.edit(rollout={"mode": "Manual"}, template={"disk": {"sizeGiB": 90}, "keepVersions": 2})
@@ -146,7 +146,7 @@ def features(run, yard):
     }
     yard.pool(nodes=1, template=node, targetGroupARNs=[first["TargetGroupArn"]])
     run.flags = ["--look-up"]
-    run.run("doctor", flags=["--doctor"], status=1)  # the key does not admit Auto Scaling
+    run.run("doctor", "--no-kubernetes", flags=["--doctor"], status=1)  # the key does not admit Auto Scaling
     run.run("apply")
     run.edit(targetGroupARNs=[second["TargetGroupArn"]], template={"disk": {"sizeGiB": 80}})
     yard.sandbox.inject("capacity")
@@ -157,7 +157,7 @@ def features(run, yard):
 def default_key(run, yard):
     yard.aws.ec2.modify_ebs_default_kms_key_id(KmsKeyId=yard.aws.kms.create_key()["KeyMetadata"]["Arn"])
     yard.pool("Machines")
-    run.run("doctor", flags=["--doctor", "--look-up"])
+    run.run("doctor", "--no-kubernetes", flags=["--doctor", "--look-up"])
 
 
 def own_role(run, yard):
@@ -169,7 +169,7 @@ def own_role(run, yard):
     }
     yard.aws.iam.create_role(RoleName="bare", Path="/team/nodes/", AssumeRolePolicyDocument=json.dumps(trust))
     yard.pool("Managed", template={"role": "bare", "publicIP": False}, subnets=[{"name": "public-a"}])
-    run.run("doctor", flags=["--doctor"], status=1)
+    run.run("doctor", "--no-kubernetes", flags=["--doctor"], status=1)
 
 
 def adoption(pool_type, name, flags, run, yard):
@@ -250,7 +250,7 @@ def self_managed(run, yard):
         "bootstrap": {"userData": "#!/bin/sh\njoin\n"},
     }
     yard.pool(nodes=1, subnets=[{"tags": {"tier": "private"}}], template=node)
-    run.run("doctor", flags=["--doctor"])
+    run.run("doctor", "--no-kubernetes", flags=["--doctor"])
     run.run("apply")
 
 

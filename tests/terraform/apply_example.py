@@ -63,7 +63,7 @@ def test_the_example_prepares_two_clusters_for_doctor_and_apply(tofu, example, y
     tofu(example.parents[1], "fmt", "-check", "-diff", "-recursive")
     tofu(example, "init")
     tofu(example, "validate")
-    assert "has no role demo-nodeyard-node" in yard.cli("doctor", spec, status=1).out
+    assert "has no role demo-nodeyard-node" in yard.cli("doctor", spec, "--no-kubernetes", status=1).out
     tofu(example, "apply", "-auto-approve")
 
     outputs = json.loads(tofu(example, "output", "-json", "clusters"))
@@ -72,7 +72,7 @@ def test_the_example_prepares_two_clusters_for_doctor_and_apply(tofu, example, y
             "iam-policy", spec, "--cluster", name, "--operator", "--doctor", "-o", "json"
         ).json
         assert attached_policies(aws, f"{name}-nodeyard-operator") == generated
-        summary = yard.cli("doctor", spec, "--cluster", name, "-o", "json").json["summary"]
+        summary = yard.cli("doctor", spec, "--no-kubernetes", "--cluster", name, "-o", "json").json["summary"]
         assert summary["warning"] == summary["failed"] == summary["unchecked"] == 0
         yard.cli("apply", spec, "--cluster", name, "--no-kubernetes", "--yes")
         yard.cluster_name = name

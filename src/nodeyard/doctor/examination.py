@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from nodeyard.doctor import capacity, identity, kms, network, permissions, settings
+from nodeyard.doctor import capacity, cni, identity, kms, network, permissions, settings
 from nodeyard.doctor.findings import Finding, Findings, failed, unchecked
 from nodeyard.doctor.site import Site
 from nodeyard.engine.environment import Environment
@@ -53,13 +53,16 @@ def _examine(cluster: Cluster, environment: Environment, options: Options) -> Fi
     except NodeyardError as error:
         cause = _could_not_run(error) if isinstance(error, RetryLater) else _unreadable(error)
         yield replace(cause, check="cluster")
-        for name in (*(check.name for check in CHECKS), "quotas"):
+        for name in (*(check.name for check in CHECKS), *["cni"] * options.kubernetes, "quotas"):
             yield Finding("unchecked", "the cluster could not be read", check=name)
         return
     for pool in cluster.pools:
         for check in (each for each in CHECKS if each.applies(pool)):
             found = _attempt(partial(check.run, site, pool), check.passed)
             yield from (replace(each, check=check.name, pool=pool.name) for each in found)
+    if options.kubernetes:
+        found = _attempt(partial(cni.installed, site), "the cluster has a CNI")
+        yield from (replace(each, check="cni") for each in found)
     found = [each for quota in capacity.QUOTAS for each in _attempt(partial(quota, site))]
     for each in dict.fromkeys(found) or [Finding("passed", "no quota is close to its limit")]:
         yield replace(each, check="quotas")

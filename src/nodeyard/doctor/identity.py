@@ -12,6 +12,13 @@ _CNI = "AmazonEKS_CNI_Policy"
 # Any one of each group will do.
 _NEEDED = {
     "join the cluster": ("AmazonEKSWorkerNodePolicy", "AmazonEKSWorkerNodeMinimalPolicy"),
+    # The minimal policy lacks this call, with which a node learns the name that it registers under.
+    "call ec2:DescribeInstances as they boot": (
+        "AmazonEKSWorkerNodePolicy",
+        _CNI,
+        "AmazonEC2ReadOnlyAccess",
+        "AmazonEC2FullAccess",
+    ),
     "pull images": (
         "AmazonEC2ContainerRegistryPullOnly",
         "AmazonEC2ContainerRegistryReadOnly",

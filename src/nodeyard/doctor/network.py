@@ -19,6 +19,12 @@ def routes(site: Site, pool: Pool) -> Findings:
     for subnet in site.subnets(pool):
         table = _table_of(subnet.id, tables)
         public = site.subnet_items()[subnet.id].get("MapPublicIpOnLaunch", False)
+        if pool.capabilities.run_by_eks and not public and _leads_to_internet_gateway(_default_route(table)):
+            yield failed(
+                f"{subnet.id} is public and lacks MapPublicIpOnLaunch, so EKS fails a node group in it",
+                f"aws ec2 modify-subnet-attribute --subnet-id {subnet.id} --map-public-ip-on-launch",
+            )
+            continue
         why = _why_no_way_out(table, public if pool.node.public_ip is None else pool.node.public_ip)
         if not why:
             continue
@@ -42,15 +48,22 @@ def _table_of(subnet: str, tables: Sequence[Json]) -> Json:
     return next(iter(own or [table for each, table in associations if each.get("Main")]), {})
 
 
-def _why_no_way_out(table: Json, public_address: bool) -> str | None:
-    route = next(
-        (each for each in table.get("Routes", ()) if each.get("DestinationCidrBlock") == "0.0.0.0/0"), None
+def _default_route(table: Json) -> Json:
+    return next(
+        (each for each in table.get("Routes", ()) if each.get("DestinationCidrBlock") == "0.0.0.0/0"), {}
     )
-    if route is None:
+
+
+def _leads_to_internet_gateway(route: Json) -> bool:
+    return str(route.get("GatewayId", "")).startswith("igw-")
+
+
+def _why_no_way_out(table: Json, public_address: bool) -> str | None:
+    if not (route := _default_route(table)):
         return "has no default route"
     if route.get("State") == "blackhole":
         return "has a default route whose target is gone"
-    if route.get("GatewayId", "").startswith("igw-") and not public_address:
+    if _leads_to_internet_gateway(route) and not public_address:
         return "routes to an internet gateway, but its nodes get no public address"
     return None
 

@@ -6,7 +6,7 @@ from nodeyard.kube.objects import ControllerObject, Owner, Placement, PodObject,
 from nodeyard.model.selectors import Requirement
 from nodeyard.model.workloads import DaemonSet, Workload
 
-_LONGEST_QUOTE = 300
+LONGEST_QUOTE = 300
 
 
 def key(kind: str, namespace: str, name: str) -> str:
@@ -70,7 +70,7 @@ def _trouble(pod: PodObject) -> str:
         state, why = f"is not Ready on {node}", condition(pod, "Ready").message
     else:
         state, why = "has no node", condition(pod, "PodScheduled").message
-    return f"pod {pod.metadata.name} {state}" + (f": {why[:_LONGEST_QUOTE]}" if why else "")
+    return f"pod {pod.metadata.name} {state}" + (f": {why[:LONGEST_QUOTE]}" if why else "")
 
 
 def _daemon_set(placement: Placement) -> DaemonSet:

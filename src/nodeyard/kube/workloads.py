@@ -7,7 +7,7 @@ from datetime import datetime
 
 from nodeyard.kube import controllers, marks
 from nodeyard.kube.budgets import blocking
-from nodeyard.kube.objects import Budget, Metadata, NodeObject, PodObject, is_ready
+from nodeyard.kube.objects import Budget, Metadata, NodeObject, PodObject, condition, is_ready
 from nodeyard.model.selectors import Taint
 from nodeyard.model.workloads import Node, Pod
 from nodeyard.state.annotations import (
@@ -75,6 +75,7 @@ def _node(node: NodeObject, instance_id: str) -> Node:
             name for name in filter(_is_extended, resources) if resources[name] != "0"
         ),
         do_not_disrupt=_do_not_disrupt(node.metadata),
+        why_not_ready="" if is_ready(node) else condition(node, "Ready").message[: controllers.LONGEST_QUOTE],
     )
 
 

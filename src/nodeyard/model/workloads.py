@@ -38,6 +38,8 @@ class Node:
     """The names of those that it offers, such as nvidia.com/gpu."""
     do_not_disrupt: str | None = None
     """The annotation that forbids a voluntary drain, if it has one."""
+    why_not_ready: str = ""
+    """The message of its Ready condition, while that is not true."""
 
 
 @dataclass(frozen=True, slots=True)

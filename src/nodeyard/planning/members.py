@@ -136,6 +136,8 @@ def reasons(members: Sequence[Member]) -> tuple[str, ...]:
 
 
 def why_unusable(members: Sequence[Member]) -> str:
-    """A remark to follow "not Ready", where Kubernetes itself would call these nodes Ready."""
+    """A remark to follow "not Ready", with what nodeyard or the Nodes themselves have found wrong."""
+    quotes = (each.node.why_not_ready for each in members if each.node and each.node.why_not_ready)
     found = dict.fromkeys(member.unusable for member in members if member.unusable)
+    found |= dict.fromkeys(f"its Node says: {quote}" for quote in quotes)
     return f" ({some(found, 3)})" if found else ""

@@ -314,6 +314,7 @@ class _Builder:
         network.subnets(self.region)
         network.security_groups(self.region)
         network.key_pairs(self.region)
+        network.is_public(self.region, network.default_subnet(self.region))
         for name in self.arns:
             account.find_role(self.region, name)
             account.find_profile(self.region, name)

@@ -37,6 +37,15 @@ def default_subnet(region: Region, zone: str | None = None) -> Json:
     raise Refusal("VPCIdNotSpecified", f"No default subnet for availability zone: '{zone}'.")
 
 
+def is_public(region: Region, subnet: Json) -> bool:
+    """Whether its route table, or else the VPC's main one, leads to an internet gateway."""
+    tables = ask(region, "ec2", "DescribeRouteTables")["RouteTables"]
+    links = [(link, t) for t in tables if t["VpcId"] == subnet["VpcId"] for link in t.get("Associations", ())]
+    own = [table for link, table in links if link.get("SubnetId") == subnet["SubnetId"]]
+    used = own or [table for link, table in links if link.get("Main")]
+    return any(route.get("GatewayId", "").startswith("igw-") for table in used for route in table["Routes"])
+
+
 def free_addresses(region: Region, subnet: Json) -> int:
     return int(subnet["AvailableIpAddressCount"]) - region.addresses_used[subnet["SubnetId"]]
 

@@ -5,7 +5,7 @@ import re
 from .. import account, tags
 from ..autoscaling import groups, scaling
 from ..base import Json, Refusal, omit, operation, refuse_if
-from ..ec2 import images, templates
+from ..ec2 import images, network, templates
 from ..state import OPERATION_SECONDS, Cluster, Nodegroup, Region, Template
 from . import clusters
 from . import nodegroup_rules as rules
@@ -211,6 +211,16 @@ def _build(region: Region, nodegroup: Nodegroup, data: Json) -> None:
     view = nodegroup.view
     if view["status"] != "CREATING":
         return
+    if without_addresses := [
+        each["SubnetId"]
+        for each in network.subnets(region).values()
+        if each["SubnetId"] in view["subnets"]
+        and not each["MapPublicIpOnLaunch"]
+        and network.is_public(region, each)
+    ]:
+        message = f"The public subnets {without_addresses} do not assign public IP addresses to instances."
+        _fail_creation(region, nodegroup, "Ec2SubnetInvalidConfiguration", message)
+        return
     name, cluster = _generated_name(view), view["clusterName"]
     arn = f"arn:{region.partition}:iam::{region.account}:instance-profile/{name}"
     region.eks_profiles[name] = {
@@ -253,16 +263,18 @@ def _build(region: Region, nodegroup: Nodegroup, data: Json) -> None:
     try:
         group = groups.build(region, request)
     except Refusal as refusal:
-        view["health"] = {
-            "issues": [_issue(nodegroup, "AutoScalingGroupInvalidConfiguration", refusal.message)]
-        }
-        set_status(region, nodegroup, "CREATE_FAILED")
+        _fail_creation(region, nodegroup, "AutoScalingGroupInvalidConfiguration", refusal.message)
         return
     region.groups[group.name] = nodegroup.group = group
     group.nodegroup = nodegroup
     view["resources"] = {"autoScalingGroups": [{"name": group.name}]}
     scaling.scale(region, group)
     region.after(OPERATION_SECONDS - 0.1, _finish_creation, nodegroup)
+
+
+def _fail_creation(region: Region, nodegroup: Nodegroup, code: str, message: str) -> None:
+    nodegroup.view["health"] = {"issues": [_issue(nodegroup, code, message)]}
+    set_status(region, nodegroup, "CREATE_FAILED")
 
 
 def _finish_creation(region: Region, nodegroup: Nodegroup) -> None:
