@@ -76,8 +76,7 @@ def plan_cluster(
         plans |= plan_all(leaving, _short_pools(cluster, snapshot, plans, finished))
 
     notices = []
-    existing = [name for name, state in snapshot.pools.items() if state.templates or state.groups]
-    if everything := bool(pruned) and set(existing) == set(pruned):
+    if everything := bool(pruned) and set(_existing(snapshot)) == set(pruned):
         message = f"this prunes EVERY pool that cluster {cluster.name} has now: {some(pruned)}"
         notices.append(Notice(message, warning=True))
     if left := [name for name in orphans if name not in pruned and options(name).task == "apply"]:
@@ -135,11 +134,16 @@ def _short_pools(
 
 def _orphans(cluster: Cluster, snapshot: Snapshot) -> list[str]:
     declared = cluster.declared | {pool.name for pool in cluster.pools}
-    return sorted(
+    return sorted(name for name in _existing(snapshot) if name not in declared)
+
+
+def _existing(snapshot: Snapshot) -> list[str]:
+    """A Machines pool whose launch template was deleted still has its machines."""
+    return [
         name
         for name, state in snapshot.pools.items()
-        if name not in declared and (state.templates or state.groups)
-    )
+        if state.resources or not all(each.dead for each in state.single)
+    ]
 
 
 def _plan(draft: Draft, pool: Pool | None) -> PoolPlan:

@@ -4,7 +4,7 @@ from typing import Any
 
 from nodeyard.errors import Unfinished
 from nodeyard.model.words import some
-from nodeyard.planning import members
+from nodeyard.planning import members, tagging
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.planning.disruption.retirement import Retirement
@@ -14,6 +14,7 @@ from nodeyard.planning.launch_template import pruning
 from nodeyard.planning.pools.base import Driver
 from nodeyard.planning.pools.drivers import finish_deletions
 from nodeyard.spec import Rollout
+from nodeyard.state import tags
 
 
 def plan(draft: Draft, drivers: list[Driver[Any]], rollout: Rollout) -> None:
@@ -28,12 +29,24 @@ def plan(draft: Draft, drivers: list[Driver[Any]], rollout: Rollout) -> None:
         draft.nodes += [member.report() for member in retirement.members]
         retirement.propose(Reason.DELETED, "remove")
         retirement.proceed(Budget())
+    _let_strays_go(draft, drivers)
     if drivers or draft.steps:
         draft.defer_remaining_steps()
     for own in reversed(draft.state.templates):
         if not drivers:
             pruning.refuse_if_shared(draft, own)
         pruning.delete_template(draft, own)
+
+
+def _let_strays_go(draft: Draft, drivers: list[Driver[Any]]) -> None:
+    """Somebody else launched these. Left with the pool's tags, they would later be pruned as its machines."""
+    grouped = {each.id for driver in drivers for each in driver.group.instances}
+    strays = [each for each in draft.state.single if not each.dead and each.id not in grouped]
+    if strays and draft.state.resources:
+        summary = f"remove nodeyard's tags from {some(each.id for each in strays)}, and leave them running"
+        change = draft.change("update", "tags", summary, routine=True)
+        ours = {key for each in strays for key in each.tags if key.startswith(tags.PREFIX)}
+        tagging.write_instances(draft, change, strays, {}, ours)
 
 
 def _await_successors(draft: Draft, drivers: list[Driver[Any]]) -> None:

@@ -16,10 +16,12 @@ DRIVERS: dict[PoolType, type[Driver[Any]]] = {
 
 def drivers_of(draft: Draft, pool: Pool | None) -> list[Driver[Any]]:
     """One for each group that the pool has now, whatever its spec asks for. The oldest comes first."""
+    # With no spec and no template to tell its type, a pool is what it runs as.
+    pool_type = pool.type if pool else None if draft.state_template else draft.state.type
     found = [
         kind(draft, group)
         for name, kind in DRIVERS.items()
-        for group in kind.find(draft, wanted=pool is not None and pool.type == name)
+        for group in kind.find(draft, wanted=pool_type == name)
     ]
     return sorted(found, key=lambda driver: (driver.group.created_at, driver.group.name))
 
