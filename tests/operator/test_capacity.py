@@ -1,11 +1,12 @@
 """Shortages, lost machines and the interruption queue."""
 
 import json
+import re
 
 import pytest
 
 from nodeyard.operator import notices
-from tests.support.operator import eventually
+from tests.support.operator import CHART, eventually
 from tests.support.yard import tags_of
 
 FALLBACK = [{"instanceType": "m5.large", "capacityType": "Spot"}, {"instanceType": "m6a.large"}]
@@ -134,6 +135,19 @@ def test_an_interrupted_instance_is_replaced_and_drained_at_once(operator, yard,
 )
 def test_other_messages_call_for_nothing(body):
     assert notices.read(body) == []
+
+
+def test_the_terraform_module_subscribes_to_exactly_what_is_acted_on():
+    module = (CHART.parents[1] / "terraform/modules/cluster/interruptions.tf").read_text()
+    detail = {**json.loads(health(INSTANCE))["detail"], "instance-id": INSTANCE, "state": "stopped"}
+    rules = re.findall(r'source = "(.+)", type = "(.+)"', module)
+    causes = [[each.cause for each in notices.read(event(kind, detail, source))] for source, kind in rules]
+    assert causes == [
+        ["spot interruption"],
+        ["capacity reservation interruption"],
+        [None],
+        ["scheduled event"],
+    ]
 
 
 def test_an_instance_that_is_going_already_is_not_doomed():

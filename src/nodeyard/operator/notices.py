@@ -32,6 +32,12 @@ def _subjects(event: Any) -> tuple[list[Any], str | None]:
         }:
             return [instance], "spot interruption"
         case {
+            "source": "aws.ec2",
+            "detail-type": "EC2 Capacity Reservation Instance Interruption Warning",
+            "detail": {"instance-id": instance},
+        }:
+            return [instance], "capacity reservation interruption"
+        case {
             "source": "aws.health",
             "detail-type": "AWS Health Event",
             "detail": {

@@ -2,10 +2,10 @@
 
 locals {
   events = {
-    spot      = { source = "aws.ec2", type = "EC2 Spot Instance Interruption Warning" }
-    rebalance = { source = "aws.ec2", type = "EC2 Instance Rebalance Recommendation" }
-    state     = { source = "aws.ec2", type = "EC2 Instance State-change Notification" }
-    health    = { source = "aws.health", type = "AWS Health Event" }
+    spot     = { source = "aws.ec2", type = "EC2 Spot Instance Interruption Warning" }
+    reserved = { source = "aws.ec2", type = "EC2 Capacity Reservation Instance Interruption Warning" }
+    state    = { source = "aws.ec2", type = "EC2 Instance State-change Notification" }
+    health   = { source = "aws.health", type = "AWS Health Event" }
   }
 }
 
