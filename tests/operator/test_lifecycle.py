@@ -58,12 +58,12 @@ def test_a_blocked_drain_and_faulty_objects_delay_no_other_pool(operator, yard, 
     assert "default/db" in operator.await_reason("stuck", "DrainBlocked")["message"]
 
     spec = yard.pools.pop("stuck")
-    yard.pool("Machines", "invalid", tags={"aws:mine": "x"})
+    yard.pool("Machines", "invalid", tags={"mine": "a;b"})
     yard.pool("Machines", "unplannable", template={"role": "nobody"})
     yard.pool("Machines", nodes=1)
     operator.apply()
     operator.settle("web")
-    assert "reserved for AWS" in operator.await_reason("invalid", "InvalidSpec")["message"]
+    assert "a tag may hold only" in operator.await_reason("invalid", "InvalidSpec")["message"]
     assert "nobody" in operator.await_reason("unplannable", "InvalidSpec")["message"]
     assert operator.events("stuck").count("DrainBlocked") == 1
 
@@ -119,7 +119,7 @@ def test_changes_to_a_node_template_and_a_secret_reach_their_pools(operator, yar
     operator.await_reason("demo", "InUse", plural="targetclusters")
 
     # A spec that no longer resolves is no order to delete, and no obstacle to one.
-    operator.apply(document("WorkerPool", "web", {**yard.pools["web"], "tags": {"aws:mine": "x"}}))
+    operator.apply(document("WorkerPool", "web", {**yard.pools["web"], "tags": {"mine": "a;b"}}))
     operator.await_reason("web", "InvalidSpec")
     assert yard.scaling_groups()
     operator.delete()

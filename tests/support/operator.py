@@ -169,6 +169,11 @@ class Operator:
             headers={"Content-Type": "application/apply-patch+yaml"},
         )
 
+    def would_create(self, item):
+        item = {**item, "metadata": {"name": "dry-run"}}
+        path = f"{API}/{item['kind'].lower()}s"
+        return self._http.post(path, json=item, params={"dryRun": "All"}).is_success
+
     def get(self, name="web", plural="workerpools"):
         response = self._http.get(f"{API}/{plural}/{name}")
         return None if response.status_code == 404 else response.raise_for_status().json()

@@ -3,6 +3,10 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: targetclusters.nodeyard.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: nodeyard.dev
   scope: Cluster
@@ -124,12 +128,21 @@ spec:
                   type: string
                 description: AWS tags for everything made for this cluster.
                 type: object
+                x-kubernetes-validations:
+                - rule: (self.all(key, !key.matches('^(?i)(aws|nodeyard):'))) || dyn(oldSelf) == optional.of(self)
+                    || dyn(oldSelf) == self
+                  message: 'tag keys that start with aws: or nodeyard: are reserved'
+                  optionalOldSelf: true
             required:
             - region
             type: object
             x-kubernetes-validations:
             - rule: '!has(self.selfManaged) || !has(self.eksName)'
               message: give eksName or selfManaged, not both
+            - rule: (!has(self.accountId) || !has(self.assumeRoleARN) || self.assumeRoleARN.split(':', 6)[4] ==
+                self.accountId) || dyn(oldSelf) == optional.of(self) || dyn(oldSelf) == self
+              message: assumeRoleARN is in another account than accountId
+              optionalOldSelf: true
           status:
             type: object
             description: What the operator last saw.
@@ -177,6 +190,10 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: nodetemplates.nodeyard.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: nodeyard.dev
   scope: Cluster
@@ -628,6 +645,10 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: workerpools.nodeyard.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: nodeyard.dev
   scope: Cluster
@@ -870,6 +891,20 @@ spec:
                 additionalProperties:
                   pattern: ^(([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?)$
                   type: string
+                x-kubernetes-validations:
+                - rule: (self.all(key, !('.' + key).contains('.kubernetes.io/') || key.contains('kubelet.kubernetes.io/')
+                    || key.contains('node.kubernetes.io/') || key == 'beta.kubernetes.io/arch' || key == 'beta.kubernetes.io/instance-type'
+                    || key == 'beta.kubernetes.io/os' || key == 'failure-domain.beta.kubernetes.io/region' || key
+                    == 'failure-domain.beta.kubernetes.io/zone' || key == 'kubernetes.io/arch' || key == 'kubernetes.io/hostname'
+                    || key == 'kubernetes.io/os' || key == 'topology.kubernetes.io/region' || key == 'topology.kubernetes.io/zone'))
+                    || dyn(oldSelf) == optional.of(self) || dyn(oldSelf) == self
+                  message: kubelet refuses to start with a label like node-role.kubernetes.io/worker; use another
+                    prefix
+                  optionalOldSelf: true
+                - rule: (self.all(key, !('.' + key).contains('.k8s.io/'))) || dyn(oldSelf) == optional.of(self)
+                    || dyn(oldSelf) == self
+                  message: kubelet refuses to start with a label like node-role.k8s.io/worker; use another prefix
+                  optionalOldSelf: true
               taints:
                 description: Kubernetes taints of the nodes.
                 items:
@@ -928,6 +963,11 @@ spec:
                   type: string
                 description: AWS tags, laid over the cluster's.
                 type: object
+                x-kubernetes-validations:
+                - rule: (self.all(key, !key.matches('^(?i)(aws|nodeyard):'))) || dyn(oldSelf) == optional.of(self)
+                    || dyn(oldSelf) == self
+                  message: 'tag keys that start with aws: or nodeyard: are reserved'
+                  optionalOldSelf: true
               rollout:
                 description: How nodes are replaced and drained.
                 properties:
@@ -969,6 +1009,12 @@ spec:
                     pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h)){1,4})$
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - rule: (!has(self.maxSurge) || !(string(self.maxSurge) in ['0', '0%']) || (has(self.maxUnavailable)
+                    && !(string(self.maxUnavailable) in ['0', '0%']))) || dyn(oldSelf) == optional.of(self) || dyn(oldSelf)
+                    == self
+                  message: maxSurge and maxUnavailable are both 0, so no node could be replaced
+                  optionalOldSelf: true
               adopt:
                 description: Take over something that already runs.
                 properties:
@@ -1348,6 +1394,10 @@ spec:
             - size
             type: object
             x-kubernetes-validations:
+            - rule: (self.type != 'Managed' || self.size.max > 0) || dyn(oldSelf) == optional.of(self) || dyn(oldSelf)
+                == self
+              message: EKS needs a size.max of at least 1; for no nodes, set min and desired to 0
+              optionalOldSelf: true
             - rule: (has(self.instanceTypes) && size(self.instanceTypes) > 0) != (has(self.fallback) && size(self.fallback)
                 > 0)
               message: give exactly one of instanceTypes and fallback
@@ -1357,6 +1407,32 @@ spec:
               message: give mix or capacityType, not both
             - rule: '!has(self.mix) || self.type != ''Managed'''
               message: mix is not for Managed pools
+            - rule: (!(has(self.fallback) && size(self.fallback) > 0) || !(has(self.capacityType) || has(self.mix)))
+                || dyn(oldSelf) == optional.of(self) || dyn(oldSelf) == self
+              message: capacityType and mix have no effect beside fallback, whose entries name the market
+              optionalOldSelf: true
+            - rule: (!has(self.returnToPreferred) || !self.returnToPreferred || (has(self.fallback) && size(self.fallback)
+                > 1)) || dyn(oldSelf) == optional.of(self) || dyn(oldSelf) == self
+              message: returnToPreferred needs two or more fallback entries
+              optionalOldSelf: true
+            - rule: (self.type == 'AutoScaling' || !self.?spot.?capacityRebalance.orValue(false)) || dyn(oldSelf)
+                == optional.of(self) || dyn(oldSelf) == self
+              message: spot.capacityRebalance is only for AutoScaling pools
+              optionalOldSelf: true
+            - rule: (self.type != 'Managed' || !has(self.spot) || !(has(self.spot.strategy) || has(self.spot.maxPrice)
+                || has(self.spot.instancePools))) || dyn(oldSelf) == optional.of(self) || dyn(oldSelf) == self
+              message: spot has no effect on a Managed pool, where EKS decides how spot is bought
+              optionalOldSelf: true
+            - rule: (self.type != 'Managed' || !has(self.labels) || self.labels.all(key, !(key.contains('kubernetes.io/')
+                || key.contains('k8s.io/') || key.contains('eks.amazonaws.com/')))) || dyn(oldSelf) == optional.of(self)
+                || dyn(oldSelf) == self
+              message: EKS refuses a label whose key holds any of kubernetes.io/, k8s.io/, eks.amazonaws.com/; use
+                a prefix of your own
+              optionalOldSelf: true
+            - rule: (self.type != 'Managed' || !has(self.labels) || self.labels.all(key, self.labels[key] != ''))
+                || dyn(oldSelf) == optional.of(self) || dyn(oldSelf) == self
+              message: EKS refuses a label with an empty value; use "true"
+              optionalOldSelf: true
             - rule: '!(has(self.targetGroupARNs) && size(self.targetGroupARNs) > 0) || self.type == ''AutoScaling'''
               message: targetGroupARNs is only for AutoScaling pools
           status:

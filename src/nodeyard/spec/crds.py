@@ -5,10 +5,18 @@ from dataclasses import dataclass, field
 
 import yaml
 
+from nodeyard.spec.admission import RULES
 from nodeyard.spec.base import API_VERSION
 from nodeyard.spec.schema import KINDS, Schema, structural_schema
 
 GROUP, VERSION = API_VERSION.split("/")
+
+# Deleting a CRD deletes every WorkerPool, and so every node.
+_NEVER_PRUNED = {
+    "helm.sh/resource-policy": "keep",
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+}
 
 
 def plural(kind: str) -> str:
@@ -37,10 +45,6 @@ def _column(name: str, path: str, kind: str = "string", *, wide: bool = False) -
 
 def _condition(name: str, part: str = "status") -> str:
     return f'.status.conditions[?(@.type=="{name}")].{part}'
-
-
-def _filled(name: str) -> str:
-    return f"(has(self.{name}) && size(self.{name}) > 0)"
 
 
 _CONDITION = _object(
@@ -93,21 +97,10 @@ class _Extras:
     status: dict[str, Schema] = field(default_factory=dict)
     scale: Schema | None = None
 
-    rules: tuple[tuple[str, str, str], ...] = ()
-    """A path under `spec`, a CEL rule and its message. Only common mistakes: the operator finds the rest."""
-
 
 _EXTRAS = {
-    "TargetCluster": _Extras(
-        columns=(_column("Region", ".spec.region"),),
-        rules=(
-            ("", "!has(self.selfManaged) || !has(self.eksName)", "give eksName or selfManaged, not both"),
-        ),
-    ),
-    "NodeTemplate": _Extras(
-        columns=(_column("Family", ".spec.ami.family"),),
-        rules=(("bootstrap.userDataFrom", "!has(self.file)", "the operator reads no files; use secret"),),
-    ),
+    "TargetCluster": _Extras(columns=(_column("Region", ".spec.region"),)),
+    "NodeTemplate": _Extras(columns=(_column("Family", ".spec.ami.family"),)),
     "WorkerPool": _Extras(
         columns=(
             _column("Type", ".spec.type"),
@@ -119,28 +112,6 @@ _EXTRAS = {
         ),
         status=_POOL_STATUS,
         scale={"specReplicasPath": ".spec.size.desired", "statusReplicasPath": ".status.nodes.total"},
-        rules=(
-            ("size", "self.min <= self.max", "min must not be above max"),
-            (
-                "size",
-                "!has(self.desired) || (self.min <= self.desired && self.desired <= self.max)",
-                "desired must be between min and max",
-            ),
-            (
-                "",
-                f"{_filled('instanceTypes')} != {_filled('fallback')}",
-                "give exactly one of instanceTypes and fallback",
-            ),
-            ("", f"!{_filled('fallback')} || self.type == 'Machines'", "fallback is only for Machines pools"),
-            ("", "!has(self.mix) || !has(self.capacityType)", "give mix or capacityType, not both"),
-            ("", "!has(self.mix) || self.type != 'Managed'", "mix is not for Managed pools"),
-            (
-                "",
-                f"!{_filled('targetGroupARNs')} || self.type == 'AutoScaling'",
-                "targetGroupARNs is only for AutoScaling pools",
-            ),
-            ("template.bootstrap.userDataFrom", "!has(self.file)", "the operator reads no files; use secret"),
-        ),
     ),
 }
 
@@ -156,11 +127,11 @@ def _admit_null(node: Schema) -> None:
 def definition(kind: str) -> Schema:
     extras, schema = _EXTRAS[kind], structural_schema(KINDS[kind])
     _admit_null(schema)
-    for path, rule, message in extras.rules:
+    for rule in RULES[kind]:
         node = schema
-        for name in filter(None, ("spec", *path.split("."))):
+        for name in filter(None, ("spec", *rule.path.split("."))):
             node = node["properties"][name]
-        node.setdefault("x-kubernetes-validations", []).append({"rule": rule, "message": message})
+        node.setdefault("x-kubernetes-validations", []).append(rule.validation())
     schema["properties"] |= {
         "metadata": {"type": "object"},
         "status": _object("What the operator last saw.", **_COMMON_STATUS, **extras.status),
@@ -181,7 +152,7 @@ def definition(kind: str) -> Schema:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural(kind)}.{GROUP}"},
+        "metadata": {"name": f"{plural(kind)}.{GROUP}", "annotations": _NEVER_PRUNED},
         "spec": {
             "group": GROUP,
             "scope": "Cluster",

@@ -11,9 +11,9 @@ RESERVED_TAGS = 12
 """For ownership, discovery, and the state that nodeyard keeps in tags."""
 
 _HINT_PREFIX = "k8s.io/cluster-autoscaler/node-template"
-_KUBERNETES_DOMAINS = (".kubernetes.io", ".k8s.io")
-_KUBELET_DOMAINS = (".kubelet.kubernetes.io", ".node.kubernetes.io")
-_KUBELET_LABELS = frozenset(
+KUBERNETES_DOMAINS = (".kubernetes.io", ".k8s.io")
+KUBELET_DOMAINS = (".kubelet.kubernetes.io", ".node.kubernetes.io")
+KUBELET_LABELS = frozenset(
     {
         "kubernetes.io/arch",
         "kubernetes.io/hostname",
@@ -27,7 +27,7 @@ _KUBELET_LABELS = frozenset(
         "failure-domain.beta.kubernetes.io/zone",
     }
 )
-_EKS_RESERVED = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")
+EKS_RESERVED = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")
 _OWN_PREFIX = "use a prefix of your own, such as example.com/"
 
 
@@ -41,8 +41,8 @@ def label_problems(pool: Pool) -> Iterator[Problem]:
 
 def kubelet_label_problems(pool: Pool, field: str, key: str) -> Iterator[Problem]:
     domain = f".{key.rpartition('/')[0]}"
-    allowed = key in _KUBELET_LABELS or domain.endswith(_KUBELET_DOMAINS)
-    if domain.endswith(_KUBERNETES_DOMAINS) and not allowed:
+    allowed = key in KUBELET_LABELS or domain.endswith(KUBELET_DOMAINS)
+    if domain.endswith(KUBERNETES_DOMAINS) and not allowed:
         yield pool.problem(
             field,
             f"kubelet refuses to start with the label {key}, so the node would never join",
@@ -57,7 +57,7 @@ def _kubelet(pool: Pool) -> Iterator[Problem]:
 
 def _eks(pool: Pool) -> Iterator[Problem]:
     for key, value in pool.spec.labels.items():
-        if reserved := next((prefix for prefix in _EKS_RESERVED if prefix in key), None):
+        if reserved := next((prefix for prefix in EKS_RESERVED if prefix in key), None):
             yield pool.problem(
                 f"labels.{key}", f"EKS refuses a label whose key holds {reserved}", _OWN_PREFIX
             )
