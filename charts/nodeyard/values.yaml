@@ -22,6 +22,10 @@ secrets: []
 # Lets the operator delete pods, which only `rollout.onBlocked: Force` needs.
 allowForcedDrains: true
 
+# Makes `kubectl delete --cascade=orphan` keep a pool's nodes even while the operator is down. This installs a
+# ValidatingAdmissionPolicy, where the cluster has that kind.
+admissionPolicy: true
+
 # Lets Cluster Autoscaler drive Machines pools, through the Service <release>-autoscaler.
 autoscaler:
   enabled: false

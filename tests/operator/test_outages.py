@@ -134,6 +134,20 @@ def test_while_aws_is_unreachable_nothing_is_taken_for_gone(operator, yard, sand
     assert all(each["parent_id"] in passes for each in steps)
 
 
+def test_a_replica_that_has_used_up_its_connections_asks_to_be_restarted(operator, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(NO_MORE_CONNECTIONS_THAN_WATCHES)
+    replica = operator.start(lease="1s", PYTHONPATH=str(tmp_path))
+    eventually(lambda: replica.get("/healthz").status_code == 503)
+    assert replica.logged("connections to")
+
+
+NO_MORE_CONNECTIONS_THAN_WATCHES = """
+import functools, httpx2
+
+limits = httpx2.Limits(max_connections=3)
+httpx2.Client.__init__ = functools.partialmethod(httpx2.Client.__init__, limits=limits)
+"""
+
 TRACING = """
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider, export

@@ -50,6 +50,10 @@ class ApiError(KubernetesError):
         return self.status.reason == "NotFound"
 
 
+class NoFreeConnection(KubernetesError):
+    """This process has used up its own connections, so the request never reached the server."""
+
+
 class Api:
     """Each method takes an `action`, such as "list nodes", which follows "could not" in its errors."""
 
@@ -134,6 +138,9 @@ class Api:
         """Reports a failure of the network as a KubernetesError."""
         try:
             yield
+        except httpx.PoolTimeout as error:
+            message = f"could not {action}: all of this process's connections to {self._server} are in use"
+            raise NoFreeConnection(message, reason="KubernetesUnavailable") from error
         except httpx.HTTPError as error:
             raise KubernetesError(
                 f"could not {action}: no answer from {self._server}: {str(error) or type(error).__name__}",

@@ -65,6 +65,11 @@ class CustomObjects:
             f"set the finalizers of {item}", "PATCH", _path(item), {"metadata": metadata}
         )
 
+    def annotate(self, item: CustomObject, key: str, value: str) -> bool:
+        """False if the object has changed since it was read."""
+        metadata = {"resourceVersion": item.metadata.resource_version, "annotations": {key: value}}
+        return self._api.try_write(f"annotate {item}", "PATCH", _path(item), {"metadata": metadata})
+
     def set_status(self, item: CustomObject, status: dict[str, Any]) -> None:
         patch = [
             {"op": "test", "path": "/metadata/uid", "value": item.metadata.uid},

@@ -17,6 +17,7 @@ from nodeyard.errors import NodeyardError, SpecError
 from nodeyard.kube.custom import CustomObject, CustomObjects
 from nodeyard.operator import status, telemetry
 from nodeyard.operator.connections import ClusterConnection
+from nodeyard.operator.deletions import Deletions
 from nodeyard.operator.interruptions import Interruptions
 from nodeyard.operator.leadership import Term
 from nodeyard.operator.passes import Passes
@@ -42,6 +43,7 @@ class Controller:
         term: Term,
         timing: Timing,
         alarm: threading.Event,
+        deletions: Deletions | None = None,
     ) -> None:
         self.term = term
         self.pools: Pools = {}
@@ -56,6 +58,7 @@ class Controller:
         )
         self._timing = timing
         self._alarm = alarm
+        self._deletions = deletions or Deletions(watched=False)
         self._catalog = Catalog([])
         self._period_at = 0.0
         self._publisher = Publisher(objects, term)
@@ -97,7 +100,9 @@ class Controller:
         self._publisher.behind = False
         # Pools first, so that whatever was applied before a pool is seen with it.
         found = [item for kind in reversed(KINDS) for item in self._objects.list(kind)]
-        self._catalog = Catalog(found, self._catalog)
+        for item in filter(self._deletions.lacks_annotation, found):
+            self._publisher.keep_on_delete(item)
+        self._catalog = Catalog(list(map(self._deletions.as_meant, found)), self._catalog)
         self._track_pools()
         self._track_connections()
         self.has_listed = True

@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 
 from nodeyard.clock import Clock
-from nodeyard.errors import Unfinished
+from nodeyard.errors import KubernetesError, Unfinished
+from nodeyard.kube.api import NoFreeConnection
 from nodeyard.kube.lease import Lease, LeaseObject
 
 _USABLE = 2 / 3  # Of a Lease's duration. The rest lets requests in flight land before a rival starts.
@@ -55,6 +56,12 @@ class Election:
         self._monotonic = monotonic
         self._seen: LeaseObject | None = None
         self._taken_until = self._read_at = float("-inf")
+        self._had_connection_at = self._lacked_connection_at = monotonic()
+
+    @property
+    def lacks_connections(self) -> bool:
+        """Whether it has had no free connection for a whole Lease. A restart cures that, unlike an outage."""
+        return self._lacked_connection_at - self._had_connection_at > self._lease.seconds
 
     @property
     def in_touch(self) -> bool:
@@ -63,7 +70,7 @@ class Election:
 
     def stand(self) -> None:
         """Take the Lease or renew it, if that is allowed. To be called every `interval`."""
-        found = self._lease.read()
+        found = self._read()
         now = self._read_at = self._monotonic()
         if found and found != self._seen:  # A deleted Lease may have a holder that has not noticed yet.
             self._seen, self._taken_until = found, now
@@ -75,6 +82,18 @@ class Election:
         deadline = now + self._lease.seconds * _USABLE  # From before the request, however long that took.
         if not self.term.extend(deadline):
             self.term = Term(deadline, self._monotonic)
+
+    def _read(self) -> LeaseObject | None:
+        try:
+            found = self._lease.read()
+        except NoFreeConnection:
+            self._lacked_connection_at = self._monotonic()
+            raise
+        except KubernetesError:
+            self._had_connection_at = self._monotonic()
+            raise
+        self._had_connection_at = self._monotonic()
+        return found
 
     def resign(self) -> None:
         """Let a rival start at once. Only for when nothing is being written any more."""

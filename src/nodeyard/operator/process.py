@@ -18,6 +18,7 @@ from nodeyard.kube.custom import CustomObjects
 from nodeyard.kube.lease import Lease
 from nodeyard.operator import endpoints, telemetry
 from nodeyard.operator.controller import Controller
+from nodeyard.operator.deletions import Deletions
 from nodeyard.operator.leadership import Election
 from nodeyard.operator.requests import watched_fields
 from nodeyard.spec.schema import KINDS
@@ -61,6 +62,7 @@ class _Replica:
         self._objects = CustomObjects(kubernetes)
         self._election = Election(Lease(kubernetes, settings.namespace, LEASE, settings.lease_seconds))
         self._controller: Controller | None = None
+        self._deletions = Deletions(watched=True)
         self._alarm = threading.Event()
         self._stopping = threading.Event()
         self._exits: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()  # Safe in a signal handler.
@@ -107,7 +109,7 @@ class _Replica:
 
     def _is_alive(self) -> bool:
         controller = self._controller
-        return (
+        return not self._election.lacks_connections and (
             not controller
             or time.monotonic() - controller.last_round < self._settings.timing.period + _HUNG_AFTER
         )
@@ -126,7 +128,7 @@ class _Replica:
                 continue
             log.info("leading")
             self._controller = Controller(
-                self._objects, self._environment, term, self._settings.timing, self._alarm
+                self._objects, self._environment, term, self._settings.timing, self._alarm, self._deletions
             )
             with ExitStack() as stack:
                 for service in self._services:
@@ -140,6 +142,7 @@ class _Replica:
             seen: dict[str, object] = {}
             try:
                 for item, gone in self._objects.watch(kind):
+                    self._deletions.note(item, gone=gone)
                     before = seen.pop(item.metadata.uid, None)
                     if not gone:
                         seen[item.metadata.uid] = watched_fields(item)

@@ -1,13 +1,13 @@
 """Every write to the operator's own objects. Each needs the Lease, and none is made without a difference."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from nodeyard.errors import NodeyardError
 from nodeyard.kube.custom import CustomObject, CustomObjects
 from nodeyard.operator import status, telemetry
 from nodeyard.operator.leadership import Term
-from nodeyard.operator.requests import FINALIZER, has_finalizer
+from nodeyard.operator.requests import FINALIZER, KEEP_ON_DELETE, has_finalizer
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,9 @@ class Publisher:
     def remove_finalizer(self, item: CustomObject) -> None:
         if has_finalizer(item):
             self._set_finalizers(item, [each for each in item.metadata.finalizers if each != FINALIZER])
+
+    def keep_on_delete(self, item: CustomObject) -> None:
+        self._write(lambda: self._objects.annotate(item, KEEP_ON_DELETE, "true"))
 
     def report(self, item: CustomObject, new: status.Status, error: NodeyardError | None) -> None:
         if new == item.status:
@@ -55,9 +58,12 @@ class Publisher:
             log.warning("%s", failure)
 
     def _set_finalizers(self, item: CustomObject, finalizers: Sequence[str]) -> bool:
+        return self._write(lambda: self._objects.set_finalizers(item, finalizers))
+
+    def _write(self, attempt: Callable[[], bool]) -> bool:
         try:
             self._term.check()
-            if self._objects.set_finalizers(item, finalizers):
+            if attempt():
                 return True
             self.behind = True
         except NodeyardError as failure:
