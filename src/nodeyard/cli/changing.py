@@ -1,5 +1,6 @@
 """Commands that plan, and those that show a plan, ask, and carry it out."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -53,7 +54,12 @@ def plan(
     ] = PlanFormat.text,
 ) -> None:
     """Show what would change, and change nothing."""
+    from nodeyard.cli.plan_file import PlanFile
+
+    file = PlanFile(out, target.specs, target.kubeconfig) if out else None
     spec = target.load()
+    if file:
+        file.check_against(spec)
     from nodeyard.cli import plan_json, plan_text
 
     with target.environment() as environment:
@@ -65,15 +71,16 @@ def plan(
             upgrade_images=upgrade_images,
             allow_undrained=allow_undrained,
         ).plan()
+    document = plan_json.document(made, target.cluster, target.pool)
     if output is PlanFormat.json:
-        terminal.show_json(**plan_json.document(made))
+        terminal.show_json(**document)
     elif output is PlanFormat.markdown:
         print(plan_text.markdown(made), end="")
     else:
         terminal.show(plan_text.lines(made))
     exit_on_errors(made)
-    if out:
-        plan_json.save(made, out)
+    if file:
+        file.write(terminal.as_json(**document) + "\n")
     if check and made.changes:
         raise typer.Exit(CHANGES_FOUND)
 
@@ -92,15 +99,16 @@ def apply(
     output: Output = Format.text,
 ) -> None:
     """Show the plan, ask, and make AWS match the spec."""
-    spec = target.load()
-    from nodeyard.cli import plan_json
+    saved = None
+    if plan:
+        from nodeyard.cli import plan_json
 
-    saved = plan_json.read(plan) if plan else None
-    if saved:
+        saved = plan_json.read(plan)
+        target = replace(target, cluster=target.cluster or saved.cluster, pool=target.pool or saved.pool)
         prune, upgrade_images = prune or saved.prune, upgrade_images or saved.upgrade_images
         allow_undrained = allow_undrained or saved.allow_undrained
     options = {"prune": prune, "upgrade_images": upgrade_images, "allow_undrained": allow_undrained}
-    _carry_out(target, spec, options, yes, timeout, output, saved)
+    _carry_out(target, target.load(), options, yes, timeout, output, saved)
 
 
 def roll(
@@ -198,7 +206,7 @@ def _carry_out(
             {"pool": key, "done": error is None, "error": plan_json.failure(error)}
             for key, error in result.outcomes.items()
         ]
-        terminal.show_json(**plan_json.document(shown), results=pools)
+        terminal.show_json(**plan_json.document(shown, target.cluster, target.pool), results=pools)
     elif result.outcomes:
         done, stopped = len(result.outcomes) - len(result.errors), len(result.errors)
         text = f"{count(done, 'pool')} done" + (f", {stopped} not" if stopped else "")

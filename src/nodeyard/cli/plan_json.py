@@ -14,7 +14,8 @@ from nodeyard.model.plan import Change, Difference, Notice, Plan, PoolPlan
 Json = dict[str, Any]
 
 
-def document(plan: Plan) -> Json:
+def document(plan: Plan, cluster: str | None, pool: str | None) -> Json:
+    """`cluster` and `pool` are the flags that narrowed the spec."""
     options = plan.options
     return {
         "kind": "Plan",
@@ -23,6 +24,8 @@ def document(plan: Plan) -> Json:
             "upgradeImages": options.upgrade_images,
             "allowUndrained": options.allow_undrained,
             "kubernetes": options.kubernetes,
+            "cluster": cluster,
+            "pool": pool,
         },
         "summary": {
             "changes": len(plan.changes),
@@ -32,13 +35,13 @@ def document(plan: Plan) -> Json:
         },
         "clusters": [
             {
-                "name": cluster.name,
-                "account": cluster.account,
-                "region": cluster.region,
-                "notices": notices(cluster.notices),
-                "pools": list(map(_pool, cluster.pools)),
+                "name": each.name,
+                "account": each.account,
+                "region": each.region,
+                "notices": notices(each.notices),
+                "pools": list(map(_pool, each.pools)),
             }
-            for cluster in plan.clusters
+            for each in plan.clusters
         ],
     }
 
@@ -89,19 +92,14 @@ class SavedPlan:
     upgrade_images: bool
     allow_undrained: bool
     kubernetes: bool
+    cluster: str | None
+    pool: str | None
 
     def check_setting(self, fresh: Plan) -> None:
         """The same clusters in the same accounts, and no less care in removing nodes."""
         if self.kubernetes and not fresh.options.kubernetes and any(each.nodes for each in fresh.changes):
             raise Refused("the saved plan drains its nodes, so it cannot be applied without Kubernetes")
         check_places(self.places, fresh)
-
-
-def save(plan: Plan, path: Path) -> None:
-    try:
-        path.write_text(terminal.as_json(**document(plan)) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise SpecError(Problem(f"cannot write {path}: {error.strerror}", "--out")) from error
 
 
 def read(path: Path) -> SavedPlan:
@@ -123,7 +121,12 @@ def read(path: Path) -> SavedPlan:
                 for pool in cluster["pools"]
             },
             frozenset((cluster["name"], cluster["account"], cluster["region"]) for cluster in clusters),
-            *(options[name] is True for name in ("prune", "upgradeImages", "allowUndrained", "kubernetes")),
+            prune=options["prune"] is True,
+            upgrade_images=options["upgradeImages"] is True,
+            allow_undrained=options["allowUndrained"] is True,
+            kubernetes=options["kubernetes"] is True,
+            cluster=str(options["cluster"]) if options.get("cluster") else None,
+            pool=str(options["pool"]) if options.get("pool") else None,
         )
     except OSError as error:
         raise SpecError(Problem(f"cannot be read: {error.strerror}", file=str(path))) from error

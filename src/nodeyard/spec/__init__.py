@@ -5,7 +5,7 @@ from nodeyard.spec.canonical import canonical_json
 from nodeyard.spec.cluster import DiscoveryTag, Network, SelfManaged, TargetCluster, TargetClusterSpec
 from nodeyard.spec.label_rules import kubelet_label_problems
 from nodeyard.spec.linking import Check
-from nodeyard.spec.loading import Source, load, resolve, starter_spec
+from nodeyard.spec.loading import Source, load, resolve, starter_spec, user_data_file
 from nodeyard.spec.node import (
     Ami,
     AmiType,
@@ -109,5 +109,6 @@ __all__ = [
     "resolve",
     "starter_spec",
     "structural_schema",
+    "user_data_file",
     "uses_spot",
 ]

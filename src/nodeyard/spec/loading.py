@@ -149,9 +149,20 @@ def _with_proper_kind(document: Document) -> Document:
     return replace(document, typed=typed)
 
 
-def _user_data(cache: dict[Path, bytes], pool: Pool, name: str) -> bytes | Problem:
+def user_data_file(pool: Pool) -> Path | None:
+    """The file that the pool's user data comes from, if any."""
+    source = pool.node.bootstrap.user_data_from
+    return _user_data_folder(pool) / source.file if source and source.file else None
+
+
+def _user_data_folder(pool: Pool) -> Path:
     document, _ = pool.origin.locate(("spec", *_USER_DATA_FIELD.split(".")))
-    path = Path(document.file).parent / name
+    return Path(document.file).parent
+
+
+def _user_data(cache: dict[Path, bytes], pool: Pool, name: str) -> bytes | Problem:
+    folder = _user_data_folder(pool)
+    path = folder / name
     try:
         if path not in cache:
             if not stat.S_ISREG(path.stat().st_mode):
@@ -159,7 +170,7 @@ def _user_data(cache: dict[Path, bytes], pool: Pool, name: str) -> bytes | Probl
             cache[path] = _read(path, _MAX_USER_DATA_FILE)
     except OSError as error:
         # The name is not shown: it may be the user data itself, pasted in the wrong field.
-        hint = f"a relative path starts from {Path(document.file).absolute().parent}"
+        hint = f"a relative path starts from {folder.absolute()}"
         return pool.problem(_USER_DATA_FIELD, f"cannot be read: {error.strerror}", hint)
     if not 0 < len(cache[path]) <= _MAX_USER_DATA_FILE:
         message = "is far larger than the 16 KB that EC2 allows" if cache[path] else "is empty"

@@ -56,6 +56,7 @@ class Baseline(ImageChoice):
     """On an adopted group: what it runs counts as this spec, until the spec changes or `roll` runs."""
 
     intent: str = ""
+    spec: str = ""  # A digest of the spec's own text, whatever it resolves to.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +73,7 @@ class Hold(Record):
     version: int = 0
     types: str = ""  # Such as m5.large:Spot/m6a.large:OnDemand.
     subnets: str = ""  # The ends of their ids.
+    spec: str = ""  # A digest of the spec's own text and of its images, whatever its selectors match.
 
     @property
     def after_canary(self) -> bool:

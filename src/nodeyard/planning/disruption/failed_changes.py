@@ -12,7 +12,7 @@ from nodeyard.planning import tagging
 from nodeyard.planning.disruption.spread import stamp_of
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pools.base import Driver
-from nodeyard.planning.resolve import images
+from nodeyard.planning.resolve import edits, images
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state import tags
 from nodeyard.state.records import FailedChange
@@ -59,4 +59,5 @@ def _on_trial(draft: Draft, desired: Desired, drivers: Sequence[Driver[Any]]) ->
     wanted = desired.main
     image = {} if running.is_same_image(wanted.image) else asdict(wanted.image)
     shared = "" if wanted.shared == running.shared else wanted.shared
-    return FailedChange(**image, shared=shared, rejected=desired.intent) if image or shared else None
+    rejected = edits.spec_and_image_digest(desired)
+    return FailedChange(**image, shared=shared, rejected=rejected) if image or shared else None

@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import TypeVar
 
 from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
+from nodeyard.model.plan import Difference
 from nodeyard.model.questions import ImageWithId, Subnets, VersionsOf
 from nodeyard.model.resources import Instance, LaunchTemplate, TemplateRef, Version
-from nodeyard.planning import tagging
+from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template.versions import launches_alike
+from nodeyard.planning.resolve import edits, images
 from nodeyard.planning.resolve.desired import Desired, DesiredTemplate
 from nodeyard.spec import FallbackEntry
 from nodeyard.state import tags
@@ -27,7 +29,8 @@ def stored(draft: Draft) -> dict[str, Hold]:
 
 def images_of_ended_holds(draft: Draft, desired: Desired) -> list[ImageChoice]:
     """When a changed spec ends a hold, the next version keeps the held image, and not the rejected one."""
-    versions = (_held(draft, hold) for hold in stored(draft).values() if hold.rejected != desired.intent)
+    ended = (hold for hold in stored(draft).values() if not edits.asks_for_rejected(draft, desired, hold))
+    versions = (_held(draft, hold) for hold in ended)
     return [version.stamp for version in versions if version and version.stamp]
 
 
@@ -35,8 +38,11 @@ def honour(draft: Draft, desired: Desired) -> Desired:
     holds = _for_rollback(draft, desired) if draft.options.rollback_to else stored(draft)
     hold = holds.get(desired.main.name)
     failed_in_this_run = draft.remembered.canary_failed
-    if not hold or hold.rejected != desired.intent or (draft.options.roll and not failed_in_this_run):
+    retried = draft.options.roll and not failed_in_this_run
+    if not hold or retried or not edits.asks_for_rejected(draft, desired, hold):
         return desired
+    if hold.rejected != desired.intent:
+        desired = _in_subnets_of_node_group(draft, desired)
     cause = "the first new node did not become Ready" if hold.after_canary else "it was rolled back"
     message = (
         f"held at launch template version {hold.version}, because {cause}; the spec still asks for "
@@ -68,7 +74,10 @@ def report_failed_canary(draft: Draft, desired: Desired) -> None:
 def lift(draft: Draft) -> None:
     for own in draft.state.templates:
         if own.stored.hold:
-            change = draft.change("update", "hold", "lift the hold on an earlier version", routine=True)
+            found = _brought_back(draft, own, own.stored.hold)
+            change = draft.change(
+                "update", "hold", "lift the hold on an earlier version", found, routine=True
+            )
             tagging.write(draft, change, own, remove=[tags.HOLD], text="lifted the hold")
 
 
@@ -104,11 +113,34 @@ def at_working_nodes(
     )
     used = {each.subnet_id for each in proven if each.listed}
     subnets = _proven(used, {each.subnet_id for each in failed}, used <= set(desired.subnet_ids))
-    hold = Hold(rejected=desired.intent, reason=Hold.CANARY).keeping_to(types, subnets)
+    hold = _against(desired, Hold.CANARY).keeping_to(types, subnets)
     return {
         name: replace(hold, template=version.template_id, version=version.number)
         for name, version in versions.items()
     }
+
+
+def _against(desired: Desired, reason: str) -> Hold:
+    return Hold(rejected=desired.intent, spec=edits.spec_and_image_digest(desired), reason=reason)
+
+
+def _brought_back(draft: Draft, own: LaunchTemplate, hold: Hold) -> list[Difference]:
+    """How the rejected version differs from the held one, unless the plan shows a new version instead."""
+    if any(change.subject == f"launch template {own.name}" for change in draft.changes):
+        return []
+    held, last = _held(draft, hold), images.last_written(draft, own)
+    if not (held and last):
+        return []
+    return differences.in_launch_data(held.data, last.data, secret=held.secret or last.secret)
+
+
+def _in_subnets_of_node_group(draft: Draft, desired: Desired) -> Desired:
+    """Other subnets would replace a node group by blue/green, so a held one keeps its own."""
+    groups = [each for each in draft.state.groups if each.capabilities.run_by_eks]
+    if len(groups) != 1:
+        return desired
+    own = tuple(each for each in draft.ask(Subnets()) if each.id in groups[0].subnet_ids)
+    return replace(desired, subnets=own or desired.subnets)
 
 
 def _proven_version(
@@ -181,7 +213,7 @@ def _for_rollback(draft: Draft, desired: Desired) -> dict[str, Hold]:
     if launches_alike(version, desired.main):
         return {}  # The spec asks for that version anyway.
     _check_rollback(draft, desired, version)
-    hold = Hold(rejected=desired.intent, reason=Hold.ROLLBACK, template=own.id, version=version.number)
+    hold = replace(_against(desired, Hold.ROLLBACK), template=own.id, version=version.number)
     if stored(draft).get(own.name) != hold:
         change = draft.change("update", "hold", f"hold the pool at launch template version {number}")
         tagging.write(

@@ -107,10 +107,14 @@ def _create_template(draft: Draft, desired: Desired, wanted_template: DesiredTem
 def _create_version(
     draft: Draft, own: LaunchTemplate, last: Version, wanted_template: DesiredTemplate, *, alike: bool
 ) -> None:
+    what = differences.summarise(differences.in_launch_data(last.data, wanted_template.data)) or "settings"
+    # Under a hold the last version is the rejected one, and the plan compares with the one that runs.
+    hold = own.stored.hold
+    running = (hold and draft.version_at(TemplateRef(hold.template, str(hold.version)))) or last
     found = differences.in_launch_data(
-        last.data, wanted_template.data, secret=wanted_template.secret or last.secret
+        running.data, wanted_template.data, secret=wanted_template.secret or running.secret
     )
-    what = differences.summarise(found) or "settings"
+    harmless = launches_alike(running, wanted_template) if hold else alike
     number = own.newest.number + 1
     unbroken = alike and last is own.newest
     stamp = _stamp(wanted_template, number, since=last.stamp.since if unbroken and last.stamp else number)
@@ -119,8 +123,8 @@ def _create_version(
         f"launch template {own.name}",
         f"add a version to launch template {own.name}",
         found,
-        details=("it outdates no node",) if alike else (),
-        routine=alike and wanted_template.secret,  # A join token may rotate during approved work.
+        details=("it outdates no node",) if harmless else (),
+        routine=harmless and wanted_template.secret,  # A join token may rotate during approved work.
     )
     draft.call(
         change,

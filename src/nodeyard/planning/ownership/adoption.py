@@ -19,7 +19,7 @@ from nodeyard.planning.launch_template import versions
 from nodeyard.planning.migration import conversion, moves
 from nodeyard.planning.ownership import inheritance, take_back
 from nodeyard.planning.pools.drivers import DRIVERS
-from nodeyard.planning.resolve import images
+from nodeyard.planning.resolve import edits, images
 from nodeyard.planning.resolve.desired import Desired, instance_types
 from nodeyard.spec import Pool
 from nodeyard.state import tags
@@ -91,7 +91,7 @@ def adopt(draft: Draft, desired: Desired, group: Group, settings: list[Differenc
     )
     if configuration := inheritance.configuration(draft, group):
         _migrate(draft, desired, group, configuration)
-    baseline = Baseline(**asdict(choice), intent=desired.intent)
+    baseline = Baseline(**asdict(choice), intent=desired.intent, spec=edits.spec_digest(pool))
     own = Stored(cluster=pool.cluster_name, pool=pool.name, manager=draft.options.manager).encode()
     for resource in tagging.resources([group]):
         more = Stored(baseline=baseline).encode() if resource is group else {}
@@ -104,7 +104,7 @@ def as_adopted(draft: Draft, desired: Desired) -> Group | None:
     """The adopted group, for as long as the spec still asks for what it asked for at the adoption."""
     take_back.check_machines(draft, desired)
     for group in draft.state.groups:
-        if group.state != "deleting" and not draft.options.roll and _at_baseline(desired, group):
+        if group.state != "deleting" and not draft.options.roll and _at_baseline(draft, desired, group):
             draft.notice(f"{group.name} launches what it did before its adoption, until {_LATER}")
             return group
     return None
@@ -126,13 +126,19 @@ def _upgradable_image(desired: Desired, group: Group) -> EksImage | None:
     return image if image and image.ami_type == desired.ami_type else None
 
 
-def _at_baseline(desired: Desired, group: Group) -> bool:
+def _at_baseline(draft: Draft, desired: Desired, group: Group) -> bool:
     baseline, choice = group.stored.baseline, desired.main.image
-    if baseline is None or baseline.intent != desired.intent:
+    if baseline is None or not edits.asks_for_adopted(draft, desired, baseline):
         return False
     # An image that EKS supplies is no part of the intent, since a node group can take another as it is.
     same_image = (baseline.k8s, baseline.release) == (choice.k8s, choice.release)
-    return same_image or desired.ami_type == "CUSTOM" or _upgradable_image(desired, group) is not None
+    unedited = baseline.spec == edits.spec_digest(desired.pool) and not draft.options.upgrade_images
+    return (
+        same_image
+        or unedited
+        or desired.ami_type == "CUSTOM"
+        or _upgradable_image(desired, group) is not None
+    )
 
 
 def _occupants(draft: Draft) -> list[str]:

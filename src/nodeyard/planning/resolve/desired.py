@@ -76,13 +76,17 @@ class Desired:
     @property
     def intent(self) -> str:
         """A digest of everything that decides what a new node is like. Holds and baselines store it."""
+        return self.intent_in(self.subnet_ids)
+
+    def intent_in(self, subnet_ids: Sequence[str]) -> str:
+        """The intent, had the spec selected these subnets."""
         return digest(
             sorted(wanted_template.fingerprint for wanted_template in self.templates),
             self.pool.type,
             sorted(self.pool.instance_types),
             sorted((entry.instance_type, entry.capacity_type) for entry in self.pool.spec.fallback),
             self.market,
-            self.subnet_ids,
+            subnet_ids,
             self.role_arn,
             self.ami_type,
         )
@@ -113,8 +117,15 @@ def default_tags(pool: Pool) -> dict[str, str]:
     return {"Name": f"{pool.cluster_name}-{pool.name}"}
 
 
-def resolve(draft: Draft, pool: Pool, known: Sequence[ImageChoice]) -> Desired:
-    """`known` are the images that may be kept."""
+def resolve(
+    draft: Draft,
+    pool: Pool,
+    known: Sequence[ImageChoice],
+    *,
+    security_group_ids: tuple[str, ...] = (),
+    keep_images: bool = False,
+) -> Desired:
+    """`known` are the images that may be kept. The other arguments ask what the spec resolved to earlier."""
     draft.snapshot.need(
         questions.Subnets(),
         questions.SecurityGroups(),
@@ -124,7 +135,7 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[ImageChoice]) -> Desired:
     pool = _with_secret(draft, pool)
     (subnets, security_groups, identity, k8s, types) = _all_or_every_problem(
         lambda: discovery.subnets(draft, pool),
-        lambda: discovery.security_groups(draft, pool),
+        lambda: security_group_ids or discovery.security_groups(draft, pool),
         lambda: _identity(draft, pool),
         lambda: images.kubernetes_version(draft, pool, known),
         lambda: instance_types(draft, pool),
@@ -137,7 +148,7 @@ def resolve(draft: Draft, pool: Pool, known: Sequence[ImageChoice]) -> Desired:
     templates: list[DesiredTemplate] = []
     ami_type = "CUSTOM"
     for variant in template.variants(pool, types):
-        source, choice, image = images.choose(draft, pool, variant, k8s, known)
+        source, choice, image = images.choose(draft, pool, variant, k8s, known, keep=keep_images)
         rendered = template.render(
             pool,
             variant,

@@ -69,8 +69,15 @@ def kubernetes_version(draft: Draft, pool: Pool, known: Sequence[ImageChoice]) -
 
 
 def choose(
-    draft: Draft, pool: Pool, variant: Variant, k8s: str | None, known: Sequence[ImageChoice]
+    draft: Draft,
+    pool: Pool,
+    variant: Variant,
+    k8s: str | None,
+    known: Sequence[ImageChoice],
+    *,
+    keep: bool = False,
 ) -> tuple[ImageSource, ImageChoice, Image]:
+    """With `keep`, a known image stays even where a newer one would be taken."""
     source = template.image_source(pool, variant, k8s)
     for warning in source.warnings:
         draft.warn(warning)
@@ -84,17 +91,13 @@ def choose(
         ),
         None,
     )
-    if (
-        kept is None
-        or source.image_id
-        or source.pinned
-        or source.follows_latest
-        or draft.options.upgrade_images
-    ):
+    upgrades = (source.follows_latest or draft.options.upgrade_images) and not keep
+    if kept is None or source.image_id or source.pinned or upgrades:
         chosen = offered
     else:
         chosen = ImageChoice(k8s=offered.k8s, source=offered.source, image=kept.image, release=kept.release)
-        if (kept.release != offered.release) if by_eks else (kept.image != offered.image):
+        is_older = (kept.release != offered.release) if by_eks else (kept.image != offered.image)
+        if is_older and not keep:
             draft.notice(
                 f"a newer image is published ({offered.release or offered.image}); --upgrade-images takes it"
             )
