@@ -2,6 +2,8 @@
 
 import contextlib
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +13,9 @@ from google.protobuf import descriptor_pb2, descriptor_pool, empty_pb2, message_
 from grpc import StatusCode
 from grpc_tools import protoc
 
+from nodeyard.engine.executor import Executor
 from nodeyard.operator.autoscaler import server
+from nodeyard.operator.autoscaler.batches import Batches
 from tests.support.control_plane import Authority, free_ports
 from tests.support.operator import eventually, one_pass, settle
 from tests.support.yard import tags_of
@@ -301,6 +305,71 @@ def test_a_machine_that_was_just_launched_is_neither_failed_nor_withdrawn(
     assert not autoscaler.failed(), "the last failure was taken for the answer to a new request"
 
 
+def test_a_pool_short_of_its_min_counts_only_what_the_autoscaler_can_wait_for(
+    autoscaler, operator, controller, yard, sandbox
+):
+    sandbox.inject("capacity", available=1)
+    yard.pool("Machines", size={"desired": None, "min": 3, "max": 4})
+    operator.apply()
+    eventually(lambda: one_pass(controller) or (yard.instances() and controller.pools["web"].view.step_error))
+    one_pass(controller)
+    assert (autoscaler.target(), list(autoscaler.nodes())) == (1, provider_ids(yard))
+
+    for delta, size in ((1, 3), (3, 4)):  # Within `min`, and past it.
+        autoscaler.increase(delta)
+        assert (autoscaler.target(), stored_size(yard)) == (1 + delta, size)
+        eventually(lambda: one_pass(controller) or autoscaler.failed())
+        assert len(autoscaler.failed()) == delta
+        autoscaler.delete(*autoscaler.failed())
+        assert (autoscaler.target(), len(autoscaler.nodes()), stored_size(yard)) == (1, 1, 3)
+
+    autoscaler.increase(3)
+    autoscaler.decrease(-3)
+    assert (autoscaler.target(), stored_size(yard)) == (1, 3)
+    with refused(StatusCode.FAILED_PRECONDITION, "min is 3"):
+        autoscaler.delete(*provider_ids(yard))
+
+    sandbox.clear_faults()
+    yard.edit(fallback=[{"instanceType": "m5.large"}, FALLBACK[1]])  # The shortage is still remembered.
+    operator.apply()
+    settle(controller)
+    assert autoscaler.target() == len(yard.instances()) == 3
+
+
+def test_deletions_that_arrive_together_share_their_writes(
+    autoscaler, start, controller, yard, sandbox, monkeypatch
+):
+    start({"min": 1, "max": 10})
+    autoscaler.increase(9)
+    settle(controller)
+    kept, *unneeded = provider_ids(yard)
+    calls = [*unneeded, "aws:///us-east-1a/i-0123456789abcdef0"]
+    arrivals, submit, write = threading.Semaphore(0), Batches.submit, Executor.write
+
+    def arrive(*arguments):
+        arrivals.release()
+        submit(*arguments)
+
+    def slow_write(*arguments):
+        """The first write lasts until every call has arrived."""
+        monkeypatch.setattr(Executor, "write", write)
+        assert all(arrivals.acquire(timeout=20) for _ in calls)
+        write(*arguments)
+
+    monkeypatch.setattr(Batches, "submit", arrive)
+    monkeypatch.setattr(Executor, "write", slow_write)
+    sandbox.clear_calls()
+    with ThreadPoolExecutor(len(calls)) as threads:
+        *errors, foreign = [
+            each.exception() for each in [threads.submit(autoscaler.delete, n) for n in calls]
+        ]
+    assert (errors, foreign.code()) == ([None] * 9, StatusCode.INVALID_ARGUMENT)
+    assert len(yard.writes("CreateTags")) <= 4
+    assert (autoscaler.target(), stored_size(yard), set(autoscaler.nodes(DELETING))) == (1, 1, set(unneeded))
+    settle(controller)
+    assert provider_ids(yard) == [kept]
+
+
 def test_a_refused_launch_is_an_error_of_another_class(autoscaler, start, controller, sandbox):
     start()
     sandbox.inject("error", operation="RunInstances", code="UnauthorizedOperation", status=403)
@@ -380,6 +449,26 @@ def test_the_template_node_has_the_least_of_each_resource(autoscaler, start):
     node, capacity, allocatable = template("g4dn.12xlarge", "g4dn.xlarge")
     assert capacity["nvidia.com/gpu"] == allocatable["nvidia.com/gpu"] == "1"
     assert node.metadata.labels["kubernetes.io/arch"] == "amd64"
+
+
+def test_the_template_node_fits_windows_pods_and_those_that_spread_over_zones(
+    autoscaler, start, controller, yard
+):
+    def template():
+        return autoscaler.call("NodeGroupTemplateNodeInfo", id="web").node
+
+    start(fallback=[{"instanceType": "m5.xlarge"}, FALLBACK[1]], template={"ami": {"family": "Windows2022"}})
+    node = template()
+    assert node.status.allocatable["vpc.amazonaws.com/PrivateIPv4Address"].text == "9"
+    assert node.status.capacity["ephemeral-storage"].text == "51200Mi"
+    assert node.metadata.labels["kubernetes.io/os"] == "windows"
+    promised = []
+    for _ in range(2):
+        promised.append(template().metadata.labels["topology.kubernetes.io/zone"])
+        autoscaler.increase(1)
+        settle(controller)
+    assert promised == [each["Placement"]["AvailabilityZone"] for each in yard.instances()]
+    assert len(set(promised)) == 2
 
 
 def test_replies_have_the_field_numbers_that_the_autoscaler_reads(autoscaler, start):

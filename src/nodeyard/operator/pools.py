@@ -43,6 +43,9 @@ class AutoscalerRequests:
 
     written: RecentWrites = field(default_factory=RecentWrites)
 
+    target: int | None = None
+    """The target that it last set. Below the pool's `min`, this differs from the size that was written."""
+
     despite: NodeyardError | None = None
     """The launch failure from before its last scale-up, which must not be blamed on that scale-up."""
 

@@ -21,15 +21,19 @@ def max_pods(pool: Pool, instance_type: InstanceType, control_plane: ControlPlan
 
 def address_limit(pool: Pool, instance_type: InstanceType, control_plane: ControlPlane) -> int:
     """The most pods that can get an address."""
-    per_interface = instance_type.addresses_per_interface - 1
-    if _uses_prefixes(pool, instance_type, control_plane):
-        per_interface *= _ADDRESSES_IN_PREFIX
+    prefixes = _uses_prefixes(pool, instance_type, control_plane)
+    per_interface = addresses_per_interface(instance_type, prefixes=prefixes)
     if pool.family.startswith("Windows"):
         return per_interface
     if control_plane.ip_family == "ipv6":
         return 2**48  # one /80 prefix
     interfaces = instance_type.interfaces - (1 if pool.cluster.network.custom_networking else 0)
     return interfaces * per_interface + _HOST_NETWORK_PODS
+
+
+def addresses_per_interface(instance_type: InstanceType, *, prefixes: bool) -> int:
+    """How many are left for pods, as the interface keeps one for itself."""
+    return (instance_type.addresses_per_interface - 1) * (_ADDRESSES_IN_PREFIX if prefixes else 1)
 
 
 def _uses_prefixes(pool: Pool, instance_type: InstanceType, control_plane: ControlPlane) -> bool:

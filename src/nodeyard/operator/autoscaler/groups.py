@@ -1,7 +1,7 @@
 """A pool as the autoscaler sees it, and the size that each of its requests leads to. Pure."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from nodeyard.errors import AwsError, NodeyardError, Problem, Refused, RetryLater, SpecError
@@ -21,7 +21,8 @@ class Group:
 
     pool: Pool
     facts: Scalable
-    target: int
+    size: int  # What nodeyard launches towards, which is never below `min`.
+    asked_for: int | None  # The target that the autoscaler last set, in this term.
     machines: Mapping[str, NodeReport]  # By instance id.
     leaving: frozenset[str]
     coming: int  # Launched, and not among `machines` yet.
@@ -43,6 +44,7 @@ class Group:
             request.pool,
             plan.scalable,
             request.within_bounds((plan.target or 0) if size is None else size),
+            asked.target,
             machines,
             frozenset(
                 key
@@ -52,6 +54,22 @@ class Group:
             plan.scalable.unlisted + _launched_since(plan, ledgers),
             _launch_failure(plan, None if view.step_error is asked.despite else view.step_error),
         )
+
+    @property
+    def target(self) -> int:
+        """The size, less the machines that only `min` asks for, once they fail or are withdrawn.
+
+        The autoscaler holds pods for whatever the target counts. It cannot take the size below `min`, and
+        as long as it tries to, it scales no pool at all.
+        """
+        if self.size > self.pool.spec.size.min or (self.asked_for is None and not self.failure):
+            return self.size
+        return min(self.size, max(self._existing, self.asked_for or 0))
+
+    @property
+    def zones(self) -> list[str]:
+        """The zone of each machine that stays."""
+        return [node.instance.zone for key, node in self.machines.items() if key not in self.leaving]
 
     @property
     def _existing(self) -> int:
@@ -70,30 +88,39 @@ class Group:
     def has(self, provider_id: str) -> bool:
         return _instance_id(provider_id) in self.machines or provider_id.startswith(self._prefix)
 
-    def increased(self, delta: int) -> int:
+    def increased(self, delta: int) -> Self:
         if delta <= 0:
             raise SpecError(Problem("must be above 0", "delta"))
         if self.target + delta > self.pool.spec.size.max:
             raise self._refusal(f"cannot grow by {delta}: its max is {self.pool.spec.size.max}")
-        return self.target + delta
+        return self._with_target(self.target + delta)
 
-    def decreased(self, delta: int) -> int:
+    def decreased(self, delta: int) -> Self:
         if delta >= 0:
             raise SpecError(Problem("must be below 0", "delta"))
         if self.target + delta < self._existing:
             raise self._refusal(f"cannot shrink by {-delta}: it has {count(self._existing, 'machine')}")
-        return self._at_least_min(self.target + delta)
+        return self._with_target(self.target + delta)
 
-    def without(self, provider_ids: Collection[str]) -> tuple[int, frozenset[str]]:
-        """The new size, and the instances to remove. What is leaving or gone already lowers nothing."""
+    def without(self, provider_ids: Collection[str]) -> Self:
+        """What is leaving or gone already lowers nothing."""
         for each in provider_ids:
             if not self.has(each) and _instance_id(each) not in self.facts.ended:
                 raise SpecError(Problem(f"{each[:200]!r} is not in pool {self.pool.name}", "nodes"))
-        named = frozenset(map(_instance_id, provider_ids)).intersection(self.machines)
-        size = self._at_least_min(self.target - len(named - self.leaving))
+        named, least = self.named(provider_ids), self.pool.spec.size.min
+        going = len(named - self.leaving)
+        if self.size - going < least:
+            raise self._refusal(f"cannot shrink to {self.size - going}: its min is {least}")
         unmet = {self._placeholder(slot) for slot in range(self._existing, self.target)}
-        # The autoscaler withdraws a failed request whole, and a refusal would leave all of it standing.
-        return max(size - len(unmet.intersection(provider_ids)), self.pool.spec.size.min), named
+        lowered = self._with_target(self.target - going - len(unmet.intersection(provider_ids)))
+        return replace(lowered, leaving=self.leaving | named)
+
+    def named(self, provider_ids: Collection[str]) -> frozenset[str]:
+        """The instance ids of the pool's machines among these."""
+        return frozenset(map(_instance_id, provider_ids)).intersection(self.machines)
+
+    def _with_target(self, target: int) -> Self:
+        return replace(self, size=max(target, self.pool.spec.size.min), asked_for=target)
 
     @property
     def _prefix(self) -> str:
@@ -102,11 +129,6 @@ class Group:
     def _placeholder(self, slot: int) -> str:
         """The target is part of the id, so deleting one outdates them all, and a repeat finds none."""
         return f"{self._prefix}{slot + 1}-of-{self.target}"
-
-    def _at_least_min(self, size: int) -> int:
-        if size < self.pool.spec.size.min:
-            raise self._refusal(f"cannot shrink to {size}: its min is {self.pool.spec.size.min}")
-        return size
 
     def _refusal(self, why: str) -> Refused:
         return Refused(f"pool {self.pool.name}, at size {self.target}, {why}")

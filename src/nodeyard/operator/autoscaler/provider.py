@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from nodeyard.model.plan import RecentWrites
 from nodeyard.model.words import some
 from nodeyard.operator import telemetry
 from nodeyard.operator.autoscaler import template_node
+from nodeyard.operator.autoscaler.batches import Batches
 from nodeyard.operator.autoscaler.groups import Group
 from nodeyard.operator.controller import Controller
 from nodeyard.operator.pools import TrackedPool
@@ -39,6 +40,7 @@ class Provider:
     def __init__(self, controller: Controller) -> None:
         self._controller = controller
         self._starting_until = time.monotonic() + _START_PATIENCE
+        self._deletions: dict[str, Batches[list[str]]] = {}
         controller.on_new_request.append(self._announce_leaving)
         self.methods: dict[str, Callable[[Any], Reply]] = {
             "NodeGroups": lambda _: {"groups": list(map(_summary, self._groups()))},
@@ -73,7 +75,7 @@ class Provider:
 
     def _template(self, message: Any) -> Reply:
         group = self._group(message.id)
-        node = template_node.describe(group.pool, group.facts)
+        node = template_node.describe(group.pool, group.facts, group.zones)
         return {"node": node, "node_before_1_35": node}
 
     def _increase(self, message: Any) -> Reply:
@@ -95,31 +97,52 @@ class Provider:
         return {}
 
     def _delete(self, message: Any) -> Reply:
-        """The machines are tagged before the size is lowered, or after a crash a pass would pick others."""
+        """The autoscaler makes a call for each node, all at once. One by one, the last would time out."""
         pool = self._pool(message.id)
-        with pool.exclusive(_STEP_PATIENCE), pool.asking:
-            group = self._group(message.id)
-            size, machines = group.without([node.provider_id for node in message.nodes])
-            marked = pool.asked.written.marked_for_removal.intersection(group.machines)
-            if new := sorted(
-                each
-                for each in machines - marked
-                if not group.machines[each].instance.stored.marked_for_removal
-            ):
-                self._tag(pool, new, Stored(marked_for_removal=SCALED_DOWN))
-                # From here on the size holds even if its own write fails, which the next pass makes good.
-                pool.asked = replace(pool.asked, written=RecentWrites(size, marked | machines))
-                with telemetry.about(pool=message.id):
-                    log.info("the autoscaler gave up %s", some(new))
-            self._resize(pool, group, size)
+        provider_ids = [node.provider_id for node in message.nodes]
+        batches = self._deletions.setdefault(message.id, Batches())
+        batches.submit(provider_ids, lambda calls: self._delete_together(pool, calls))
         return {}
 
-    def _resize(self, pool: TrackedPool, group: Group, size: int) -> None:
-        if size != group.target:
-            self._tag(pool, [group.facts.state_template_id], Stored(size=size))
-            pool.asked = replace(pool.asked, written=replace(pool.asked.written, size=size))
+    def _delete_together(self, pool: TrackedPool, calls: Sequence[list[str]]) -> list[NodeyardError | None]:
+        """A call that is refused leaves the others alone."""
+        with pool.exclusive(_STEP_PATIENCE), pool.asking:
+            before = after = self._group(pool.view.request.name)
+            machines: set[str] = set()
+            errors: list[NodeyardError | None] = []
+            for provider_ids in calls:
+                try:
+                    after = after.without(provider_ids)
+                except NodeyardError as error:
+                    errors.append(error)
+                else:
+                    errors.append(None)
+                    machines |= after.named(provider_ids)
+            # The machines are tagged before the size is lowered, or after a crash a pass would pick others.
+            self._mark_for_removal(pool, after, machines)
+            self._resize(pool, before, after)
+        return errors
+
+    def _mark_for_removal(self, pool: TrackedPool, group: Group, machines: set[str]) -> None:
+        marked = pool.asked.written.marked_for_removal.intersection(group.machines)
+        if new := sorted(
+            each for each in machines - marked if not group.machines[each].instance.stored.marked_for_removal
+        ):
+            self._tag(pool, new, Stored(marked_for_removal=SCALED_DOWN))
+            # From here on the size holds even if its own write fails, which the next pass makes good.
+            written = RecentWrites(group.size, marked | machines)
+            pool.asked = replace(pool.asked, written=written, target=group.asked_for)
             with telemetry.about(pool=group.pool.name):
-                log.info("the autoscaler set the size from %d to %d", group.target, size)
+                log.info("the autoscaler gave up %s", some(new))
+
+    def _resize(self, pool: TrackedPool, before: Group, after: Group) -> None:
+        written = pool.asked.written
+        if after.size != before.size:
+            self._tag(pool, [after.facts.state_template_id], Stored(size=after.size))
+            written = replace(written, size=after.size)
+            with telemetry.about(pool=after.pool.name):
+                log.info("the autoscaler set the size from %d to %d", before.size, after.size)
+        pool.asked = replace(pool.asked, written=written, target=after.asked_for)
 
     def _tag(self, pool: TrackedPool, resources: Collection[str], stored: Stored) -> None:
         reconciler = self._reconciler(pool.view.request)

@@ -1,30 +1,31 @@
 """The node that a pool is sure to give, whichever of its instance types is launched. Pure."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from nodeyard.model.facts import InstanceType
 from nodeyard.model.plan import Scalable
 from nodeyard.spec import Pool
+from nodeyard.template import capacity as offered
 
 _DEVICES = {"nvidia": "nvidia.com/gpu", "neuron": "aws.amazon.com/neuron"}
 _UNITS = {"cpu": "m", "memory": "Mi", "ephemeral-storage": "Mi"}
-_LEAST_DISK_GIB = 20
 
 # What EKS's images hold back from pods.
 _RESERVED_MILLICORES = (60, 10, 5, 5)  # Of the first cores, and 2.5 of each further one.
 _RESERVED_MIB, _RESERVED_MIB_A_POD, _EVICTION_MIB = 255, 11, 100
-_RESERVED_DISK_MIB, _USABLE_DISK = 1024, 0.88  # Less the eviction threshold, and the file system's share.
 _USABLE_MEMORY = 0.925  # An estimate of what the hypervisor and the kernel leave.
 
 Resources = dict[str, int]
 
 
-def describe(pool: Pool, facts: Scalable) -> dict[str, Any]:
-    """As the protocol's Node."""
+def describe(pool: Pool, facts: Scalable, taken: Sequence[str]) -> dict[str, Any]:
+    """As the protocol's Node. `taken` has the zone of each machine that the pool keeps."""
     name = f"{pool.name[:50].rstrip('.-')}-template"
     capacities = [_capacity(pool, kind, pods) for kind, pods in facts.max_pods]
+    labels = {"kubernetes.io/hostname": name, **_zone_labels(facts, taken), **_labels(pool, facts)}
     return {
-        "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name, **_labels(pool, facts)}},
+        "metadata": {"name": name, "labels": labels},
         "spec": {
             "taints": [
                 {"key": each.key, "value": each.value, "effect": each.effect} for each in pool.spec.taints
@@ -32,46 +33,52 @@ def describe(pool: Pool, facts: Scalable) -> dict[str, Any]:
         },
         "status": {
             "capacity": _least(capacities),
-            "allocatable": _least([_allocatable(each) for each in capacities]),
+            "allocatable": _least([_allocatable(pool, each) for each in capacities]),
             "conditions": [{"type": "Ready", "status": "True"}],
         },
     }
+
+
+def _zone_labels(facts: Scalable, taken: Sequence[str]) -> dict[str, str]:
+    """A pod that spreads over zones fits no node without one. The emptiest zone gets the next launch."""
+    zone = min(sorted(facts.zones), key=taken.count)
+    return {"topology.kubernetes.io/zone": zone, "topology.ebs.csi.aws.com/zone": zone}
 
 
 def _labels(pool: Pool, facts: Scalable) -> dict[str, str]:
     """A label that only some machines would get is left out: a pod that needs it might never fit."""
     kinds = [kind for kind, _ in facts.max_pods]
     possible = {
-        "kubernetes.io/os": {"windows" if pool.family.startswith("Windows") else "linux"},
+        "kubernetes.io/os": {"linux"},
         "kubernetes.io/arch": {"arm64" if each.architecture == "arm64" else "amd64" for each in kinds},
         "node.kubernetes.io/instance-type": {each.name for each in kinds},
         "topology.kubernetes.io/region": {pool.cluster.region},
-        "topology.kubernetes.io/zone": set(facts.zones),
     }
     certain = {key: min(values) for key, values in possible.items() if len(values) == 1}
-    return {**certain, **pool.spec.labels}
+    return {**certain, **offered.windows_labels(pool), **pool.spec.labels}
 
 
 def _capacity(pool: Pool, kind: InstanceType, pods: int) -> Resources:
     found = {
         "cpu": kind.vcpus * 1000,
         "memory": kind.memory_mib,
-        "ephemeral-storage": (pool.node.disk.size_gib or _LEAST_DISK_GIB) * 1024,
+        "ephemeral-storage": offered.disk_mib(pool),
         "pods": pods,
+        **offered.windows_resources(pool, kind),
     }
     if kind.accelerator and pool.node.ami.gpu is not False:
         found[_DEVICES[kind.accelerator]] = kind.accelerator_count
     return found
 
 
-def _allocatable(capacity: Resources) -> Resources:
+def _allocatable(pool: Pool, capacity: Resources) -> Resources:
     cores = capacity["cpu"] // 1000
     millicores = sum(_RESERVED_MILLICORES[:cores]) + 2.5 * max(0, cores - len(_RESERVED_MILLICORES))
     mib = _RESERVED_MIB + _RESERVED_MIB_A_POD * capacity["pods"] + _EVICTION_MIB
     left = {
         "cpu": capacity["cpu"] - millicores,
         "memory": capacity["memory"] * _USABLE_MEMORY - mib,
-        "ephemeral-storage": capacity["ephemeral-storage"] * _USABLE_DISK - _RESERVED_DISK_MIB,
+        "ephemeral-storage": offered.allocatable_disk_mib(pool),
     }
     return capacity | {name: max(0, int(amount)) for name, amount in left.items()}
 
