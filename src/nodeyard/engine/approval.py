@@ -17,7 +17,7 @@ class Approved:
 
     def exceeded_by(self, plan: PoolPlan, *, at_start: bool) -> str | None:
         """Node counts are checked only at the start, since a scale-up during a rollout is kept."""
-        if not plan.steps and not (at_start and plan.changes):
+        if not (plan.changes and (plan.steps or at_start)):  # Steps without a change are upkeep.
             return None
         if self.goal not in (plan.goal, plan.goal_before_release):
             return "its spec, or what the spec resolves to, is not what was approved"

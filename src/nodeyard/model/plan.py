@@ -157,7 +157,8 @@ class PoolPlan:
 
     @property
     def settled(self) -> bool:
-        return not (self.changes or self.waits or self.error or self.refusals or self.stalled)
+        """Whether nothing is left to do, not even upkeep, which has steps and is no change."""
+        return not (self.changes or self.steps or self.waits or self.error or self.refusals or self.stalled)
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,12 @@ class Draft:
         self.changes.append(change)
         return change
 
+    def upkeep(self, subject: str, summary: str) -> Change:
+        """For steps that nobody asked for and that touch no node. The plan notes them, and counts nothing."""
+        if not self._refusals:
+            self.notice(f"upkeep, which needs no approval: {summary}")
+        return Change("update", subject, summary, routine=True)
+
     def do(self, change: Change, text: str, action: Action, milestone: str = "") -> None:
         if self._deferring:
             return
@@ -181,7 +187,7 @@ class Draft:
             return replace(plan, refusals=tuple({str(error): error for error in self._refusals}.values()))
         return replace(
             plan,
-            steps=tuple(self.steps),
+            steps=() if self._refusals else tuple(self.steps),  # A refusal covers upkeep too.
             waits=tuple(self.waits),
             stalled=self.stalled,
             turn=self.turn,

@@ -13,6 +13,7 @@ from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds, pruning, versions
 from nodeyard.planning.members import Member
 from nodeyard.planning.ownership import access, adoption, detach, manager, tag_upkeep
+from nodeyard.planning.pools import autoscaler
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.pools.drivers import DRIVERS, drivers_of, finish_deletions
 from nodeyard.planning.resolve import images
@@ -67,6 +68,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
     draft.template = active.group.template if active and desired.as_is else desired.main.ref
     draft.intent = desired.intent
     access.authorise(draft, desired)
+    autoscaler.warn_of_unlike_types(draft, desired)
     tag_upkeep.reconcile_resources(draft, desired, active)
     for driver in drivers:
         obstacles.warn(draft, driver)

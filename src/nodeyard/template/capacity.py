@@ -5,6 +5,9 @@ from nodeyard.spec import Pool
 from nodeyard.template.families import FORMATS
 from nodeyard.template.pods import addresses_per_interface
 
+OS_LABEL, WINDOWS_BUILD_LABEL = "kubernetes.io/os", "node.kubernetes.io/windows-build"
+WINDOWS_ADDRESSES = "vpc.amazonaws.com/PrivateIPv4Address"
+
 _USUAL_DISK_GIB = 20
 _RESERVED_DISK_MIB, _USABLE_DISK = 1024, 0.88  # Less the eviction threshold, and the file system's share.
 _WINDOWS_BUILDS = {"Windows2019": "10.0.17763", "Windows2022": "10.0.20348", "Windows2025": "10.0.26100"}
@@ -22,7 +25,7 @@ def allocatable_disk_mib(pool: Pool) -> int:
 def windows_labels(pool: Pool) -> dict[str, str]:
     """What kubelet says of a Windows node. Any other family has none of these."""
     build = _WINDOWS_BUILDS.get(pool.family)
-    return {"kubernetes.io/os": "windows", "node.kubernetes.io/windows-build": build} if build else {}
+    return {OS_LABEL: "windows", WINDOWS_BUILD_LABEL: build} if build else {}
 
 
 def windows_resources(pool: Pool, kind: InstanceType) -> dict[str, int]:
@@ -30,4 +33,4 @@ def windows_resources(pool: Pool, kind: InstanceType) -> dict[str, int]:
     if pool.family not in _WINDOWS_BUILDS:
         return {}
     prefixes = pool.cluster.network.prefix_delegation and kind.nitro
-    return {"vpc.amazonaws.com/PrivateIPv4Address": addresses_per_interface(kind, prefixes=prefixes)}
+    return {WINDOWS_ADDRESSES: addresses_per_interface(kind, prefixes=prefixes)}

@@ -91,7 +91,7 @@ def test_a_pool_at_zero_tells_the_autoscaler_what_its_nodes_would_be_like(yard, 
         found = tags_of(yard.scaling_groups()[0])
         return {key.removeprefix(HINTS): value for key, value in found.items() if key.startswith(HINTS)}
 
-    discovery = {"enabled": "true", "demo": "owned"}
+    discovery = {"enabled": "true", "demo": "owned", "node-template/resources/ephemeral-storage": "16998Mi"}
     yard.pool(
         pool_type, nodes=0, labels={"a": "1"}, taints=[{"key": "t", "value": "v", "effect": "NoSchedule"}]
     )

@@ -10,6 +10,7 @@ from nodeyard.model.resources import Group, Instance
 from nodeyard.model.words import count
 from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
+from nodeyard.planning.pools import autoscaler
 from nodeyard.planning.pools.base import Driver
 from nodeyard.planning.resolve.desired import Desired, default_tags, node_tags
 from nodeyard.planning.tagging import WantedTags
@@ -41,9 +42,11 @@ def _reconcile(draft: Draft, pool: Pool, wanted: WantedTags) -> None:
     if total > tags.MAX_TAGS:
         message = f"{noun} would carry {total} tags, other people's included; AWS allows {tags.MAX_TAGS}"
         raise SpecError(pool.problem("tags", message, "remove some"))
-    change = draft.change(
-        "update", "tags", f"tag {noun}", _differences(resource.tags, add, remove), routine=True
-    )
+    found = _differences(resource.tags, add, remove)
+    if autoscaler.are_capacity_hints({*add, *remove} - {tags.KEYS}):
+        change = draft.upkeep("tags", f"update Cluster Autoscaler's hints on {noun}")
+    else:
+        change = draft.change("update", "tags", f"tag {noun}", found, routine=True)
     tagging.write(draft, change, resource, add, remove, propagated=wanted.propagated, text=f"tagged {noun}")
 
 

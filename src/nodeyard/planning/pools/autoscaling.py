@@ -15,7 +15,7 @@ from nodeyard.model.words import some
 from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
-from nodeyard.planning.pools import scaling_groups
+from nodeyard.planning.pools import autoscaler, scaling_groups
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.pools.surge import SurgeTag
 from nodeyard.planning.resolve.desired import Desired, node_tags
@@ -53,7 +53,7 @@ class AutoScaling(Driver[ScalingGroup]):
         sizes = {"size.min": sizing.minimum, "size.max": sizing.maximum, "size.desired": sizing.target}
         shown = sizes | _wanted(desired) | {"targetGroupARNs": pool.spec.target_group_arns}
         change = draft.change("create", "group", f"create {cls.noun} {name}", differences.between({}, shown))
-        own = _group_tags(draft, desired) | _type_order(desired)
+        own = _group_tags(draft, desired, {}) | _type_order(desired)
         draft.call(
             change,
             f"created {cls.noun} {name}",
@@ -78,7 +78,9 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def wanted_tags(self, desired: Desired) -> list[WantedTags]:
         propagated = node_tags(desired.pool, adopted=desired.adopted).keys()
-        return [WantedTags(self.group, str(self), _group_tags(self.draft, desired), propagated)]
+        return [
+            WantedTags(self.group, str(self), _group_tags(self.draft, desired, self.group.tags), propagated)
+        ]
 
     def settings(self, desired: Desired) -> list[Difference]:
         old, new = _observed(self.group), _wanted(desired)
@@ -224,12 +226,12 @@ class AutoScaling(Driver[ScalingGroup]):
                 )
 
 
-def _group_tags(draft: Draft, desired: Desired) -> dict[str, str]:
+def _group_tags(draft: Draft, desired: Desired, present: tags.Tags) -> dict[str, str]:
     pool = desired.pool
     if desired.adopted:  # Discovery tags would hand an adopted group to the autoscaler.
         return tagging.for_resource(draft, pool)
-    more = scaling_groups.hint_tags(pool) | scaling_groups.discovery_tags(pool) | node_tags(pool)
-    return tagging.for_resource(draft, pool, more)
+    more = autoscaler.hint_tags(pool) | autoscaler.discovery_tags(pool) | node_tags(pool)
+    return tagging.for_resource(draft, pool, autoscaler.with_capacity_hints(draft, desired, more, present))
 
 
 def _is_mixed(desired: Desired) -> bool:

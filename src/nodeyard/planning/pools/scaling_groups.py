@@ -8,21 +8,6 @@ from nodeyard.model.resources import ScalingGroup
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.resolve.desired import Desired
-from nodeyard.spec import Pool
-
-_AUTOSCALER = "k8s.io/cluster-autoscaler"
-
-
-def discovery_tags(pool: Pool) -> dict[str, str]:
-    """Cluster Autoscaler finds a group by these."""
-    return {f"{_AUTOSCALER}/enabled": "true", f"{_AUTOSCALER}/{pool.cluster_name}": "owned"}
-
-
-def hint_tags(pool: Pool) -> dict[str, str]:
-    """These tell Cluster Autoscaler what the nodes of an empty group would be like."""
-    prefix = f"{_AUTOSCALER}/node-template"
-    labels = {f"{prefix}/label/{key}": value for key, value in pool.spec.labels.items()}
-    return labels | {f"{prefix}/taint/{each.key}": f"{each.value}:{each.effect}" for each in pool.spec.taints}
 
 
 def terminate(draft: Draft, change: Change, clearance: Clearance, member: Member, *, decrement: bool) -> None:

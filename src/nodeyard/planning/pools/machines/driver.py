@@ -68,12 +68,12 @@ class Machines(Driver[MachineSet]):
         }
         summary = f"launch {count(sizing.target, 'machine')}" if sizing.target else "make an empty pool"
         change = draft.change("create", "group", summary, differences.between({}, shown))
-        notices.on_spec(draft, desired)
+        notices.on_spec(draft)
         if own := draft.state_template:
             tagging.write(draft, change, own, Stored(size=sizing.target).encode())
 
     def configure(self, desired: Desired) -> None:
-        notices.on_spec(self.draft, desired)
+        notices.on_spec(self.draft)
 
     @property
     def tag_holder(self) -> tagging.Resource | None:

@@ -9,13 +9,7 @@ from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state.records import PassedOver
 
 
-def on_spec(draft: Draft, desired: Desired) -> None:
-    types = [each for wanted_template in desired.templates for each in wanted_template.variant.instance_types]
-    if len({(each.vcpus, each.memory_mib) for each in types}) > 1:
-        sizes = ", ".join(
-            f"{each.name} has {each.vcpus} vCPUs and {each.memory_mib / 1024:g} GiB" for each in types
-        )
-        draft.warn(f"Cluster Autoscaler assumes that a pool's machines match, but {sizes}")
+def on_spec(draft: Draft) -> None:
     if tagging.manager(draft) == "cli":
         draft.notice("without the operator, a machine that is lost is replaced only at the next apply")
 

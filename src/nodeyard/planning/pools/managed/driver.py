@@ -16,7 +16,7 @@ from nodeyard.planning import differences, members, tagging
 from nodeyard.planning.draft import SLOW, Draft
 from nodeyard.planning.launch_template import outdated, versions
 from nodeyard.planning.members import Member
-from nodeyard.planning.pools import scaling_groups
+from nodeyard.planning.pools import autoscaler, scaling_groups
 from nodeyard.planning.pools.base import Driver, InPlaceUpdate, Sizing
 from nodeyard.planning.pools.managed import creation, settings, shared_role
 from nodeyard.planning.pools.surge import SurgeTag
@@ -108,9 +108,11 @@ class Managed(Driver[NodeGroup]):
         wanted = [WantedTags(group, str(self), tagging.for_resource(self.draft, pool))]
         if group.backing and group.state != "creating":
             # EKS adds the discovery tags. Hints that do not fit are no loss, as the autoscaler can ask EKS.
-            hints = {} if desired.adopted else scaling_groups.hint_tags(pool)
+            hints = {} if desired.adopted else autoscaler.hint_tags(pool)
             fit = len(hints) + len(pool.tags) <= tags.MAX_TAGS - _TAGS_OF_EKS
             hints = {key: value for key, value in hints.items() if fit and len(key) <= _MAX_TAG_KEY}
+            if not desired.adopted:
+                hints = autoscaler.with_capacity_hints(self.draft, desired, hints, group.backing.tags)
             own, propagated = (
                 tagging.for_resource(self.draft, pool, hints),
                 node_tags(pool, adopted=desired.adopted),
