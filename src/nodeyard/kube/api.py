@@ -16,6 +16,8 @@ T = TypeVar("T")
 PAGE_SIZE = 500
 WATCH_SECONDS = 300
 
+_MERGE_PATCH = "application/merge-patch+json"
+
 # Admission webhooks may hold a write for up to 30 seconds.
 _TIMEOUT = httpx.Timeout(35, connect=5)
 # The server ends each watch in time, so a longer silence means that the connection has died.
@@ -108,9 +110,14 @@ class Api:
 
     def write(self, action: str, method: str, path: str, body: dict[str, Any] | list[Any]) -> None:
         """A PATCH is a merge patch, or a JSON patch if the body is a list."""
-        patch = "application/json-patch+json" if isinstance(body, list) else "application/merge-patch+json"
+        patch = "application/json-patch+json" if isinstance(body, list) else _MERGE_PATCH
         media = patch if method == "PATCH" else "application/json"
         self._request(action, method, path, json=body, headers={"Content-Type": media})
+
+    def patch(self, action: str, path: str, body: dict[str, Any], kind: type[T]) -> T:
+        """Makes a merge patch, and returns the object as that left it."""
+        headers = {"Content-Type": _MERGE_PATCH}
+        return self._decode(action, self._request(action, "PATCH", path, json=body, headers=headers), kind)
 
     def try_write(self, action: str, method: str, path: str, body: dict[str, Any]) -> bool:
         """Returns False if someone else created, changed or deleted the object first."""

@@ -3,8 +3,10 @@
 import base64
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from http import HTTPStatus
+from typing import Any
 
 from nodeyard.errors import KubernetesError
 from nodeyard.kube import controllers, marks, workloads
@@ -12,7 +14,7 @@ from nodeyard.kube.api import Api, ApiError
 from nodeyard.kube.connection import Connection
 from nodeyard.kube.objects import Budget, ControllerObject, DataObject, NodeObject, Page, PodObject
 from nodeyard.model.workloads import DaemonSet, Node, Pod, Workload
-from nodeyard.state.annotations import AwaitedWorkloads
+from nodeyard.state.annotations import AwaitedWorkloads, Interruption
 
 FEW_NODES = 10
 """Up to this many nodes or namespaces, a request for each is cheaper than reading all pods."""
@@ -78,31 +80,22 @@ class Kubernetes:
         usable: bool = False,
     ) -> None:
         """Sets or lifts all marks in one write. A mark that someone else set stays in place."""
-        action, path = f"mark node {node_name}", f"/api/v1/nodes/{_name(node_name)}"
-        for _ in range(_MARK_ATTEMPTS):
-            node = self._api.get(action, path, NodeObject)
-            now = time.time()  # This is real time, because it is compared with the timestamps of pods.
-            patch = (
-                marks.patch(
-                    node,
-                    now,
-                    draining=draining,
-                    shielded=shielded,
-                    avoided=avoided,
-                    awaited=awaited,
-                    usable=usable,
-                )
-                if node
-                else None
-            )
-            try:
-                if patch:
-                    self._api.write(action, "PATCH", path, patch)
-                return
-            except ApiError as error:
-                if error.code != HTTPStatus.CONFLICT and not error.not_found:
-                    raise
-        raise KubernetesError(f"could not {action}: it keeps changing", reason="KubernetesUnavailable")
+        wanted = partial(
+            marks.patch, draining=draining, shielded=shielded, avoided=avoided, awaited=awaited, usable=usable
+        )
+        self._patch_node(node_name, wanted)
+
+    def interrupt(
+        self, node_name: str, instance_id: str, notice: Interruption, *, cordon: bool
+    ) -> Node | None:
+        """Records the notice, and returns the node as it then is. None if no such node is that instance's."""
+
+        def wanted(found: NodeObject, now: float) -> dict[str, Any] | None:
+            is_same = instance_id in workloads.nodes([found])
+            return marks.interruption_patch(found, now, notice, cordon=cordon) if is_same else None
+
+        node = self._patch_node(node_name, wanted)
+        return workloads.nodes([node]).get(instance_id) if node else None
 
     def evict(self, pod: Pod) -> bool:
         """True once the pod is leaving or gone. False if it may not be evicted now."""
@@ -142,6 +135,22 @@ class Kubernetes:
                 reason="SecretNotFound",
             )
         return base64.b64decode(secret.data[key])
+
+    def _patch_node(
+        self, name: str, wanted: Callable[[NodeObject, float], dict[str, Any] | None]
+    ) -> NodeObject | None:
+        """Returns the node as it then is, or None if it has gone."""
+        action, path = f"mark node {name}", f"/api/v1/nodes/{_name(name)}"
+        for _ in range(_MARK_ATTEMPTS):
+            node = self._api.get(action, path, NodeObject)
+            # This is real time, because it is compared with the timestamps of pods.
+            patch = wanted(node, time.time()) if node else None
+            try:
+                return self._api.patch(action, path, patch, NodeObject) if patch else node
+            except ApiError as error:
+                if error.code != HTTPStatus.CONFLICT and not error.not_found:
+                    raise
+        raise KubernetesError(f"could not {action}: it keeps changing", reason="KubernetesUnavailable")
 
     def _unfinished_pods(self, node_names: list[str]) -> Iterator[PodObject]:
         node_selectors = (

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from nodeyard.model.workloads import DaemonSet, Node, Pod, Workload
-from nodeyard.state.annotations import AwaitedWorkloads
+from nodeyard.state.annotations import AwaitedWorkloads, Interruption
 
 
 class ClusterApi(Protocol):
@@ -29,6 +29,10 @@ class ClusterApi(Protocol):
         awaited: AwaitedWorkloads | None = None,
         usable: bool = False,
     ) -> None: ...
+
+    def interrupt(
+        self, node_name: str, instance_id: str, notice: Interruption, *, cordon: bool
+    ) -> Node | None: ...
 
     def evict(self, pod: Pod) -> bool: ...
 

@@ -1,5 +1,6 @@
 """nodeyard's marks on a node. Each records what it found there, so that lifting it undoes only our change."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from nodeyard.kube.objects import NodeObject
@@ -8,6 +9,7 @@ from nodeyard.state.annotations import (
     DRAINING,
     DRAINING_SINCE,
     FOUND_CORDONED,
+    INTERRUPTED,
     NO_LOAD_BALANCERS,
     OUTDATED_TAINT,
     SET_BY_NODEYARD,
@@ -15,6 +17,7 @@ from nodeyard.state.annotations import (
     USABLE,
     WE_CORDONED,
     AwaitedWorkloads,
+    Interruption,
 )
 
 SCALE_DOWN_DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
@@ -32,16 +35,42 @@ def patch(
 ) -> dict[str, Any] | None:
     """The merge patch that leaves these marks, for this version of the node only. None if it has them."""
     present = node.metadata.annotations
-    cordoned, drain_mark = _drain(node, draining)
+    # A plan from before the notice must not put an interrupted node back in service.
+    draining = draining or (DRAINING in present and interruption(node) is not None)
     wanted = {
-        DRAINING: drain_mark,
-        DRAINING_SINCE: present.get(DRAINING_SINCE, str(int(now))) if draining else None,
         AWAITED_WORKLOADS: awaited.encode() if awaited else None,
         USABLE: "true" if usable else None,
         **_shield(present, shielded),
     }
+    return _patch(node, now, draining, wanted, _taints(node, avoided))
+
+
+def interruption_patch(
+    node: NodeObject, now: float, notice: Interruption, *, cordon: bool
+) -> dict[str, Any] | None:
+    """The same for adding the notice, and perhaps the cordon. An earlier notice and all other marks stay."""
+    draining = cordon or DRAINING in node.metadata.annotations
+    return _patch(node, now, draining, {INTERRUPTED: (interruption(node) or notice).encode()}, {})
+
+
+def interruption(node: NodeObject) -> Interruption | None:
+    text = node.metadata.annotations.get(INTERRUPTED)
+    return Interruption.decode(text) if text else None
+
+
+def _patch(
+    node: NodeObject,
+    now: float,
+    draining: bool,
+    others: Mapping[str, str | None],
+    taints: dict[str, list[Any]],
+) -> dict[str, Any] | None:
+    present = node.metadata.annotations
+    cordoned, drain_mark = _drain(node, draining)
+    since = present.get(DRAINING_SINCE, str(int(now))) if draining else None
+    wanted = {DRAINING: drain_mark, DRAINING_SINCE: since, **others}
     annotations = {key: value for key, value in wanted.items() if present.get(key) != value}
-    labels, taints = _load_balancer_label(node, draining), _taints(node, avoided)
+    labels = _load_balancer_label(node, draining)
     if not (annotations or labels or taints) and cordoned == node.spec.unschedulable:
         return None
     return {

@@ -75,6 +75,7 @@ def _node(node: NodeObject, instance_id: str) -> Node:
             name for name in filter(_is_extended, resources) if resources[name] != "0"
         ),
         do_not_disrupt=_do_not_disrupt(node.metadata),
+        interruption=marks.interruption(node),
         why_not_ready="" if is_ready(node) else condition(node, "Ready").message[: controllers.LONGEST_QUOTE],
     )
 

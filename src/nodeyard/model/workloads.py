@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from nodeyard.model.selectors import Requirement, Taint, Toleration
-from nodeyard.state.annotations import AwaitedWorkloads
+from nodeyard.state.annotations import AwaitedWorkloads, Interruption
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +40,7 @@ class Node:
     """The annotation that forbids a voluntary drain, if it has one."""
     why_not_ready: str = ""
     """The message of its Ready condition, while that is not true."""
+    interruption: Interruption | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,11 @@ class Pod:
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    def came_back_to(self, node: Node) -> bool:
+        """A pod that tolerates the cordon may come back as often as it is evicted. kubectl leaves it too."""
+        since = node.draining_since
+        return self.tolerates_cordon and since is not None and self.created_at > since
 
 
 @dataclass(frozen=True, slots=True)

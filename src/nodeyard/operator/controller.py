@@ -34,7 +34,7 @@ _ROUND_GAP = 0.2  # A pause between rounds lets a burst of changes share one rea
 
 
 class Controller:
-    """Lives for one term. Other threads may read `pools` and `connections`, and call `record`."""
+    """Lives for one term. Other threads may read `pools`, `catalog` and `connections`, and call `record`."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class Controller:
         self._timing = timing
         self._alarm = alarm
         self._deletions = deletions or Deletions(watched=False)
-        self._catalog = Catalog([])
+        self.catalog = Catalog([])
         self._period_at = 0.0
         self._publisher = Publisher(objects, term)
         self._workers = ThreadPoolExecutor(_WORKERS, "steps")
@@ -92,7 +92,7 @@ class Controller:
 
     def record(self, pool: str, milestone: status.Milestone) -> None:
         """Log a milestone of a pool, and make it an event."""
-        if item := self._catalog.pools.get(pool):
+        if item := self.catalog.pools.get(pool):
             self._publisher.record(item, milestone)
 
     def round(self) -> float:
@@ -102,17 +102,17 @@ class Controller:
         found = [item for kind in reversed(KINDS) for item in self._objects.list(kind)]
         for item in filter(self._deletions.lacks_annotation, found):
             self._publisher.keep_on_delete(item)
-        self._catalog = Catalog(list(map(self._deletions.as_meant, found)), self._catalog)
+        self.catalog = Catalog(list(map(self._deletions.as_meant, found)), self.catalog)
         self._track_pools()
         self._track_connections()
         self.has_listed = True
         periodic = time.monotonic() >= self._period_at
         active: list[TrackedPool] = []
         for name, connection in self.connections.items():
-            active += self._serve(self._catalog.clusters[name], connection, periodic=periodic)
+            active += self._serve(self.catalog.reachable[name], connection, periodic=periodic)
         if periodic:
             self._period_at = time.monotonic() + self._timing.period
-        self._environment.threads.in_parallel(self._publish, self._catalog.objects)
+        self._environment.threads.in_parallel(self._publish, self.catalog.objects)
         return min(
             self._period_at,
             time.monotonic() + self._timing.retry if self._publisher.behind else self._period_at,
@@ -122,7 +122,7 @@ class Controller:
 
     def _track_pools(self) -> None:
         now, pools = time.monotonic(), {}
-        for name, request in self._catalog.requests.items():
+        for name, request in self.catalog.requests.items():
             pool = self.pools.get(name)
             if pool is None or (pool.view.request.uid != request.uid and not pool.busy):
                 pool = TrackedPool(request, self._timing, self._alarm, now)
@@ -130,7 +130,7 @@ class Controller:
                 pool.take_request(request, now)
                 for listener in self.on_new_request if pool.view.request is request else ():
                     listener(old, request)
-            pool.successors = self._catalog.successors(name)
+            pool.successors = self.catalog.successors(name)
             pools[name] = pool
         for name in self.pools.keys() - pools.keys():
             self.pools[name].epoch = object()
@@ -142,7 +142,7 @@ class Controller:
 
     def _track_connections(self) -> None:
         connections = {}
-        for name, cluster in self._catalog.clusters.items():
+        for name, cluster in self.catalog.reachable.items():
             known = self.connections.get(name)
             connections[name] = (
                 known if known and known.serves(cluster) else ClusterConnection(cluster, self._timing)
@@ -157,7 +157,7 @@ class Controller:
         """Runs a pass if one is due. Returns the pools that are being looked after."""
         mine = {
             name: self.pools[name]
-            for name, request in self._catalog.requests.items()
+            for name, request in self.catalog.requests.items()
             if request.cluster == cluster.resource_name
             and request.pool
             and not request.paused
@@ -171,7 +171,7 @@ class Controller:
             return []
         # Nothing is made in AWS for a pool that lacks the finalizer, since it could vanish at any time.
         held = self._environment.threads.in_parallel(
-            self._publisher.add_finalizer, [self._catalog.pools[name] for name in mine]
+            self._publisher.add_finalizer, [self.catalog.pools[name] for name in mine]
         )
         active = [pool for pool, is_safe in zip(mine.values(), held, strict=True) if is_safe]
         reconciler.cluster = replace(
@@ -184,24 +184,24 @@ class Controller:
     def _follow_queue(self, connection: ClusterConnection, reconciler: Reconciler) -> None:
         queue = reconciler.cluster.spec.interruption_queue
         if connection.interruptions and connection.interruptions.queue != queue:
-            connection.close()
+            connection.interruptions.stop()
+            connection.interruptions = None
         if queue and not connection.interruptions:
-            connection.interruptions = Interruptions(
-                queue, reconciler, self.term, self._timing, lambda: self.pools, self.record, self._alarm.set
-            )
+            connection.interruptions = Interruptions(queue, reconciler, self, self._timing, self._alarm.set)
             connection.interruptions.start()
 
     def _publish(self, item: CustomObject) -> None:
         if item.kind == "WorkerPool":
             self._publish_pool(item, self.pools[item.name])
             return
-        users = self._catalog.users(item) if item.deleting else []
+        users = self.catalog.users(item) if item.deleting else []
         if item.deleting and not users:
             self._publisher.remove_finalizer(item)
             return
         self._publisher.add_finalizer(item)
-        error: NodeyardError | None = self._catalog.error(item)
-        if connection := self.connections.get(item.name) if item.kind == "TargetCluster" else None:
+        error: NodeyardError | None = self.catalog.error(item)
+        connection = self.connections.get(item.name) if item.kind == "TargetCluster" else None
+        if connection and not error:
             if not (connection.reconciler or connection.error):
                 return
             error = connection.error or (connection.interruptions.error if connection.interruptions else None)
@@ -210,7 +210,7 @@ class Controller:
     def _publish_pool(self, item: CustomObject, pool: TrackedPool) -> None:
         view = pool.view
         request = view.request
-        if request != self._catalog.requests[item.name] or not (
+        if request != self.catalog.requests[item.name] or not (
             view.current or request.paused or request.problems
         ):
             return

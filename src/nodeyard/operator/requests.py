@@ -20,6 +20,7 @@ KEEP_ON_DELETE = "nodeyard.dev/keep-on-delete"
 APPROVE = "nodeyard.dev/approve"
 
 _SAME_APPLY = 600  # A pool that became short this long before a deletion may be meant to take over.
+_CLUSTER_ACCESS = ("region", "accountId", "assumeRoleARN", "eksName", "selfManaged", "interruptionQueue")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +76,14 @@ class Catalog:
         sound = {pool.name: pool for cluster in self.clusters.values() for pool in cluster.pools}
         self.pools = {each.name: each for each in objects if each.kind == "WorkerPool"}
         self.requests = {name: self._request(each, sound.get(name)) for name, each in self.pools.items()}
+        self.reachable = {**self._invalid_clusters_in_use(), **self.clusters}
+        """The clusters to connect to. One that is not valid has no pools here, but has interruptions."""
+
+    def manages(self, name: str) -> bool:
+        """Whether some leader has found the pool to be the operator's. This goes by its status."""
+        item = self.pools.get(name)
+        reasons = [each.get("reason") for each in item.status.get("conditions", ())] if item else []
+        return item is not None and "nodes" in item.status and "ManagedElsewhere" not in reasons
 
     def users(self, item: CustomObject) -> list[str]:
         """The pools that a TargetCluster or NodeTemplate has to outlive."""
@@ -95,6 +104,16 @@ class Catalog:
             and not (other.deleting or _is_set(other, PAUSED))
             and _has_become_short(other, since)
         )
+
+    def _invalid_clusters_in_use(self) -> dict[str, Cluster]:
+        """Each with only the fields that say where it is, if those are valid."""
+        used = {each.status.get("cluster") for each in self.pools.values()}
+        documents = [
+            {**each, "spec": {key: value for key, value in each["spec"].items() if key in _CLUSTER_ACCESS}}
+            for each in self._documents
+            if each["kind"] == "TargetCluster" and each["metadata"]["name"] in used - self.clusters.keys()
+        ]
+        return {each.resource_name: each for each in resolve(documents)[0].clusters} if documents else {}
 
     def _owner(self, pool: CustomObject) -> str | None:
         """A pool stays with the cluster that it was made in, even when a second TargetCluster appears."""

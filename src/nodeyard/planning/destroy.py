@@ -53,7 +53,7 @@ def _await_successors(draft: Draft, drivers: list[Driver[Any]]) -> None:
     """The pods need somewhere to go. A drain that has begun has passed this test, and goes on."""
     short = draft.others.short or draft.options.successors
     found = [member for driver in drivers for member in members.of(draft, driver.group)] if short else []
-    if not found or any(member.draining for member in found):
+    if not found or any(member.drained_by_choice for member in found):
         return
     draft.wait(f"pool {some(short)} to have all its nodes, before this one is drained", SLOW)
     draft.defer_remaining_steps()

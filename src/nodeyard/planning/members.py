@@ -50,6 +50,11 @@ class Member:
         return self.node is not None and self.node.draining
 
     @property
+    def drained_by_choice(self) -> bool:
+        """Whether it shows that a planned drain has begun. An interruption's cordon does not."""
+        return self.draining and not self.interrupted
+
+    @property
     def shielded(self) -> bool:
         return self.node is not None and self.node.shielded
 
@@ -69,6 +74,8 @@ class Member:
         stopped = (
             self.instance.state in ("stopping", "stopped") and not self.group.capabilities.uses_auto_scaling
         )
+        if self.node and self.node.interruption and self.node.instance_id == self.id:
+            return self.node.interruption.cause
         return self.instance.stored.marked_for_removal or ("stopped" if stopped else None)
 
     @property

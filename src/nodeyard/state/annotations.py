@@ -25,6 +25,28 @@ USABLE = "nodeyard.dev/usable"
 
 AWAITED_WORKLOADS = "nodeyard.dev/awaited-workloads"
 
+INTERRUPTED = "nodeyard.dev/interrupted"
+
+
+@dataclass(frozen=True)
+class Interruption:
+    """AWS's notice that it will take a node's instance away. With the pool's name, it needs no AWS read."""
+
+    pool: str
+    cause: str
+
+    def encode(self) -> str:
+        return json.dumps({"pool": self.pool, "cause": self.cause}, sort_keys=True)
+
+    @classmethod
+    def decode(cls, text: str) -> Self | None:
+        """A damaged record removes no node."""
+        try:
+            found = json.loads(text)
+            return cls(str(found["pool"]), str(found["cause"]))
+        except (ValueError, KeyError, TypeError):
+            return None
+
 
 @dataclass(frozen=True)
 class AwaitedWorkloads:

@@ -76,7 +76,7 @@ class Budget:
         serving = sum(member.available for member in candidates)
         required = self.target
         # Once the drain has begun, a scale-up of the new group must not put drained nodes back in service.
-        if not serving or any(member.draining for member in candidates):
+        if not serving or any(member.drained_by_choice for member in candidates):
             required = min(self.target, max(1, serving))
         if sum(member.available for member in staying) < required:
             return []

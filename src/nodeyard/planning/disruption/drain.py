@@ -146,13 +146,7 @@ class Drainer:
             if pod.deleted_at is not None:
                 # A dead kubelet never confirms that a pod has gone.
                 return node.ready or pod.deleted_at > self._draft.now
-            # A pod that tolerates the cordon may come back as often as it is evicted. kubectl leaves it too.
-            came_back = (
-                pod.tolerates_cordon
-                and node.draining_since is not None
-                and pod.created_at > node.draining_since
-            )
-            return not came_back or bool(pod.blocked_by)
+            return not pod.came_back_to(node) or bool(pod.blocked_by)
 
         return [pod for pod in membership.pods_on(self._draft, member) if not pod.daemon_set and counts(pod)]
 

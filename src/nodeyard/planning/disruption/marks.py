@@ -26,7 +26,7 @@ def reconcile(draft: Draft, members: Sequence[Member], marks: Marks, cause: Chan
     for member in sorted(members, key=lambda each: each.id in marks.draining):
         if (node := member.node) is None:
             continue
-        drain = member.id in marks.draining
+        drain = member.id in marks.draining or (member.interrupted and node.draining)
         new, awaited = member.id in marks.shielded and not drain, marks.awaited.get(member.id)
         # An autoscaler would remove an empty node, and the record of the awaited workloads with it.
         shield = new or awaited is not None
