@@ -2,15 +2,17 @@
 
 import ipaddress
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from nodeyard.errors import Problem, SpecError
 from nodeyard.model.facts import ControlPlane
 from nodeyard.spec import Bootstrap, Pool, Taint
+from nodeyard.template.findings import Finding, Source
 
 _MAX_PODS_FLAG = re.compile(r"--max-pods=([1-9][0-9]{0,8})")
+_KUBELET_FILES = re.compile(r"/etc/kubernetes|nodeadm\.d|kubelet[\w-]*\.(json|service)")
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,12 @@ class Boot:
     cluster: ControlPlane | None
     """None when EKS merges in the cluster's details, the labels and the taints."""
     max_pods: int | None
+    minor: int | None = None
+    """The minor version of the image's kubelet, where that is known."""
+    published_image: bool = True
+    """The image is known to be its family's own, so it has the defaults and scripts that nodeyard knows."""
+    safeguards: bool = True
+    """Whether to spend bytes on keeping the user's scripts in their place. Off only for lack of room."""
 
     @property
     def options(self) -> Bootstrap:
@@ -57,8 +65,42 @@ class Boot:
 
     def refusal(self, message: str, hint: str = "") -> SpecError:
         """An error in the user's own user data. It may be secret, so never quote it."""
-        name = "userDataFrom" if self.options.user_data_from else "userData"
+        name = self.user_source().field
         return SpecError(self.pool.problem(f"template.bootstrap.{name}", f"{name} {message}", hint))
+
+    def user_source(self, place: str = "") -> Source:
+        """The user's own user data, or one of its MIME parts."""
+        name = "userDataFrom" if self.options.user_data_from else "userData"
+        return Source(name, f"{name} {place}".strip(), secret=self.options.user_data_from is not None)
+
+    @property
+    def doubt_about_image(self) -> str:
+        return "" if self.published_image else "your own image differs"
+
+    @property
+    def doubt_about_defaults(self) -> str:
+        """Why kubelet's defaults on this node may not be the ones that nodeyard knows."""
+        texts = [
+            *self.options.pre_commands,
+            *self.options.post_commands,
+            *(f"{file.path} {file.content}" for file in self.options.files),
+            self.user_data.decode(errors="replace"),
+        ]
+        edited = any(map(_KUBELET_FILES.search, texts))
+        return "your own scripts or files change that" if edited else self.doubt_about_image
+
+    def other_cluster(
+        self, source: Source, name: tuple[str, object], endpoint: tuple[str, object]
+    ) -> Iterator[Finding]:
+        """The user's document wins over ours and EKS's. Each pair is a path in it, and the value there."""
+        hint = "remove the cluster's details, which nodeyard or EKS supplies"
+        if name[1] and name[1] != self.pool.cluster_name:
+            message = f"is not {self.pool.cluster_name}, so nodes would join another cluster or none"
+            yield source.finding(name[0], message, hint)
+        elif endpoint[1] and self.cluster and self.cluster.endpoint:
+            if str(endpoint[1]).lower().rstrip("/") != self.cluster.endpoint.lower():
+                message = "is not the cluster's endpoint, so nodes join only if it leads there"
+                yield source.finding(endpoint[0], message, hint, fatal=False)
 
 
 @dataclass(frozen=True)
@@ -76,6 +118,10 @@ class Format:
     data_device: str | None = None
     """Where pods live, if not on the root device."""
     disk_gib: int = 20
+    review: Callable[[Boot], Iterable[Finding]] = lambda _: ()
+    """What the node's own programs would make of user data that renders."""
+    rescues: Callable[[Boot], bool] = lambda _: False
+    """Whether the node joins only thanks to something that the first release of nodeyard did not render."""
 
 
 def taint_text(taint: Taint) -> str:

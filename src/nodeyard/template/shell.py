@@ -6,14 +6,14 @@ from shlex import quote
 
 from nodeyard.errors import Problem
 from nodeyard.spec import Pool
+from nodeyard.template import script_order
 from nodeyard.template.boot import Boot
 from nodeyard.template.mime import SCRIPT, Part, user_parts
 
 BOOTSTRAP_SH = "/etc/eks/bootstrap.sh"
-_RUNS_BOOTSTRAP = re.compile(
-    r"(^|&&|;)[ \t]*(- +)?((sudo|exec|bash|sh) +)*" + re.escape(BOOTSTRAP_SH) + r"(\s|$)", re.MULTILINE
-)
-_ALREADY_JOINS = "nodeyard and EKS join the node themselves; use family Custom to do it yourself"
+COMMAND_START = r"(^|&&|;)[ \t]*(- +)?((sudo|exec|bash|sh) +)*"
+_RUNS_BOOTSTRAP = re.compile(COMMAND_START + re.escape(BOOTSTRAP_SH) + r"(\s|$)", re.MULTILINE)
+ALREADY_JOINS = "nodeyard and EKS join the node themselves; use family Custom to do it yourself"
 
 
 def script(lines: Iterable[str]) -> str:
@@ -35,8 +35,11 @@ def parts_before_joining(boot: Boot) -> list[Part]:
     theirs = user_parts(boot)
     for part in theirs:
         if _RUNS_BOOTSTRAP.search(part.body):
-            raise boot.refusal(f"{part.place}runs {BOOTSTRAP_SH}", _ALREADY_JOINS)
-    return [Part(SCRIPT, script(lines)), *theirs] if lines else theirs
+            raise boot.refusal(f"{part.place}runs {BOOTSTRAP_SH}", ALREADY_JOINS)
+    if not lines:
+        return theirs
+    ours = Part(SCRIPT, script(lines))
+    return [script_order.first(ours, theirs) if boot.safeguards else ours, *theirs]
 
 
 def problems(pool: Pool) -> Iterator[Problem]:
@@ -45,7 +48,7 @@ def problems(pool: Pool) -> Iterator[Problem]:
         for index, command in enumerate(commands):
             if _RUNS_BOOTSTRAP.search(command):
                 yield pool.problem(
-                    f"template.bootstrap.{name}[{index}]", f"must not run {BOOTSTRAP_SH}", _ALREADY_JOINS
+                    f"template.bootstrap.{name}[{index}]", f"must not run {BOOTSTRAP_SH}", ALREADY_JOINS
                 )
     for index, file in enumerate(options.files):
         field = f"template.bootstrap.files[{index}]"

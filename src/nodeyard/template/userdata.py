@@ -1,26 +1,47 @@
 """Renders user data in the pool's format, and holds it to EC2's limit."""
 
 import json
+from dataclasses import dataclass, field, replace
 
 from nodeyard.errors import Problem, SpecError
 from nodeyard.template.boot import Boot
 from nodeyard.template.families import FORMATS
+from nodeyard.template.findings import Finding
 
 LIMIT = 16_384  # bytes, before base64
 ROOM_FOR_EKS = 4_096
+_NO_ROOM = Finding(
+    "template.bootstrap",
+    "user data has no room for what keeps your scripts from overtaking or skipping nodeyard's",
+    "shorten it by a few hundred bytes",
+    fatal=False,
+)
 
 
-def build(boot: Boot, *, estimate: bool = False) -> bytes:
+@dataclass(frozen=True)
+class UserData:
+    content: bytes = field(repr=False)
+    warnings: tuple[Finding, ...]
+    rescued: bool
+    """See `Format.rescues`."""
+
+
+def build(boot: Boot, *, estimate: bool = False) -> UserData:
     """`estimate` says that the cluster's details are missing, so that the real thing is larger."""
     if len(boot.user_data) > 8 * LIMIT:  # not worth parsing
         raise boot.refusal(f"has {len(boot.user_data):,} bytes, and EC2 allows {LIMIT:,}")
+    form = FORMATS[boot.pool.family]
     try:
-        content = FORMATS[boot.pool.family].render(boot)
+        content, findings, rescued = form.render(boot), list(dict.fromkeys(form.review(boot))), form.rescues(boot)
+        if len(content) > LIMIT and not rescued:  # A pool that fits without them may be running.
+            content = form.render(replace(boot, safeguards=False))
+            findings.append(_NO_ROOM)
     except RecursionError:
         raise boot.refusal("is nested too deeply") from None
     if len(content) > LIMIT:
         raise SpecError(_too_large(boot, len(content), estimate))
-    return content
+    SpecError.raise_any(each.problem(boot.pool) for each in findings if each.fatal)
+    return UserData(content, tuple(findings), rescued)
 
 
 def _too_large(boot: Boot, total: int, estimate: bool) -> Problem:

@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from nodeyard.errors import Problem
 from nodeyard.model.facts import ControlPlane
 from nodeyard.spec import Pool
-from nodeyard.template import shell
+from nodeyard.template import script_order, shell
 from nodeyard.template.boot import Boot, Format, cluster_dns
-from nodeyard.template.mime import NODE_CONFIG, SCRIPT, Part, compose
+from nodeyard.template.findings import Finding, Source
+from nodeyard.template.kubelet.merged import review_flags
+from nodeyard.template.mime import NODE_CONFIG, SCRIPT, Part, compose, user_parts
+from nodeyard.template.shapes import suggestion
 
 _SET_BY_NODEYARD = {
     "--apiserver-endpoint": "it comes from EKS",
@@ -19,6 +22,23 @@ _SET_BY_NODEYARD = {
     "--kubelet-extra-args": "use kubeletExtraArgs",
     "--use-max-pods": "use maxPods",
 }
+# Each of the other options of bootstrap.sh takes the next word as its value.
+_OPTIONS = (
+    "--aws-api-retry-attempts",
+    "--cluster-id",
+    "--container-runtime",
+    "--containerd-config-file",
+    "--dns-cluster-ip",
+    "--docker-config-json",
+    "--enable-docker-bridge",
+    "--enable-local-outpost",
+    "--local-disks",
+    "--mount-bpf-fs",
+    "--pause-container-account",
+    "--pause-container-version",
+    "--service-ipv4-cidr",
+)
+_ONLY_CONTAINERD_SINCE = 24
 
 
 def _render(boot: Boot) -> bytes:
@@ -28,9 +48,8 @@ def _render(boot: Boot) -> bytes:
             raise boot.refusal(f"{part.place}is a NodeConfig, which only AL2023 reads")
     if boot.cluster:
         lines = [_bootstrap_call(boot, boot.cluster), *boot.options.post_commands]
-        # cloud-init runs scripts in order of file name, and its own `runcmd` is one of them.
-        last = ("Content-Disposition", 'attachment; filename="zz-nodeyard-bootstrap.sh"')
-        parts.append(Part(SCRIPT, shell.script(lines), (last,)))
+        ours, earlier = Part(SCRIPT, shell.script(lines)), parts if boot.safeguards else []
+        parts.append(script_order.last(ours, "zz-nodeyard-bootstrap.sh", earlier))
     return compose(parts)
 
 
@@ -71,9 +90,43 @@ def _check(pool: Pool) -> Iterator[Problem]:
             )
 
 
+def _review(boot: Boot) -> Iterator[Finding]:
+    theirs = user_parts(boot)
+    yield from review_flags(boot)
+    yield from (each.unless(boot.doubt_about_image) for each in _argument_findings(boot))
+    yield from script_order.overwritten(boot, theirs)
+    if not boot.cluster:
+        yield from script_order.after_eks_bootstrap(boot, theirs)
+
+
+def _argument_findings(boot: Boot) -> Iterator[Finding]:
+    """Read the words as bootstrap.sh does, which passes over any that it does not know."""
+    words = enumerate(boot.options.bootstrap_extra_args)
+    for index, word in words:
+        source = Source(f"bootstrapExtraArgs[{index}]")
+        if word in ("-h", "--help"):
+            yield source.finding(word, "makes bootstrap.sh exit before the node joins", "remove it")
+        elif word in _OPTIONS:
+            yield from _value_findings(boot, source, word, next((each for _, each in words), None))
+        elif word.startswith("-"):
+            message = "is no option that nodeyard knows, and bootstrap.sh may ignore it"
+            yield source.finding(source.quote(word), message, suggestion(word, _OPTIONS), fatal=False)
+
+
+def _value_findings(boot: Boot, source: Source, option: str, value: str | None) -> Iterator[Finding]:
+    hint = "add the value as the next item"
+    if value is None:
+        yield source.finding(option, "needs a value, or bootstrap.sh will exit", hint)
+    elif value in _OPTIONS:
+        yield source.finding(option, f"has no value, so bootstrap.sh would take {value} for it", hint, fatal=False)
+    elif option == "--container-runtime" and value != "containerd" and (boot.minor or 0) >= _ONLY_CONTAINERD_SINCE:
+        yield source.finding(option, "must be containerd, or bootstrap.sh will exit", "remove it")
+
+
 FORMAT = Format(
     render=_render,
     check=_check,
+    review=_review,
     refuses={"kubeletConfig": "its bootstrap.sh overwrites parts of that file; use kubeletExtraArgs"},
     # EKS's call of bootstrap.sh comes last, and takes no arguments from us.
     merges=frozenset({"preCommands", "files"}),

@@ -1,14 +1,17 @@
 """Amazon Linux 2023: NodeConfig documents for nodeadm, and scripts for cloud-init."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from nodeyard.template import shell
+from nodeyard.template import script_order, shell
 from nodeyard.template.boot import Boot, Format, asked_max_pods, kubelet_config
-from nodeyard.template.mime import NODE_CONFIG, SCRIPT, Part, compose
+from nodeyard.template.families import nodeadm
+from nodeyard.template.findings import Finding, Source
+from nodeyard.template.mime import NODE_CONFIG, SCRIPT, Part, compose, user_parts
 from nodeyard.template.trees import at, conflicts, present
 
 if TYPE_CHECKING or yaml.__with_libyaml__:
@@ -18,6 +21,7 @@ else:
 
 _HEAD = {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig"}
 _POST_SCRIPT = "/var/lib/nodeyard/post-commands.sh"
+_RUNS_NODEADM = re.compile(shell.COMMAND_START + r"(/[\w/]+/)?nodeadm +init\b", re.MULTILINE)
 
 
 class _Dumper(SafeDumper):
@@ -41,11 +45,11 @@ def _render(boot: Boot) -> bytes:
         if part.type == NODE_CONFIG:
             _check_node_config(boot, part)
     # nodeadm lets later documents win, so the user's come after ours, as ours does after EKS's.
-    return compose([*_node_config(boot), *before, *_post_commands(boot)])
+    return compose([*_node_config(boot), *before, *_post_commands(boot, before)])
 
 
 def _node_config(boot: Boot) -> list[Part]:
-    config = {**kubelet_config(boot.pool), **present({"maxPods": boot.max_pods})}
+    config = {**_defaults_to_unset(boot), **kubelet_config(boot.pool), **present({"maxPods": boot.max_pods})}
     spec = present({"kubelet": present({"config": config, "flags": boot.kubelet_flags})})
     if cluster := boot.cluster:
         spec["cluster"] = {
@@ -59,7 +63,7 @@ def _node_config(boot: Boot) -> list[Part]:
     return [Part(NODE_CONFIG, yaml.dump({**_HEAD, "spec": spec}, Dumper=_Dumper, width=2**30))]
 
 
-def _post_commands(boot: Boot) -> list[Part]:
+def _post_commands(boot: Boot, earlier: list[Part]) -> list[Part]:
     """kubelet starts only after cloud-init has run every part, so these wait in a unit of their own."""
     if not boot.options.post_commands:
         return []
@@ -68,7 +72,10 @@ def _post_commands(boot: Boot) -> list[Part]:
         "systemd-run --no-block --unit=nodeyard-post-commands --property=Type=oneshot "
         f"--property=After=nodeadm-run.service /bin/bash {_POST_SCRIPT}",
     ]
-    return [Part(SCRIPT, shell.script(lines))]
+    ours = Part(SCRIPT, shell.script(lines))
+    if boot.safeguards and script_order.has_names(earlier):
+        return [script_order.last(ours, "zz-nodeyard.sh", earlier)]
+    return [ours]
 
 
 @lru_cache(maxsize=32)  # pools tend to share their user data
@@ -107,9 +114,41 @@ def _check_node_config(boot: Boot, part: Part) -> None:
         )
 
 
+def _documents(boot: Boot) -> nodeadm.Documents:
+    parts = (part for part in user_parts(boot) if part.type == NODE_CONFIG)
+    return [(boot.user_source(part.place), _parse(part.body)) for part in parts]
+
+
+def _defaults_to_unset(boot: Boot) -> dict[str, str]:
+    return nodeadm.defaults_to_unset(boot, _documents(boot))
+
+
+def _review(boot: Boot) -> Iterator[Finding]:
+    yield from nodeadm.review(boot, _documents(boot))
+    yield from script_order.overwritten(boot, user_parts(boot))
+    yield from _second_bootstraps(boot)
+
+
+def _second_bootstraps(boot: Boot) -> Iterator[Finding]:
+    """The image runs nodeadm by itself, unless it is the user's own and was built not to."""
+    early = [
+        *((Source(f"preCommands[{index}]"), line) for index, line in enumerate(boot.options.pre_commands)),
+        *((boot.user_source(part.place), part.body) for part in user_parts(boot) if part.type != NODE_CONFIG),
+    ]
+    message = "would bootstrap the node a second time"
+    for source, text in early:
+        if _RUNS_NODEADM.search(text):
+            yield source.finding("nodeadm init", message, shell.ALREADY_JOINS).unless(boot.doubt_about_image)
+    for index, line in enumerate(boot.options.post_commands):
+        if _RUNS_NODEADM.search(line):  # By then the node has joined.
+            yield Source(f"postCommands[{index}]").finding("nodeadm init", message, fatal=False)
+
+
 FORMAT = Format(
     render=_render,
     check=shell.problems,
+    review=_review,
+    rescues=lambda boot: bool(_defaults_to_unset(boot)),
     refuses={"bootstrapExtraArgs": "it has no bootstrap.sh; use kubeletConfig, or a NodeConfig in userData"},
     merges=frozenset(
         {"preCommands", "postCommands", "files", "kubeletExtraArgs", "kubeletConfig", "maxPods"}

@@ -10,36 +10,9 @@ import tomli_w
 from nodeyard.errors import Problem, SpecError
 from nodeyard.spec import Pool
 from nodeyard.template.boot import Boot, Format, asked_max_pods, cluster_dns, kubelet_config
+from nodeyard.template.families.bottlerocket_model import SETTING_OF, review
 from nodeyard.template.trees import Tree, conflicts, ordered, overlay, present, walk
 
-_SETTINGS = {
-    "allowedUnsafeSysctls": "allowed-unsafe-sysctls",
-    "clusterDNS": "cluster-dns-ip",
-    "clusterDomain": "cluster-domain",
-    "containerLogMaxFiles": "container-log-max-files",
-    "containerLogMaxSize": "container-log-max-size",
-    "cpuCFSQuota": "cpu-cfs-quota-enforced",
-    "cpuManagerPolicy": "cpu-manager-policy",
-    "eventBurst": "event-burst",
-    "eventRecordQPS": "event-qps",
-    "evictionHard": "eviction-hard",
-    "evictionMaxPodGracePeriod": "eviction-max-pod-grace-period",
-    "evictionSoft": "eviction-soft",
-    "evictionSoftGracePeriod": "eviction-soft-grace-period",
-    "imageGCHighThresholdPercent": "image-gc-high-threshold-percent",
-    "imageGCLowThresholdPercent": "image-gc-low-threshold-percent",
-    "kubeAPIBurst": "kube-api-burst",
-    "kubeAPIQPS": "kube-api-qps",
-    "kubeReserved": "kube-reserved",
-    "podPidsLimit": "pod-pids-limit",
-    "registryBurst": "registry-burst",
-    "registryPullQPS": "registry-qps",
-    "shutdownGracePeriod": "shutdown-grace-period",
-    "shutdownGracePeriodCriticalPods": "shutdown-grace-period-for-critical-pods",
-    "systemReserved": "system-reserved",
-    "topologyManagerPolicy": "topology-manager-policy",
-    "topologyManagerScope": "topology-manager-scope",
-}
 _NO_SHELL = "it has no shell; use settings.bootstrap-containers or settings.bootstrap-commands in userData"
 _NO_FLAGS = "it takes only named settings; use kubeletConfig, or TOML in userData"
 
@@ -80,7 +53,7 @@ def _asked(boot: Boot) -> dict[str, Any]:
     for taint in boot.taints:
         taints.setdefault(taint.key, []).append(f"{taint.value}:{taint.effect}")
     return {
-        **{_SETTINGS[name]: value for name, value in kubelet_config(boot.pool).items()},
+        **{SETTING_OF[name]: value for name, value in kubelet_config(boot.pool).items()},
         **present({"max-pods": asked_max_pods(boot.pool), "node-labels": boot.labels, "node-taints": taints}),
     }
 
@@ -118,7 +91,7 @@ def _beyond_eks(tree: Tree) -> str | None:
 def _check(pool: Pool) -> Iterator[Problem]:
     for name, setting in kubelet_config(pool).items():
         field = f"template.bootstrap.kubeletConfig.{name}"
-        if name not in _SETTINGS:
+        if name not in SETTING_OF:
             yield pool.problem(
                 field,
                 f"nodeyard knows no Bottlerocket setting for {name}",
@@ -132,6 +105,7 @@ def _check(pool: Pool) -> Iterator[Problem]:
 FORMAT = Format(
     render=_render,
     check=_check,
+    review=lambda boot: review(boot, _user_settings(boot)),
     refuses={
         "preCommands": _NO_SHELL,
         "postCommands": _NO_SHELL,

@@ -8,6 +8,7 @@ from nodeyard.errors import Problem
 from nodeyard.model.facts import ControlPlane
 from nodeyard.spec import File, Pool
 from nodeyard.template.boot import Boot, Format, cluster_dns
+from nodeyard.template.kubelet.merged import review_flags
 
 _BOOTSTRAP = r'& "$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1"'
 _BLOCK = re.compile(r"\s*<powershell>(.*)</powershell>\s*", re.DOTALL | re.IGNORECASE)
@@ -17,14 +18,47 @@ _FLAWS = {
     r"^[^#\n]*Start-EKSBootstrap": "runs Start-EKSBootstrap.ps1, which nodeyard or EKS does already",
     r"[^\x00-\x7f]": "is not ASCII, and Windows may read it in another encoding",
 }
+# In a file of its own, the user's code can start with `using`, and `exit` or a syntax error ends only that
+# file. The loop catches a stray `break`. Dot-sourcing keeps the variables that it sets for later commands.
+_RUN_CODE = (
+    "$NodeyardFile = Join-Path ([IO.Path]::GetTempPath()) \"nodeyard-$([Guid]::NewGuid()).ps1\"",
+    "try { [IO.File]::WriteAllText($NodeyardFile, $NodeyardCode); do { . $NodeyardFile } while ($false) }",
+    "catch { Write-Warning $_ }",
+    "finally { [IO.File]::Delete($NodeyardFile) }",
+)
+_RESET = "$ErrorActionPreference = 'Continue'; Set-StrictMode -Off"
+_HAS_CODE = re.compile(r"^[ \t]*([^#\s]|#requires)", re.MULTILINE | re.IGNORECASE)
+_LEAVES = re.compile(r"^(exit|throw|return)\b", re.MULTILINE | re.IGNORECASE)
+_MUST_BE_FIRST = re.compile(r"^using\s", re.MULTILINE | re.IGNORECASE)
 
 
 def _render(boot: Boot) -> bytes:
     lines = [line for file in boot.options.files for line in _write_file(file)]
-    lines += [*boot.options.pre_commands, *filter(None, [_user_script(boot)])]
+    scripts = _early_scripts(boot)
+    lines += _guarded(scripts) if boot.safeguards and any(map(_HAS_CODE.search, scripts)) else scripts
     if boot.cluster:
         lines += [_bootstrap_call(boot, boot.cluster), *boot.options.post_commands]
     return "\n".join(["<powershell>", *lines, "</powershell>", ""]).encode() if lines else b""
+
+
+def _early_scripts(boot: Boot) -> list[str]:
+    """The user's code that runs before the bootstrap. The pre commands are the lines of one script."""
+    return list(filter(None, ["\n".join(boot.options.pre_commands), _user_script(boot)]))
+
+
+def _guarded(scripts: list[str]) -> list[str]:
+    """Run each script so that, however it ends, the next one and the bootstrap still run."""
+    texts = ",\n".join(_quote(f"\n{script}\n") for script in scripts)
+    return [f"foreach ($NodeyardCode in {texts}) {{", *(f"  {line}" for line in _RUN_CODE), "}", _RESET]
+
+
+def _rescues(boot: Boot) -> bool:
+    """Whether the user's code, in one script with the bootstrap, would plainly never reach it."""
+    scripts = _early_scripts(boot)
+    text = "\n".join(scripts)
+    outside_blocks = (text.count("{", 0, each.start()) == text.count("}", 0, each.start()) for each in _LEAVES.finditer(text))
+    late = scripts if boot.options.files else scripts[1:]
+    return any(outside_blocks) or any(map(_MUST_BE_FIRST.search, late))
 
 
 def _quote(text: str) -> str:
@@ -90,6 +124,8 @@ def _check(pool: Pool) -> Iterator[Problem]:
 FORMAT = Format(
     render=_render,
     check=_check,
+    review=review_flags,
+    rescues=_rescues,
     refuses={
         "kubeletConfig": "its bootstrap script writes that file; use kubeletExtraArgs",
         "bootstrapExtraArgs": "it has no bootstrap.sh; use kubeletExtraArgs",

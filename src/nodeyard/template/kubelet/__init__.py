@@ -1,0 +1,1 @@
+"""What kubelet accepts: its configuration's fields, its flags, and the rules across them."""

@@ -1,0 +1,135 @@
+"""What makes kubelet exit at start although every value has the right type."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from nodeyard.template.shapes import (
+    DURATION,
+    EFFECT,
+    LABEL_KEY,
+    LABEL_VALUE,
+    QUANTITY,
+    ListOf,
+    MapOf,
+    Scalar,
+    Shape,
+    at_least,
+    between,
+    matching,
+    one_of,
+    percentage,
+    seconds,
+)
+
+Config = Mapping[str, Any]
+
+
+def _is_threshold(value: str) -> bool:
+    if (share := percentage(value)) is not None:
+        return share <= 100
+    return bool(QUANTITY.accepts(value) and re.match(r"[+0.]*[1-9]", value))
+
+
+_SIGNAL = one_of(
+    "memory.available",
+    "allocatableMemory.available",
+    "pid.available",
+    *(f"{disk}fs.{measure}" for disk in ("node", "image", "container") for measure in ("available", "inodesFree")),
+)
+_THRESHOLDS = MapOf(Scalar("a quantity above 0, or a percentage up to 100%", _is_threshold), key=_SIGNAL)
+_RESERVED = MapOf(QUANTITY, key=one_of("cpu", "memory", "ephemeral-storage", "pid"))
+_GRACE = Scalar("0s, or at least 1s", lambda value: seconds(value) == 0 or seconds(value) >= 1)
+_ENFORCED = [f"{owner}-reserved{kind}" for owner in ("kube", "system") for kind in ("", "-compressible")]
+
+VALUES: Mapping[str, Shape] = {
+    **dict.fromkeys(
+        (
+            "eventBurst",
+            "eventRecordQPS",
+            "kubeAPIBurst",
+            "kubeAPIQPS",
+            "maxOpenFiles",
+            "maxPods",
+            "podsPerCore",
+            "registryBurst",
+            "registryPullQPS",
+        ),
+        at_least(0),
+    ),
+    **dict.fromkeys(("healthzPort", "port", "readOnlyPort"), between(0, 65535)),
+    **dict.fromkeys(("imageGCHighThresholdPercent", "imageGCLowThresholdPercent"), between(0, 100)),
+    "cgroupDriver": one_of("systemd", "cgroupfs"),
+    "containerLogMaxFiles": at_least(2),
+    "containerLogMaxSize": matching("a quantity, such as 50Mi", r"[-+]?[\d.]+([KMGTPE]i|[numkMGTPE]|[eE]\d+)?"),
+    "containerLogMaxWorkers": at_least(1),
+    "containerLogMonitorInterval": Scalar("at least 3s", lambda value: seconds(value) >= 3),
+    "cpuManagerPolicy": one_of("none", "static"),
+    "enforceNodeAllocatable": ListOf(one_of("pods", "none", *_ENFORCED)),
+    "evictionHard": _THRESHOLDS,
+    "evictionSoft": _THRESHOLDS,
+    "evictionSoftGracePeriod": MapOf(DURATION, key=_SIGNAL),
+    "hairpinMode": one_of("promiscuous-bridge", "hairpin-veth", "none"),
+    "kubeReserved": _RESERVED,
+    "maxParallelImagePulls": at_least(1),
+    "memoryManagerPolicy": one_of("None", "Static", "BestEffort"),
+    "memoryThrottlingFactor": Scalar("above 0 and at most 1", lambda value: 0 < value <= 1),
+    "nodeLeaseDurationSeconds": at_least(1),
+    "nodeStatusMaxImages": at_least(-1),
+    "oomScoreAdj": between(-1000, 1000),
+    "registerWithTaints": ListOf({"key": LABEL_KEY, "value": LABEL_VALUE, "effect": EFFECT}),
+    "reservedSystemCPUs": matching("a list of CPUs, such as 0-1,4", r"\d+(-\d+)?(,\d+(-\d+)?)*"),
+    "shutdownGracePeriod": _GRACE,
+    "shutdownGracePeriodCriticalPods": _GRACE,
+    "systemReserved": _RESERVED,
+    "topologyManagerPolicy": one_of("none", "best-effort", "restricted", "single-numa-node"),
+    "topologyManagerScope": one_of("container", "pod"),
+}
+"""The values that a field may have. Zero and empty text mostly stand for the default, and are not checked."""
+
+
+class Conflict(NamedTuple):
+    """Two fields that cannot have these values together. The three parts read as a sentence."""
+
+    first: str
+    relation: str
+    second: str
+
+
+def conflicts(config: Config) -> Iterator[Conflict]:
+    """`config` has the image's defaults, as far as they are known, under the user's settings."""
+    yield from _image_conflicts(config)
+    yield from _shutdown_conflicts(config)
+    yield from _reservation_conflicts(config)
+    graces = config.get("evictionSoftGracePeriod", {})
+    for signal, threshold in config.get("evictionSoft", {}).items():
+        if signal not in graces and threshold not in ("0%", "100%"):  # These two turn a signal off.
+            yield Conflict("evictionSoft", f"needs a period for {signal} in", "evictionSoftGracePeriod")
+
+
+def _image_conflicts(config: Config) -> Iterator[Conflict]:
+    if config["imageGCHighThresholdPercent"] <= config["imageGCLowThresholdPercent"]:
+        yield Conflict("imageGCHighThresholdPercent", "must be above", "imageGCLowThresholdPercent")
+    if 0 < seconds(config.get("imageMaximumGCAge", "0")) <= seconds(config["imageMinimumGCAge"]):
+        yield Conflict("imageMaximumGCAge", "must be above", "imageMinimumGCAge")
+    if config.get("maxParallelImagePulls", 0) > 1 and config.get("serializeImagePulls"):
+        yield Conflict("maxParallelImagePulls", "cannot be above 1 together with", "serializeImagePulls")
+
+
+def _shutdown_conflicts(config: Config) -> Iterator[Conflict]:
+    whole, critical = "shutdownGracePeriod", "shutdownGracePeriodCriticalPods"
+    if whole in config and seconds(config[whole]) < seconds(config.get(critical, "0")):
+        yield Conflict(whole, "must be at least", critical)
+    for name in (whole, critical):
+        if config.get("shutdownGracePeriodByPodPriority") and seconds(config.get(name, "0")):
+            yield Conflict("shutdownGracePeriodByPodPriority", "cannot be set together with", name)
+
+
+def _reservation_conflicts(config: Config) -> Iterator[Conflict]:
+    enforced = config.get("enforceNodeAllocatable", ())
+    for owner in ("kube", "system"):
+        cgroup = f"{owner}ReservedCgroup"
+        if config.get("reservedSystemCPUs") and config.get(cgroup):
+            yield Conflict("reservedSystemCPUs", "cannot be set together with", cgroup)
+        if config.get(cgroup) == "" and any(each.startswith(owner) for each in filter(None, enforced)):
+            yield Conflict("enforceNodeAllocatable", f"cannot hold {owner}-reserved without", cgroup)
