@@ -207,7 +207,7 @@ def test_text_in_a_shell_script_arrives_exactly_or_is_refused(text):
 @settings(seeded, max_examples=200)
 @given(texts)
 def test_text_in_mime_yaml_and_toml_arrives_exactly_or_is_refused(text):
-    script, flag = f"#!/bin/sh\n{text}", f"--a={text}"
+    script, flag = f"#!/bin/sh\n{text}", f"--provider-id={text}"
     config = {"kubeletConfig": {"clusterDomain": text}}
     linux = pool(bootstrap={"userData": script, **config})
     assert bool(offline(linux)) == ("\0" in text)

@@ -99,7 +99,7 @@ def test_bootstrap_sh_gets_each_word_exactly(family, tmp_path):
         "*\n--==NODEYARD==\n",
         "é",
     ]
-    flags = ["--eviction-hard=nodefs.available<10%", "--a=$(touch${IFS}ran);`id`"]
+    flags = ["--eviction-hard=nodefs.available<10%", "--provider-id=$(touch${IFS}ran);`id`"]
     bootstrap = {
         "bootstrapExtraArgs": words,
         "kubeletExtraArgs": flags,
@@ -164,10 +164,10 @@ def test_windows_gets_one_block_in_order():
         "preCommands": ["early"],
         "userData": "<powershell>theirs</powershell>\n",
         "postCommands": ["late"],
-        "kubeletExtraArgs": ["--a=$b`c"],
+        "kubeletExtraArgs": ["--provider-id=$b`c"],
     }
     lines = user_data(pool(family="Windows2022", spec=MARKED, bootstrap=bootstrap)).decode().splitlines()
-    opening, _, write, early, theirs, call, late, closing = lines
+    opening, _, write, _, early, _, _, theirs, *_, call, late, closing = lines
     assert [opening, early, theirs, late, closing] == [
         "<powershell>",
         "early",
@@ -183,10 +183,11 @@ def test_windows_gets_one_block_in_order():
         "Base64ClusterCA": IPV4.certificate,
         "DNSClusterIP": "172.20.0.10",
         "ServiceCIDR": "172.20.0.0/16",
-        "KubeletExtraArgs": " ".join([*FLAGS, "--a=$b`c", "--max-pods=9"]),
+        "KubeletExtraArgs": " ".join([*FLAGS, "--provider-id=$b`c", "--max-pods=9"]),
     }
     merged = user_data(pool("Managed", "Windows2022", bootstrap={"preCommands": ["early"]}))
-    assert merged == b"<powershell>\nearly\n</powershell>\n"
+    assert re.fullmatch(rb"<powershell>\n.*\nearly\n.*\n</powershell>\n", merged, re.DOTALL)
+    assert b"Start-EKSBootstrap" not in merged
 
 
 def test_custom_passes_any_bytes_through():

@@ -2,7 +2,7 @@
 
 from nodeyard.model.facts import InstanceType
 from nodeyard.template.catalog import image_kubernetes_version, release_is_older, source_key
-from nodeyard.template.checks import check
+from nodeyard.template.checks import check, warnings
 from nodeyard.template.hardware import variants
 from nodeyard.template.images import ImageSource, Variant, image_source
 from nodeyard.template.mode import eks_supplies_image, holds_instance_type
@@ -25,4 +25,5 @@ __all__ = [
     "source_key",
     "user_data",
     "variants",
+    "warnings",
 ]

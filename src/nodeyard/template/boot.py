@@ -94,13 +94,13 @@ class Boot:
     ) -> Iterator[Finding]:
         """The user's document wins over ours and EKS's. Each pair is a path in it, and the value there."""
         hint = "remove the cluster's details, which nodeyard or EKS supplies"
+        ours = self.cluster.endpoint.lower() if self.cluster else ""
         if name[1] and name[1] != self.pool.cluster_name:
             message = f"is not {self.pool.cluster_name}, so nodes would join another cluster or none"
             yield source.finding(name[0], message, hint)
-        elif endpoint[1] and self.cluster and self.cluster.endpoint:
-            if str(endpoint[1]).lower().rstrip("/") != self.cluster.endpoint.lower():
-                message = "is not the cluster's endpoint, so nodes join only if it leads there"
-                yield source.finding(endpoint[0], message, hint, fatal=False)
+        elif ours and endpoint[1] and str(endpoint[1]).lower().rstrip("/") != ours:
+            message = "is not the cluster's endpoint, so nodes join only if it leads there"
+            yield source.finding(endpoint[0], message, hint, fatal=False)
 
 
 @dataclass(frozen=True)
@@ -122,6 +122,10 @@ class Format:
     """What the node's own programs would make of user data that renders."""
     rescues: Callable[[Boot], bool] = lambda _: False
     """Whether the node joins only thanks to something that the first release of nodeyard did not render."""
+
+
+def minor_of(version: str | None) -> int | None:
+    return int(version.split(".")[1]) if version else None
 
 
 def taint_text(taint: Taint) -> str:

@@ -3,16 +3,24 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from nodeyard.errors import Problem, SpecError
 from nodeyard.model.facts import ControlPlane, Image
-from nodeyard.spec import Pool, kubelet_label_problems
+from nodeyard.spec import Pool
 from nodeyard.template import userdata
-from nodeyard.template.boot import Boot, asked_max_pods, kubelet_args, max_pods_settings, options_in_use
+from nodeyard.template.boot import (
+    Boot,
+    asked_max_pods,
+    kubelet_args,
+    max_pods_settings,
+    minor_of,
+    options_in_use,
+)
 from nodeyard.template.disks import disk_problems
 from nodeyard.template.families import FORMATS
 from nodeyard.template.hardware import type_field
-from nodeyard.template.images import ami_problems
+from nodeyard.template.images import ami_problems, names_own_image
 from nodeyard.template.mode import eks_supplies_image
 from nodeyard.template.passthrough import passthrough_problems
 from nodeyard.template.trees import walk
@@ -32,22 +40,36 @@ def check(pool: Pool) -> list[Problem]:
     ]
 
 
+def warnings(pool: Pool) -> list[Problem]:
+    """What `render` would warn of in the bootstrap, as far as that shows without AWS. `check` must pass."""
+    trial = _trial(pool)
+    return [each.problem(pool) for each in trial.warnings] if trial else []
+
+
 def _trial_problems(pool: Pool) -> list[Problem]:
+    try:
+        _trial(pool)
+    except SpecError as error:
+        return list(error.problems)
+    return []
+
+
+def _trial(pool: Pool) -> userdata.UserData | None:
     """Render with the least that a cluster could add, to parse the user's own data and to measure it."""
     options = pool.node.bootstrap
     if not (
         options_in_use(pool) or options.user_data or pool.sourced_user_data or len(pool.spec.labels) > 30
     ):
-        return []
+        return None
     if eks_supplies_image(pool):
         boot = Boot(pool, None, asked_max_pods(pool))
     else:
         boot = Boot(pool, _SMALLEST_CLUSTER, asked_max_pods(pool) or 1)
-    try:
-        userdata.build(boot, estimate=boot.cluster is not None and pool.family != "Custom")
-    except SpecError as error:
-        return list(error.problems)
-    return []
+    if names_own_image(pool):
+        boot = replace(boot, published_image=False)
+    else:
+        boot = replace(boot, minor=minor_of(pool.kubernetes_version))
+    return userdata.build(boot, estimate=boot.cluster is not None and pool.family != "Custom")
 
 
 def bootstrap_problems(pool: Pool) -> list[Problem]:
@@ -125,7 +147,7 @@ def _flag_problems(pool: Pool) -> Iterator[Problem]:
     unparsed = kubelet_args(pool)
     for index, argument in enumerate(pool.node.bootstrap.kubelet_extra_args):
         field = f"{_BOOTSTRAP}.kubeletExtraArgs[{index}]"
-        name, _, value = argument.partition("=")
+        name = argument.partition("=")[0]
         if not re.fullmatch(r"[!-~]+", argument) or re.search(r"""['"\\]""", argument):
             yield pool.problem(
                 field,
@@ -138,6 +160,3 @@ def _flag_problems(pool: Pool) -> Iterator[Problem]:
             yield pool.problem(field, "--max-pods needs a whole number above 0", "use maxPods")
         elif name == "--register-with-taints" and pool.all_taints:
             yield pool.problem(field, "would replace the pool's taints", "add these to taints")
-        elif name == "--node-labels":
-            for label in value.split(","):
-                yield from kubelet_label_problems(pool, field, label.partition("=")[0])

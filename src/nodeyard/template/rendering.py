@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nodeyard.errors import Problem, SpecError
@@ -10,8 +10,8 @@ from nodeyard.model.facts import ControlPlane, Image
 from nodeyard.spec import NodeTemplateSpec, Placement, Pool
 from nodeyard.state.digest import digest
 from nodeyard.template import disks, passthrough, userdata
-from nodeyard.template.boot import Boot, asked_max_pods
-from nodeyard.template.catalog import offers_drivers
+from nodeyard.template.boot import Boot, asked_max_pods, minor_of
+from nodeyard.template.catalog import image_kubernetes_version, offers_drivers
 from nodeyard.template.checks import bootstrap_problems
 from nodeyard.template.families import FORMATS
 from nodeyard.template.fingerprint import checksum, fingerprint
@@ -48,7 +48,9 @@ def render(
     security_group_ids: tuple[str, ...],
     profile_arn: str | None,
     tags: Mapping[str, str],
+    kubernetes_version: str | None = None,
 ) -> Rendered:
+    """`kubernetes_version` is the nodes', where that is neither the spec's nor the control plane's."""
     ipv6 = control_plane.ip_family == "ipv6"
     problems = [
         *image_problems(pool, variant, image),
@@ -59,7 +61,12 @@ def render(
     try:
         SpecError.raise_any([*bootstrap_problems(pool), *_missing_inputs(pool, control_plane)])
         pods = min(max_pods(pool, each, control_plane) for each in variant.instance_types)
-        boot = _boot(pool, control_plane, pods)
+        version = kubernetes_version or pool.kubernetes_version or control_plane.version
+        if names_own_image(pool):
+            version = image_kubernetes_version(image)  # Only a published image's name tells.
+        boot = replace(
+            _boot(pool, control_plane, pods), minor=minor_of(version), published_image=bool(version)
+        )
         script = userdata.build(boot)
     except SpecError as error:
         raise SpecError(*problems, *error.problems) from None
@@ -82,18 +89,20 @@ def render(
             for kind in _TAGGED
             if tags
         ],
-        "UserData": base64.b64encode(script).decode(),
+        "UserData": base64.b64encode(script.content).decode(),
     }
     mark = fingerprint(
         boot, image_id=image_id, volumes=volumes, security_group_ids=groups, profile_arn=profile, ipv6=ipv6
     )
+    # Nodes that cannot join need today's user data now. Others wait for the next version.
+    rescue = ["rescued"] if script.rescued else []
     return Rendered(
         data=passthrough.merge(present(data), pool.node.launch_template_data),
         fingerprint=mark,
-        content=digest(mark, dict(tags), checksum(boot.user_data), instance_type, length=8),
+        content=digest(mark, dict(tags), checksum(boot.user_data), instance_type, *rescue, length=8),
         secret=pool.node.bootstrap.user_data_from is not None,
         max_pods=pods,
-        warnings=tuple(_warnings(pool, variant, control_plane, len(script))),
+        warnings=(*map(str, script.warnings), *_warnings(pool, variant, control_plane, len(script.content))),
     )
 
 

@@ -39,8 +39,10 @@ def first(ours: Part, theirs: Sequence[Part]) -> Part:
     names = _all_names(theirs)
     if not names:
         return ours
-    name = "00-nodeyard.sh"
-    return _named(ours, name if name < min(names) else f"(({name}))")  # No allowed character sorts before "(".
+    name = "00-nodeyard.sh"  # Of the characters that cloud-init keeps, "(" sorts first.
+    return _named(
+        ours, name if name < min(names) else f"(({name}))"
+    )
 
 
 def last(ours: Part, name: str, theirs: Sequence[Part]) -> Part:
@@ -61,7 +63,9 @@ def overwritten(boot: Boot, theirs: Sequence[Part]) -> Iterator[Finding]:
         for name in _names(part):
             subject, hint = f"the file name {source.quote(name)}", "choose another"
             if name in seen:
-                yield source.finding(subject, "is an earlier script's too, which will not run", hint, fatal=False)
+                yield source.finding(
+                    subject, "is an earlier script's too, which will not run", hint, fatal=False
+                )
             elif has_numbered and re.fullmatch(_NUMBERED, name):
                 message = "may be what cloud-init calls another script, and then only one runs"
                 yield source.finding(subject, message, hint, fatal=False)
@@ -73,7 +77,10 @@ def after_eks_bootstrap(boot: Boot, theirs: Sequence[Part]) -> Iterator[Finding]
     for part in theirs:
         source = boot.user_source(part.place)
         if part.type == "text/cloud-config" and _RUNCMD.search(part.body):
-            message, hint = "runs after EKS's bootstrap, once kubelet has started", "use preCommands to run before it"
+            message, hint = (
+                "runs after EKS's bootstrap, once kubelet has started",
+                "use preCommands to run before it",
+            )
             yield source.finding("runcmd", message, hint, fatal=False)
         for name in _names(part):
             if name >= "part-":

@@ -43,7 +43,9 @@ class Flaw(NamedTuple):
 
 
 def matching(description: str, pattern: str) -> Scalar:
-    return Scalar(description, lambda value: isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII))
+    return Scalar(
+        description, lambda value: isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII)
+    )
 
 
 def one_of(*choices: str) -> Scalar:
@@ -62,7 +64,9 @@ def _whole_number(bits: int) -> Scalar:
     # 5.0 reaches kubelet as 5.
     return Scalar(
         "a whole number",
-        lambda value: NUMBER.accepts(value) and -(2 ** (bits - 1)) <= value < 2 ** (bits - 1) and not value % 1,
+        lambda value: (
+            NUMBER.accepts(value) and -(2 ** (bits - 1)) <= value < 2 ** (bits - 1) and not value % 1
+        ),
     )
 
 
@@ -107,8 +111,7 @@ def flaws(value: Any, shape: Shape, path: str, quote: Callable[[object], str]) -
         return
     if isinstance(shape, Scalar):
         if not shape.accepts(value):
-            hint = "quote a key that has dots" if isinstance(value, Mapping) else ""
-            yield Flaw(path, f"must be {shape.description}", "quote it" if _needs_quotes(value, shape) else hint)
+            yield Flaw(path, f"must be {shape.description}", _quoting_hint(value, shape))
     elif isinstance(shape, ListOf):
         if isinstance(value, list | tuple):
             for index, item in enumerate(value):
@@ -124,8 +127,10 @@ def flaws(value: Any, shape: Shape, path: str, quote: Callable[[object], str]) -
             yield from _entry_flaws(str(key), item, shape, f"{path}." if path else "", quote)
 
 
-def _needs_quotes(value: object, shape: Scalar) -> bool:
-    return isinstance(value, int | float) and bool(shape.accepts(str(value)))
+def _quoting_hint(value: object, shape: Scalar) -> str:
+    if isinstance(value, Mapping):  # TOML reads a bare a.b as the table a.
+        return "quote a key that has dots"
+    return "quote it" if isinstance(value, int | float) and shape.accepts(str(value)) else ""
 
 
 def _entry_flaws(
@@ -137,8 +142,8 @@ def _entry_flaws(
         else:
             yield Flaw(prefix + quote(key), "is unknown", suggestion(key, tuple(shape)), unknown=True)
     elif shape.key and not shape.key.accepts(key):
-        hint = "quote a key that has dots" if isinstance(item, Mapping) else ""
-        yield Flaw(prefix + quote(key), f"must be named {shape.key.description}", hint)
+        hint = _quoting_hint(item, shape.key) if isinstance(item, Mapping) else ""
+        yield Flaw(prefix + quote(key), f"has a name that must be {shape.key.description}", hint)
     else:
         yield from flaws(item, shape.value, prefix + quote(key), quote)
 

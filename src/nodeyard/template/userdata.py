@@ -32,7 +32,8 @@ def build(boot: Boot, *, estimate: bool = False) -> UserData:
         raise boot.refusal(f"has {len(boot.user_data):,} bytes, and EC2 allows {LIMIT:,}")
     form = FORMATS[boot.pool.family]
     try:
-        content, findings, rescued = form.render(boot), list(dict.fromkeys(form.review(boot))), form.rescues(boot)
+        content, rescued = form.render(boot), form.rescues(boot)
+        findings = list(dict.fromkeys(form.review(boot)))
         if len(content) > LIMIT and not rescued:  # A pool that fits without them may be running.
             content = form.render(replace(boot, safeguards=False))
             findings.append(_NO_ROOM)

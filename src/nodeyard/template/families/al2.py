@@ -118,8 +118,14 @@ def _value_findings(boot: Boot, source: Source, option: str, value: str | None) 
     if value is None:
         yield source.finding(option, "needs a value, or bootstrap.sh will exit", hint)
     elif value in _OPTIONS:
-        yield source.finding(option, f"has no value, so bootstrap.sh would take {value} for it", hint, fatal=False)
-    elif option == "--container-runtime" and value != "containerd" and (boot.minor or 0) >= _ONLY_CONTAINERD_SINCE:
+        yield source.finding(
+            option, f"has no value, so bootstrap.sh would take {value} for it", hint, fatal=False
+        )
+    elif (
+        option == "--container-runtime"
+        and value != "containerd"
+        and (boot.minor or 0) >= _ONLY_CONTAINERD_SINCE
+    ):
         yield source.finding(option, "must be containerd, or bootstrap.sh will exit", "remove it")
 
 

@@ -72,7 +72,8 @@ def _is_threshold(value: object) -> bool:
 
 _INTEGER = Scalar("a whole number", lambda value: type(value) is int)
 _DURATION = matching(
-    "a duration, such as 90s or 1h30m", "(?=.)" + "".join(rf"((\d+\.)?\d+{unit})?" for unit in ("h", "m", "s", "ms"))
+    "a duration, such as 90s or 1h30m",
+    "(?=.)" + "".join(rf"((\d+\.)?\d+{unit})?" for unit in ("h", "m", "s", "ms")),
 )
 _SIGNAL = one_of(
     "memory.available",
@@ -120,7 +121,9 @@ _KUBERNETES: Mapping[str, Shape] = {
         MapOf(Scalar("a quantity, or a percentage below 100%", _is_threshold), key=_SIGNAL),
         "eviction-hard eviction-soft",
     ),
-    **named(MapOf(QUANTITY, key=one_of("cpu", "memory", "ephemeral-storage")), "kube-reserved system-reserved"),
+    **named(
+        MapOf(QUANTITY, key=one_of("cpu", "memory", "ephemeral-storage")), "kube-reserved system-reserved"
+    ),
     **named(
         Scalar("a whole number", lambda value: re.fullmatch("[0-9]{1,9}", str(value))),
         "image-gc-high-threshold-percent image-gc-low-threshold-percent",
@@ -151,7 +154,9 @@ def review(boot: Boot, theirs: Tree) -> Iterator[Finding]:
                 yield from _add(merged, key, Setting(value, source, key))
             else:
                 yield _unknown(source, key)
-        yield from boot.other_cluster(source, *((key, kubernetes.get(key)) for key in ("cluster-name", "api-server")))
+        yield from boot.other_cluster(
+            source, *((key, kubernetes.get(key)) for key in ("cluster-name", "api-server"))
+        )
     yield from merged.findings()
 
 

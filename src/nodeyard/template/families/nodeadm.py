@@ -61,7 +61,7 @@ def _defaults(minor: int | None) -> dict[str, Any]:
 
 def _merged(boot: Boot, documents: Documents) -> Merged:
     merged = Merged(boot, _defaults(boot.minor))
-    merged.add_spec_config(kubelet_config(boot.pool))
+    merged.add_config(Source("kubeletConfig"), kubelet_config(boot.pool))
     words = spec_flags(boot)
     for source, document in documents:
         config, flags = (at(document, "spec", "kubelet", name) for name in ("config", "flags"))
@@ -97,5 +97,13 @@ def review(boot: Boot, documents: Documents) -> Iterator[Finding]:
             source, ("spec.cluster.name", name), ("spec.cluster.apiServerEndpoint", endpoint)
         )
     merged = _merged(boot, documents)
-    merged.defaults = {**merged.defaults, **defaults_to_unset(boot, documents)}
+    unset = defaults_to_unset(boot, documents)
+    merged.defaults = {**merged.defaults, **unset}
     yield from merged.findings()
+    if not boot.published_image:  # Its version is unknown, so its defaults cannot be unset for it.
+        recent = defaults_to_unset(replace(boot, minor=_GRACEFUL_SHUTDOWN_SINCE), documents)
+        for name in sorted(recent.keys() - unset.keys()):
+            message = (
+                f"has a default from 1.{_GRACEFUL_SHUTDOWN_SINCE} that kubelet refuses beside your settings"
+            )
+            yield Source("kubeletConfig").finding(name, message, "set it to 0s", fatal=False)

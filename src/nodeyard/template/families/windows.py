@@ -21,7 +21,7 @@ _FLAWS = {
 # In a file of its own, the user's code can start with `using`, and `exit` or a syntax error ends only that
 # file. The loop catches a stray `break`. Dot-sourcing keeps the variables that it sets for later commands.
 _RUN_CODE = (
-    "$NodeyardFile = Join-Path ([IO.Path]::GetTempPath()) \"nodeyard-$([Guid]::NewGuid()).ps1\"",
+    '$NodeyardFile = Join-Path ([IO.Path]::GetTempPath()) "nodeyard-$([Guid]::NewGuid()).ps1"',
     "try { [IO.File]::WriteAllText($NodeyardFile, $NodeyardCode); do { . $NodeyardFile } while ($false) }",
     "catch { Write-Warning $_ }",
     "finally { [IO.File]::Delete($NodeyardFile) }",
@@ -56,7 +56,8 @@ def _rescues(boot: Boot) -> bool:
     """Whether the user's code, in one script with the bootstrap, would plainly never reach it."""
     scripts = _early_scripts(boot)
     text = "\n".join(scripts)
-    outside_blocks = (text.count("{", 0, each.start()) == text.count("}", 0, each.start()) for each in _LEAVES.finditer(text))
+    before_leaving = (text[: match.start()] for match in _LEAVES.finditer(text))
+    outside_blocks = (each.count("{") == each.count("}") for each in before_leaving)
     late = scripts if boot.options.files else scripts[1:]
     return any(outside_blocks) or any(map(_MUST_BE_FIRST.search, late))
 

@@ -1,18 +1,18 @@
 """kubelet's settings as they end up on a node: the image's defaults, then configuration, then flags."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from nodeyard.spec import kubelet_refuses_label
+from nodeyard.spec import kubelet_label_problems
 from nodeyard.template.boot import Boot, taint_text
 from nodeyard.template.findings import Finding, Source
 from nodeyard.template.kubelet import fields, flags, rules
-from nodeyard.template.shapes import BOOLEAN, Flaw, fits, flaws, suggestion
+from nodeyard.template.shapes import BOOLEAN, TEXT, Flaw, fits, flaws, suggestion
 
 _EXITS = "or kubelet will not start"
 _TAINTS = "registerWithTaints"
-_SPEC_CONFIG = Source("kubeletConfig")
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,6 @@ class Merged:
     _found: list[Finding] = field(default_factory=list)
     _taint_lists: list[Setting] = field(default_factory=list)
 
-    def add_spec_config(self, config: Mapping[str, Any]) -> None:
-        self.add_config(_SPEC_CONFIG, config)
-
     def add_config(self, source: Source, config: Mapping[str, Any]) -> None:
         minor = self.boot.minor
         for name, value in config.items():
@@ -63,8 +60,9 @@ class Merged:
         return source.finding(flaw.path, message, flaw.hint, fatal=False)
 
     def add_flags(self, words: Iterable[tuple[Source, str]]) -> None:
-        remaining = iter(words)
-        for source, word in remaining:
+        remaining = deque(words)
+        while remaining:
+            source, word = remaining.popleft()
             parsed = flags.split(word)
             if not parsed:
                 message = "is not a flag, so kubelet will not start"
@@ -78,10 +76,12 @@ class Merged:
             if text is not None and flag in flags.FLAGS and not (absence and absence.fatal):
                 self._add_flag(source, flag, text)
 
-    def _implied_value(self, source: Source, flag: str, remaining: Iterator[tuple[Source, str]]) -> str | None:
-        if flags.FLAGS.get(flag, BOOLEAN) is BOOLEAN:
+    def _implied_value(self, source: Source, flag: str, remaining: deque[tuple[Source, str]]) -> str | None:
+        """The value of a flag that has no "=". All but switches take the next word."""
+        value_follows = remaining and not remaining[0][1].startswith("-")
+        if flags.FLAGS.get(flag, TEXT if value_follows else BOOLEAN) is BOOLEAN:
             return "true"
-        text = next((word for _, word in remaining), None)
+        text = remaining.popleft()[1] if remaining else None
         hint = f"write --{flag}=value"
         if text is None:
             self._found.append(source.finding(f"--{flag}", f"needs a value, {_EXITS}", hint))
@@ -96,9 +96,11 @@ class Merged:
         if flag in flags.REMOVED_IN and (not minor or minor >= flags.REMOVED_IN[flag]):
             message = f"was removed in 1.{flags.REMOVED_IN[flag]}, so kubelet will not start"
             finding = source.finding(name, message, "remove it")
-            return finding.unless("" if minor else "it is older")
+            return finding.unless("" if minor else "its version is earlier")
         if minor and minor < flags.ADDED_IN.get(flag, 0):
-            return source.finding(name, f"is new in 1.{flags.ADDED_IN[flag]}, so kubelet 1.{minor} will not start")
+            return source.finding(
+                name, f"is new in 1.{flags.ADDED_IN[flag]}, so kubelet 1.{minor} will not start"
+            )
         if flag in flags.FLAGS or flag in flags.REMOVED_IN:
             return None
         hint = suggestion(name, tuple(f"--{each}" for each in flags.FLAGS))
@@ -125,9 +127,10 @@ class Merged:
             self.set(flags.FIELD_OF[flag], setting)
 
     def add_labels(self, labels: Setting) -> None:
-        for key in filter(kubelet_refuses_label, labels.value):
-            message = f"has the label {labels.source.quote(key)}, with which kubelet refuses to start"
-            self._found.append(labels.finding(message, "use node.kubernetes.io/ or a prefix of your own"))
+        for key in labels.value:
+            for problem in kubelet_label_problems(self.boot.pool, "labels", key):
+                message = f"has the label {labels.source.quote(key)}, with which kubelet refuses to start"
+                self._found.append(labels.finding(message, problem.hint))
 
     def set(self, name: str, setting: Setting) -> None:
         """Give a field a value of the right type."""
@@ -146,7 +149,9 @@ class Merged:
         if isinstance(later.value, Mapping) and (always_merges or not flag_over_field):
             return Setting({**earlier.value, **later.value}, later.source, later.name)
         if flag_over_field and earlier.value != later.value:
-            self._found.append(earlier.finding(f"is replaced by {later.name}", "set it in one place", fatal=False))
+            self._found.append(
+                earlier.finding(f"is replaced by {later.name}", "set it in one place", fatal=False)
+            )
         return later
 
     @property
@@ -183,7 +188,7 @@ class Merged:
         return f"{name} ({default} by default)" if default else name
 
     def _lost_taints(self) -> Iterator[Finding]:
-        """Only the last list counts, and the pool's own comes after the configuration's, as the first flag."""
+        """Only the last list counts. The pool's own is the first flag, so it follows the configuration's."""
         pool = set(map(taint_text, self.boot.pool.all_taints))
         lists = [each for each in self._taint_lists if fits(each.value, rules.VALUES[_TAINTS])]
         if not lists:

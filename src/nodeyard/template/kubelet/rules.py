@@ -35,7 +35,11 @@ _SIGNAL = one_of(
     "memory.available",
     "allocatableMemory.available",
     "pid.available",
-    *(f"{disk}fs.{measure}" for disk in ("node", "image", "container") for measure in ("available", "inodesFree")),
+    *(
+        f"{disk}fs.{measure}"
+        for disk in ("node", "image", "container")
+        for measure in ("available", "inodesFree")
+    ),
 )
 _THRESHOLDS = MapOf(Scalar("a quantity above 0, or a percentage up to 100%", _is_threshold), key=_SIGNAL)
 _RESERVED = MapOf(QUANTITY, key=one_of("cpu", "memory", "ephemeral-storage", "pid"))
@@ -59,9 +63,8 @@ VALUES: Mapping[str, Shape] = {
     ),
     **dict.fromkeys(("healthzPort", "port", "readOnlyPort"), between(0, 65535)),
     **dict.fromkeys(("imageGCHighThresholdPercent", "imageGCLowThresholdPercent"), between(0, 100)),
-    "cgroupDriver": one_of("systemd", "cgroupfs"),
     "containerLogMaxFiles": at_least(2),
-    "containerLogMaxSize": matching("a quantity, such as 50Mi", r"[-+]?[\d.]+([KMGTPE]i|[numkMGTPE]|[eE]\d+)?"),
+    "containerLogMaxSize": Scalar("a quantity, such as 50Mi", lambda value: QUANTITY.accepts(value.removeprefix("-"))),
     "containerLogMaxWorkers": at_least(1),
     "containerLogMonitorInterval": Scalar("at least 3s", lambda value: seconds(value) >= 3),
     "cpuManagerPolicy": one_of("none", "static"),
@@ -120,9 +123,11 @@ def _shutdown_conflicts(config: Config) -> Iterator[Conflict]:
     whole, critical = "shutdownGracePeriod", "shutdownGracePeriodCriticalPods"
     if whole in config and seconds(config[whole]) < seconds(config.get(critical, "0")):
         yield Conflict(whole, "must be at least", critical)
-    for name in (whole, critical):
-        if config.get("shutdownGracePeriodByPodPriority") and seconds(config.get(name, "0")):
+    for name in (each for each in (whole, critical) if seconds(config.get(each, "0"))):
+        if config.get("shutdownGracePeriodByPodPriority"):
             yield Conflict("shutdownGracePeriodByPodPriority", "cannot be set together with", name)
+        if config.get("featureGates", {}).get("GracefulNodeShutdown") is False:
+            yield Conflict("featureGates", "cannot turn off GracefulNodeShutdown together with", name)
 
 
 def _reservation_conflicts(config: Config) -> Iterator[Conflict]:
