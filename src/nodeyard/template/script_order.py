@@ -40,9 +40,7 @@ def first(ours: Part, theirs: Sequence[Part]) -> Part:
     if not names:
         return ours
     name = "00-nodeyard.sh"  # Of the characters that cloud-init keeps, "(" sorts first.
-    return _named(
-        ours, name if name < min(names) else f"(({name}))"
-    )
+    return _named(ours, name if name < min(names) else f"(({name}))")
 
 
 def last(ours: Part, name: str, theirs: Sequence[Part]) -> Part:

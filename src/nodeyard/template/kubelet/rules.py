@@ -44,6 +44,7 @@ _SIGNAL = one_of(
 _THRESHOLDS = MapOf(Scalar("a quantity above 0, or a percentage up to 100%", _is_threshold), key=_SIGNAL)
 _RESERVED = MapOf(QUANTITY, key=one_of("cpu", "memory", "ephemeral-storage", "pid"))
 _GRACE = Scalar("0s, or at least 1s", lambda value: seconds(value) == 0 or seconds(value) >= 1)
+_LOG_SIZE = Scalar("a quantity, such as 50Mi", lambda value: QUANTITY.accepts(value.removeprefix("-")))
 _ENFORCED = [f"{owner}-reserved{kind}" for owner in ("kube", "system") for kind in ("", "-compressible")]
 
 VALUES: Mapping[str, Shape] = {
@@ -64,7 +65,7 @@ VALUES: Mapping[str, Shape] = {
     **dict.fromkeys(("healthzPort", "port", "readOnlyPort"), between(0, 65535)),
     **dict.fromkeys(("imageGCHighThresholdPercent", "imageGCLowThresholdPercent"), between(0, 100)),
     "containerLogMaxFiles": at_least(2),
-    "containerLogMaxSize": Scalar("a quantity, such as 50Mi", lambda value: QUANTITY.accepts(value.removeprefix("-"))),
+    "containerLogMaxSize": _LOG_SIZE,
     "containerLogMaxWorkers": at_least(1),
     "containerLogMonitorInterval": Scalar("at least 3s", lambda value: seconds(value) >= 3),
     "cpuManagerPolicy": one_of("none", "static"),
