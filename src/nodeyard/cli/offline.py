@@ -30,8 +30,15 @@ def validate(source: Source, output: Output = Format.text) -> None:
         if output is Format.json:
             terminal.show_json(valid=False, problems=list(map(vars, error.problems)), warnings=[])
         raise
+    from nodeyard import template
+
+    # Other commands show these with the plan, where the nodes' version of Kubernetes is known.
+    of_bootstrap = [warning for pool in spec.pools for warning in template.warnings(pool)]
+    for warning in of_bootstrap:
+        terminal.warning(str(warning))
     if output is Format.json:
-        terminal.show_json(valid=True, problems=[], warnings=list(map(vars, spec.warnings)))
+        warnings = [*spec.warnings, *of_bootstrap]
+        terminal.show_json(valid=True, problems=[], warnings=list(map(vars, warnings)))
     else:
         print(
             f"The spec is valid: {count(len(spec.pools), 'pool')} in {count(len(spec.clusters), 'cluster')}."

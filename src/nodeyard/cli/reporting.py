@@ -95,7 +95,10 @@ def render(
     with target.environment() as environment:
         options = Options(upgrade_images=upgrade_images, kubernetes=target.uses_kubernetes)
         desired = inspection.desired(Reconciler(spec.clusters[0], environment), pool, options)
-    data = desired.template_for(instance_type or "").data
+    wanted_template = desired.template_for(instance_type or "")
+    for warning in wanted_template.warnings:
+        terminal.warning(warning)
+    data = wanted_template.data
     script = template.user_data(data)
     if output is Format.json:
         terminal.show_json(

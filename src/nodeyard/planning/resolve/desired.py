@@ -34,6 +34,7 @@ class DesiredTemplate:
     secret: bool
     max_pods: int
     shared: str = ""  # A digest of the pool's NodeTemplate, which is the same for all pools that refer to it.
+    warnings: tuple[str, ...] = ()
     ref: TemplateRef = field(default=TemplateRef("", UNMADE))
     alike: range = range(0)  # These versions are known to have the same fingerprint.
 
@@ -157,6 +158,7 @@ def resolve(
             security_group_ids=security_groups,
             profile_arn=identity.profile_arn,
             tags=launch_tags,
+            kubernetes_version=k8s,
         )
         for warning in rendered.warnings:
             draft.warn(warning)
@@ -172,6 +174,7 @@ def resolve(
                 content=rendered.content,
                 secret=rendered.secret,
                 max_pods=rendered.max_pods,
+                warnings=rendered.warnings,
                 shared=_shared_digest(pool),
             )
         )
