@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test test-slow test-terraform soak lint policies lock bench
+.PHONY: quickstart test test-slow test-terraform test-aws soak lint policies lock bench
 
 quickstart: .venv/ready
 	$(BIN)/nodeyard apply examples/quickstart.yaml --sandbox --yes
@@ -15,6 +15,11 @@ test-slow: .venv/ready
 # Apart from `test`, as the AWS provider is large.
 test-terraform: .venv/ready
 	$(BIN)/pytest -q tests/terraform/apply_example.py
+
+# Costs money, in a real account. With no settings it only says how much. See docs/acceptance.md.
+test-aws: .venv/ready
+	@exec $(BIN)/python -m acceptance --cluster="$$CLUSTER" --region="$$REGION" --role="$$ROLE" \
+		--confirm-account="$$CONFIRM_ACCOUNT" --caller-role="$$CALLER_ROLE" --clean-up="$$CLEAN_UP" $(ARGS)
 
 # Simulated schedules on all cores, of which `test` runs the first few. See docs/simulation.md.
 SEEDS ?= 0 10000
