@@ -110,8 +110,10 @@ class Cleanup:
     def _instances(self) -> Iterator[_Leftover]:
         states = {**LIVE, "Values": [*LIVE["Values"], "shutting-down"]}
         for instance in self._site.instances(self._filter, states):
-            if self._is_ours(tags_of(instance)):
-                name, going = instance["InstanceId"], instance["State"]["Name"] == "shutting-down"
+            if self._is_ours(tags := tags_of(instance)):
+                # A group's instances go with it. Until then it would replace them, and EKS wait for that.
+                going = "aws:autoscaling:groupName" in tags or instance["State"]["Name"] == "shutting-down"
+                name = instance["InstanceId"]
                 delete = partial(self._site.client("ec2").terminate_instances, InstanceIds=[name])
                 yield _Leftover("instances", name, None if going else delete)
 
