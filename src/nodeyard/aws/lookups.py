@@ -11,7 +11,7 @@ from nodeyard.aws.inventory import Inventory
 from nodeyard.aws.nodegroups import NodeGroups
 from nodeyard.clock import Clock
 from nodeyard.errors import AwsError, NodeyardError, RetryLater
-from nodeyard.model import operations, questions
+from nodeyard.model import foreign, operations, questions
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subnet
 from nodeyard.model.questions import Question, Usage
@@ -126,11 +126,13 @@ class Lookups:
             if not _EKS_INSTANCE_PROFILE.fullmatch(item["InstanceProfileName"])
         ]
         if profiles:
-            profile = min(
-                profiles,
-                key=lambda item: (item["InstanceProfileName"] != name, item["CreateDate"], item["Arn"]),
+            profiles.sort(
+                key=lambda item: (item["InstanceProfileName"] != name, item["CreateDate"], item["Arn"])
             )
-            return NodeIdentity(profile["Roles"][0]["Arn"], profile["Arn"])
+            arns = [item["Arn"] for item in profiles]
+            karpenters = tuple(arn for arn in arns if foreign.is_karpenters_profile(arn, self._cluster))
+            chosen = next((arn for arn in arns if arn not in karpenters), None)
+            return NodeIdentity(profiles[0]["Roles"][0]["Arn"], chosen, karpenters)
         reply = self._aws.call(operations.GET_ROLE, RoleName=name)
         return NodeIdentity(reply["Role"]["Arn"], None) if reply else None
 

@@ -36,8 +36,9 @@ def role(site: Site, pool: Pool) -> Findings:
         return
     name, ec2 = identity.role_arn.rpartition("/")[2], site.subject.principal("ec2")
     if identity.profile_arn is None and not pool.capabilities.run_by_eks:
-        yield failed(
-            f"role {name} is in no instance profile",
+        karpenters = bool(identity.karpenter_profile_arns)
+        yield (warning if karpenters and site.state(pool).resources else failed)(
+            f"role {name} is in no instance profile" + (" but Karpenter's" if karpenters else ""),
             f"aws iam create-instance-profile --instance-profile-name {name} && "
             f"aws iam add-role-to-instance-profile --instance-profile-name {name} --role-name {name}",
         )

@@ -73,3 +73,4 @@ class NodeIdentity:
 
     role_arn: str
     profile_arn: str | None
+    karpenter_profile_arns: tuple[str, ...] = ()  # These carry the role too, and are never chosen.

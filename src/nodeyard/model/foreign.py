@@ -1,4 +1,6 @@
-"""What other tools' tags say about a group."""
+"""What other tools' tags and names say about a resource."""
+
+import re
 
 from nodeyard.state import tags
 from nodeyard.state.tags import Tags
@@ -22,3 +24,9 @@ def clusters(found: Tags) -> set[str]:
 
 def runs_control_plane(found: Tags) -> bool:
     return any(key in found for key in _CONTROL_PLANE_KEYS) or found.get(_CLUSTER_API_ROLE) == "control-plane"
+
+
+def is_karpenters_profile(arn: str, cluster: str) -> bool:
+    """Karpenter puts its instance profiles under its own path, and names them for a cluster and a hash."""
+    _, *path, name = arn.split("/")
+    return path[:1] == ["karpenter"] or bool(re.fullmatch(rf"{re.escape(cluster)}_\d+|.+_\d{{15,20}}", name))

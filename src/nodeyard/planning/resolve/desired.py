@@ -7,10 +7,10 @@ from typing import Any
 from nodeyard import template
 from nodeyard.errors import Problem, SpecError
 from nodeyard.model import questions
-from nodeyard.model.facts import InstanceType, NodeIdentity, Subnet
+from nodeyard.model.facts import InstanceType, Subnet
 from nodeyard.model.resources import Instance, TemplateRef
 from nodeyard.planning.draft import Draft
-from nodeyard.planning.resolve import discovery, images
+from nodeyard.planning.resolve import discovery, identities, images
 from nodeyard.spec import Pool, canonical_json
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
@@ -124,6 +124,7 @@ def resolve(
     known: Sequence[ImageChoice],
     *,
     security_group_ids: tuple[str, ...] = (),
+    profile_arn: str | None = None,
     keep_images: bool = False,
 ) -> Desired:
     """`known` are the images that may be kept. The other arguments ask what the spec resolved to earlier."""
@@ -131,19 +132,20 @@ def resolve(
         questions.Subnets(),
         questions.SecurityGroups(),
         *map(questions.InstanceTypeNamed, pool.instance_types),
-        _identity_question(pool),
+        identities.question(pool),
     )
     pool = _with_secret(draft, pool)
     (subnets, security_groups, identity, k8s, types) = _all_or_every_problem(
         lambda: discovery.subnets(draft, pool),
         lambda: security_group_ids or discovery.security_groups(draft, pool),
-        lambda: _identity(draft, pool),
+        lambda: identities.resolve(draft, pool, profile_arn),
         lambda: images.kubernetes_version(draft, pool, known),
         lambda: instance_types(draft, pool),
     )
     if not pool.capabilities.run_by_eks and draft.snapshot.control_plane.has_access_entries:
         # Asked now, so that the pool is not rendered again once it is answered.
         draft.snapshot.need(questions.AccessEntryOf(identity.role_arn))
+    identities.warn_of_karpenter(draft, pool, identity)
     first = tags.resource_name(pool.cluster_name, pool.name)
     launch_tags = {**default_tags(pool), **tags.with_keys(node_tags(pool))}
     templates: list[DesiredTemplate] = []
@@ -228,36 +230,3 @@ def _with_secret(draft: Draft, pool: Pool) -> Pool:
     secret = source.secret
     content = draft.ask(questions.SecretValue(f"{secret.namespace}/{secret.name}/{secret.key}"))
     return replace(pool, sourced_user_data=content)
-
-
-def _identity_question(pool: Pool) -> questions.Question[NodeIdentity | None]:
-    node = pool.node
-    return (
-        questions.ProfileNamed(node.instance_profile)
-        if node.instance_profile
-        else questions.RoleNamed(node.role or "")
-    )
-
-
-def _identity(draft: Draft, pool: Pool) -> NodeIdentity:
-    role, profile = pool.node.role, pool.node.instance_profile
-    identity = draft.ask(_identity_question(pool))
-    account = f"account {draft.snapshot.account}"
-    if identity is None:
-        if profile:
-            raise SpecError(
-                pool.problem(
-                    "template.instanceProfile", f"{account} has no instance profile {profile} with a role"
-                )
-            )
-        raise SpecError(pool.problem("template.role", f"{account} has no role {role}"))
-    if role and role not in (identity.role_arn, identity.role_arn.rpartition("/")[2]):
-        found = f"instance profile {profile} carries" if profile else f"the role of that name in {account} is"
-        raise SpecError(pool.problem("template.role", f"{found} {identity.role_arn}, not {role}"))
-    if profile and profile.startswith("arn:") and profile != identity.profile_arn:
-        message = f"the instance profile of that name in {account} is {identity.profile_arn}"
-        raise SpecError(pool.problem("template.instanceProfile", message))
-    if identity.profile_arn is None and not pool.capabilities.run_by_eks:
-        message = f"role {role} is in no instance profile, which an instance needs"
-        raise SpecError(pool.problem("template.role", message, "create one and add the role to it"))
-    return identity

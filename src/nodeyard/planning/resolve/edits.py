@@ -7,12 +7,12 @@ selector matches one more subnet, so they store a digest of the spec's own text 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, islice, product
 
 from nodeyard.errors import SpecError
 from nodeyard.model.questions import Subnets
 from nodeyard.planning.draft import Draft
-from nodeyard.planning.resolve import discovery, images
+from nodeyard.planning.resolve import discovery, identities, images
 from nodeyard.planning.resolve.desired import Desired, resolve
 from nodeyard.spec import Pool, Selector, canonical_json
 from nodeyard.state.digest import digest
@@ -72,9 +72,14 @@ def _once_resolved_to(draft: Draft, desired: Desired, intent: str, image: ImageC
     """A released record has only the intent. This looks for earlier matches that would explain it."""
     known = [*filter(None, [image]), *(each.image for each in desired.templates)]
     subnets = list(islice(_earlier_subnets(draft, desired), _MOST_GUESSES))
-    for groups in _earlier_security_groups(draft, desired.pool):
+    # The release took Karpenter's instance profile like any other.
+    identity = draft.ask(identities.question(desired.pool))
+    profiles = (None, *(identity.karpenter_profile_arns if identity else ()))
+    for groups, profile in product(_earlier_security_groups(draft, desired.pool), profiles):
         with suppress(SpecError):  # The earlier image may be gone.
-            then = resolve(draft, desired.pool, known, security_group_ids=groups, keep_images=True)
+            then = resolve(
+                draft, desired.pool, known, security_group_ids=groups, profile_arn=profile, keep_images=True
+            )
             if any(then.intent_in(each) == intent for each in subnets):
                 return True
     return False
