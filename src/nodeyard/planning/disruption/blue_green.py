@@ -13,7 +13,7 @@ from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.planning.disruption.retirement import Retirement
 from nodeyard.planning.disruption.shape import Shape
 from nodeyard.planning.disruption.stage import Candidates, Stage
-from nodeyard.planning.disruption.steering import zones_with_volumes
+from nodeyard.planning.disruption.zones import zones_with_volumes
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver

@@ -49,7 +49,7 @@ class SpotShare:
             return []
         surge = self._spec.rollout.surge(self._target)
         if len(old) <= surge:  # Each one now lowers the size, and the next step down decides the market.
-            return [each for each in old if not self._ends(each, (), self._target + len(old))]
+            return [each for each in old if not self._keeps_share_without(each, (), self._target + len(old))]
         spare = self._shares(self._target + surge) - self._shares(self._target)
         chosen: list[Member] = []
         for member in reversed(removal_order.for_replacement(old)):
@@ -65,12 +65,10 @@ class SpotShare:
         excess = _per_market(new) - self._shares(self._target)
         among = [each for each in shape.cheapest_first(new) if each.available and each.instance.listed]
         chosen: list[Member] = []
-        for zones in (spare, per_zone(new)):
+        for zones in (spare, per_zone(new)):  # Any zone will do, if the spare ones have too few.
             for member in among:
-                fits = (zones - per_zone(chosen))[member.zone] and (excess - _per_market(chosen))[
-                    member.instance.spot
-                ]
-                if fits and member not in chosen:
+                zones_left, markets_left = zones - per_zone(chosen), excess - _per_market(chosen)
+                if member not in chosen and zones_left[member.zone] and markets_left[member.instance.spot]:
                     chosen.append(member)
         return chosen
 
@@ -80,8 +78,11 @@ class SpotShare:
 
     def least_extra(self, members: Sequence[Member]) -> int:
         """A launch that is due cannot be called off, if that puts the other market above its share."""
-        present, most = _per_market(members), self._driver.group.desired if self.enforced else 0
-        size = next((size for size in range(len(members), most) if present <= self._shares(size)), most)
+        if not self.enforced:
+            return 0
+        present, size = _per_market(members), len(members)
+        while size < self._driver.group.desired and not present <= self._shares(size):
+            size += 1
         return size - self._target if size > len(members) else 0
 
     def terminations(
@@ -122,14 +123,16 @@ class SpotShare:
     ) -> Termination | None:
         """One that keeps the share. There is none yet if only another of the `leaving` members would."""
         for option in options:
-            if size <= option.capacity or self._ends(option.member, members, size):
+            if size <= option.capacity or self._keeps_share_without(option.member, members, size):
                 return option
-        if any(not each.instance.listed or self._ends(each, members, size) for each in leaving):
+        if any(
+            not each.instance.listed or self._keeps_share_without(each, members, size) for each in leaving
+        ):
             return None
         # The group replaces it in its own market, and a later pass removes the surplus.
         return options[0]._replace(capacity=size)
 
-    def _ends(self, member: Member, members: Iterable[Member], size: int) -> bool:
+    def _keeps_share_without(self, member: Member, members: Iterable[Member], size: int) -> bool:
         """Whether the group keeps its share if it loses this member, and one from this desired size."""
         spot, now = member.instance.spot, self._shares(size)
         suits = now[spot] > self._shares(size - 1)[spot] or _per_market(members)[spot] > now[spot]

@@ -18,6 +18,7 @@ from nodeyard.planning.disruption.markets import SpotShare, Termination
 from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.planning.disruption.stage import Candidates, Disruption, Drains, Stage
 from nodeyard.planning.disruption.steering import Steering
+from nodeyard.planning.disruption.zones import Strays, Survey, ZoneBalance
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds
 from nodeyard.planning.members import Member
@@ -62,9 +63,10 @@ class RollingUpdate:
         serving = [member for member in members if not member.marked_for_removal]
         self._displaced = self._find_displaced(serving)
         self._share = SpotShare(draft, desired, driver, target)
-        self._steering = Steering(draft, desired, driver, target, predecessors, self._share)
+        self._zones = ZoneBalance(desired, driver.group, target, predecessors, self._share)
         old = [member for member in serving if member.outdated and not stage.drainer.is_skipped(member)]
-        reasons = self._displaced or self._steering.strays(old, _without(serving, old))
+        self._strays = Strays() if self._displaced else self._zones.strays(old, _without(serving, old))
+        reasons = self._displaced or self._strays.reasons
         self._serving = [replace(each, outdated=each.outdated or reasons.get(each.id)) for each in serving]
         self.members = [*self._serving, *self._marked]
 
@@ -77,16 +79,16 @@ class RollingUpdate:
         old = [member for member in due if has_turn and not stage.drainer.is_skipped(member)]
         staying = _without(self._serving, old)
         new = [member for member in staying if not member.outdated]
-        self._steering.survey(old, staying, succeeded=bool(self._displaced))
-        budget = replace(self._budget(old, new), shape=self._steering.shape)
+        survey = self._zones.survey(old, staying, self._strays, has_successors=bool(self._displaced))
+        budget = replace(self._budget(old, new), shape=survey.shape)
         arrivals = Arrivals(draft, self._driver, rollout.ready_timeout)
 
         failed = budget.canary and arrivals.why_canary_failed(new, self._desired.main.ref)
         if failed and self._back_out(old, new, failed):
             return
 
-        surplus, may_go = self._surplus(staying)
-        self._steering.warn(surplus, due)
+        surplus, may_go = self._surplus(survey)
+        self._zones.warn(draft, survey, surplus, due)
         self._share.warn()
         starting = [member for member in staying if not member.ready and not arrivals.is_late(member)]
         may_shrink = self._share.may_shrink(_without(self._serving, surplus), _without(starting, surplus))
@@ -109,7 +111,8 @@ class RollingUpdate:
         kept = [member.instance for member in _without(self._serving, due)]
         extra = max(extra, self._share.least_extra(self.members))
         sizing = Sizing(size.min, size.max, self._target, extra, cause, kept)
-        sizing, terminations = self._steering.steer(
+        steering = Steering(draft, self._desired, self._driver, survey, self._share)
+        sizing, terminations = steering.steer(
             sizing, self._terminations(drains, old, budget, sizing), self._marked
         )
         awaited = bool(old or retiring) and not drains.cordoned
@@ -125,7 +128,7 @@ class RollingUpdate:
             self._driver.remove(change, drains.clearance, member, self._target, capacity)
         if cause:
             self._driver.after_removals(cause)
-        self._steering.release(cause)
+        steering.release(cause)
         if not drains.cordoned and not old:
             stage.drainer.report_skipped(self._serving)
 
@@ -208,16 +211,16 @@ class RollingUpdate:
         if disruption and disruption.has_turn:
             found.launch(disruption.change)
 
-    def _surplus(self, staying: Sequence[Member]) -> tuple[list[Member], bool]:
-        number, group = len(staying) - self._target, self._driver.group
+    def _surplus(self, survey: Survey) -> tuple[list[Member], bool]:
+        number, group = len(survey.staying) - self._target, self._driver.group
         if group.capabilities.uses_auto_scaling:
             # Auto Scaling removes instances beyond the desired size itself. Taking more would leave too few.
             number = min(number, group.desired - self._target)
-        number += self._steering.lacking
+        number += survey.lacking
         if number <= 0:
             return [], False
-        candidates = [member for member in staying if not self._stage.drainer.is_skipped(member)]
-        return self._steering.surplus(protection.noted(self._draft, candidates), number)
+        candidates = [member for member in survey.staying if not self._stage.drainer.is_skipped(member)]
+        return self._zones.surplus(survey, protection.noted(self._draft, candidates), number)
 
     def _budget(self, old: Sequence[Member], new: Sequence[Member]) -> Budget:
         if self._displaced:  # Their successors are launched already, and nothing is urgent.

@@ -31,18 +31,21 @@ class Shape:
     ) -> Self:
         """The shape after a change of size or subnets, or after a successor has arrived in another zone."""
         counts = Counter({zone: self.counts.get(zone, 0) for zone in sorted(zones)})
-        present, kept = per_zone([*old, *staying]), per_zone(staying)
-        volumes = per_zone(each for each in (*old, *staying) if each.has_volumes)
-        while counts.total() > target:
-            counts[max(+counts, key=lambda z: (counts[z] > volumes[z], counts[z] > kept[z], counts[z]))] -= 1
-        while counts.total() < target <= present.total():
-            counts[min(counts, key=lambda z: (counts[z] >= present[z], counts[z]))] += 1
-        for arrived in sorted((kept - counts).elements()):
-            given_up = [zone for zone in counts - kept if zone not in self.pinned]
-            if given_up and arrived in zones and (counts | kept).total() > target:
-                counts[max(given_up, key=lambda z: (counts[z] - present[z], counts[z]))] -= 1
-                counts[arrived] += 1
+        counts = _grown(_shrunk(counts, old, staying, target), per_zone([*old, *staying]), target)
+        counts = self._following_arrivals(counts, old, staying, target)
         return replace(self, counts=+counts, pinned=self.pinned.intersection(+counts))
+
+    def _following_arrivals(
+        self, counts: Counter[str], old: Sequence[Member], staying: Sequence[Member], target: int
+    ) -> Counter[str]:
+        """A successor that came in another zone takes the place of one that no volume is waiting for."""
+        present, kept, counts = per_zone([*old, *staying]), per_zone(staying), counts.copy()
+        for arrived_in in sorted((kept - counts).elements()):
+            can_give_up = [zone for zone in counts - kept if zone not in self.pinned]
+            if can_give_up and arrived_in in counts and (counts | kept).total() > target:
+                counts[max(can_give_up, key=lambda zone: (counts[zone] - present[zone], counts[zone]))] -= 1
+                counts[arrived_in] += 1
+        return counts
 
     def in_order(self, old: Sequence[Member]) -> list[Member]:
         return sorted(
@@ -54,6 +57,7 @@ class Shape:
         """The zone of each successor that is still to be launched, the most urgent first."""
         short = Counter(self.counts) - per_zone([*old, *staying])
         owed = Counter(self.counts) - per_zone(staying) - short
+        # A zone that is owed fewer nodes than it has old ones needs them only once its last ones go.
         later: list[str] = []
         for member in reversed(self.in_order(old)):
             if owed[member.zone] > 0:
@@ -76,13 +80,38 @@ class Shape:
     def misplaced(self, staying: Sequence[Member], target: int) -> list[Member]:
         """New members that take up the place of a successor which a pinned zone still needs."""
         kept, counts = per_zone(staying), Counter(self.counts)
-        number = min((counts | kept).total() - max(target, len(staying)), (kept - counts).total())
+        too_many = kept - counts
+        places_needed = (counts | kept).total() - max(target, len(staying))
         chosen: list[Member] = []
         for member in cheapest_first(staying):
             movable = counts[member.zone] or not member.has_volumes
-            if len(chosen) < number and movable and (kept - counts - per_zone(chosen))[member.zone]:
+            if len(chosen) < places_needed and movable and too_many[member.zone] > 0:
+                too_many[member.zone] -= 1
                 chosen.append(member)
         return chosen
+
+
+def _shrunk(
+    counts: Counter[str], old: Sequence[Member], staying: Sequence[Member], target: int
+) -> Counter[str]:
+    """The fullest zone gives up a place, but one that a volume or a new node needs goes last."""
+    counts, kept = counts.copy(), per_zone(staying)
+    volumes = per_zone(each for each in (*old, *staying) if each.has_volumes)
+
+    def can_spare(zone: str) -> tuple[bool, bool, int]:
+        return counts[zone] > volumes[zone], counts[zone] > kept[zone], counts[zone]
+
+    while counts.total() > target:
+        counts[max(+counts, key=can_spare)] -= 1
+    return counts
+
+
+def _grown(counts: Counter[str], present: Counter[str], target: int) -> Counter[str]:
+    """Added nodes may be launched anywhere, so they get their places once they exist."""
+    counts = counts.copy()
+    while counts.total() < target <= present.total():
+        counts[min(counts, key=lambda zone: (counts[zone] >= present[zone], counts[zone]))] += 1
+    return counts
 
 
 def cheapest_first(new: Sequence[Member]) -> list[Member]:
@@ -90,12 +119,3 @@ def cheapest_first(new: Sequence[Member]) -> list[Member]:
     return sorted(
         new, key=lambda each: (not each.draining, each.has_volumes, -each.instance.launched_at, each.id)
     )
-
-
-def launches_that_fit(wanted: Sequence[str], present: Counter[str]) -> int:
-    """How many of these launches Auto Scaling can be given at once.
-
-    It fills the emptiest of its zones first, so one more might go to a zone that has all it should get.
-    """
-    level = min((present[zone] + number for zone, number in Counter(wanted).items()), default=0)
-    return sum(max(0, level - present[zone]) for zone in set(wanted))

@@ -1,0 +1,141 @@
+"""Which zones a pool's nodes belong in while they are replaced, and so which nodes go.
+
+A zone's count is recorded when a rollout begins, since the nodes no longer tell it once one has gone.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from nodeyard.model.resources import Group
+from nodeyard.model.words import some
+from nodeyard.planning.disruption import removal_order
+from nodeyard.planning.disruption.markets import SpotShare
+from nodeyard.planning.disruption.shape import Shape
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.members import Member, per_zone
+from nodeyard.planning.resolve.desired import Desired
+
+
+def zones_with_volumes(members: Sequence[Member], desired: Desired, target: int) -> frozenset[str]:
+    """The zones in which a new group needs a node, before it takes over from these members."""
+    zones = desired.zones.intersection(each.zone for each in members if each.has_volumes)
+    # A drained node has no volumes left to show, and a group that is too small must stay too small.
+    too_small = len(zones | {each.zone for each in members if each.draining}) > target
+    return frozenset() if too_small else zones
+
+
+@dataclass(frozen=True)
+class Strays:
+    """New members that have to be replaced in their turn."""
+
+    reasons: Mapping[str, str] = field(default_factory=dict)  # By instance id.
+    end_the_surge: bool = False  # They get no successor.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    """Where the active group's nodes are, and where they should be."""
+
+    old: Sequence[Member]
+    staying: Sequence[Member]
+    retiring: Sequence[Member]  # The members of the groups that it takes over from.
+    shape: Shape
+    vacancies: Sequence[str]  # The zone of each successor that is still to be launched.
+
+    lacking: int
+    """In how many zones a new group still needs a node. Until it has them, its surplus stays."""
+
+    @property
+    def members(self) -> list[Member]:
+        return [*self.old, *self.staying]
+
+
+class ZoneBalance:
+    """One pass over the active group."""
+
+    def __init__(
+        self, desired: Desired, group: Group, target: int, retiring: Sequence[Member], share: SpotShare
+    ) -> None:
+        self._desired = desired
+        self._record = group.stored.zones
+        self._target = target
+        self._retiring = retiring
+        self._share = share
+
+    def strays(self, old: Sequence[Member], staying: Sequence[Member]) -> Strays:
+        if not self._record or self._retiring:
+            return Strays()
+        shape = self._shape(old, staying)
+        if misplaced := [each for each in shape.misplaced(staying, self._target) if not each.outdated]:
+            why = f"its place is needed in {some(sorted(shape.pinned))}, where pods have volumes"
+            return Strays({each.id: why for each in misplaced})
+        new = [each for each in staying if not each.outdated]
+        extra = self._share.beyond_share(new, per_zone(staying) - Counter(shape.counts))
+        why = "it was launched for the surge, beyond its market's share"
+        return Strays({each.id: why for each in extra}, end_the_surge=True)
+
+    def survey(
+        self, old: Sequence[Member], staying: Sequence[Member], strays: Strays, *, has_successors: bool
+    ) -> Survey:
+        inherited = zones_with_volumes(self._retiring, self._desired, self._target)
+        shape = Shape()
+        if inherited:
+            shape = Shape(dict.fromkeys(sorted(inherited), 1), inherited)
+        elif (old and not has_successors) or (self._record and len(staying) < self._target):
+            surge = frozenset(strays.reasons if strays.end_the_surge else ())
+            for_market = self._share.kept_for_last([each for each in old if each.id not in surge])
+            last = frozenset(each.id for each in (*for_market, *(each for each in old if each.protection)))
+            shape = replace(self._shape(old, staying), last=last, surge=surge)
+        # A pool that is growing takes its new nodes wherever they can be had.
+        all_placed = not inherited and sum(shape.counts.values()) >= self._target
+        growing = len(old) + len(staying) < self._target and not all_placed
+        vacancies = [] if growing else shape.vacancies(old, staying)
+        return Survey(
+            old=old,
+            staying=staying,
+            retiring=self._retiring,
+            shape=shape,
+            vacancies=vacancies,
+            lacking=len(vacancies) if inherited else 0,
+        )
+
+    def surplus(self, survey: Survey, candidates: Sequence[Member], number: int) -> tuple[list[Member], bool]:
+        """Which staying members to remove from a pool that is too large, and whether they may go now."""
+        needed_zones = {each.zone for each in self._retiring if each.has_volumes or each.draining}
+        by_use = sorted(candidates, key=lambda each: (each.available, each.has_volumes, each.id))
+        best_in_zone = {each.zone: each.id for each in by_use if each.zone in needed_zones}
+        others = [each for each in candidates if each.id not in best_in_zone.values()]
+        enough = len(others) >= number
+        among = others if enough else candidates
+        ids = {each.id for each in among}
+        beside = [each for each in survey.staying if each.id not in ids]
+        chosen = removal_order.for_scale_in(
+            among, number, self._desired.pool.spec, beside, strict_share=self._share.enforced
+        )
+        return chosen, enough and not survey.lacking
+
+    def warn(self, draft: Draft, survey: Survey, surplus: Sequence[Member], due: Sequence[Member]) -> None:
+        zones, leaving = self._desired.zones, {each.id for each in surplus}
+        kept = zones.intersection(each.zone for each in survey.members if each.id not in leaving)
+        if survey.old and survey.shape.counts:
+            kept = frozenset(survey.shape.counts)
+        losing = [*surplus, *due, *(each for each in self._retiring if each.zone not in zones)]
+        if stranded := sorted({each.zone for each in losing if each.has_volumes} - kept):
+            draft.warn(f"the pool will have no node in {some(stranded)}, where its pods have volumes")
+        counts = per_zone(survey.members)
+        sizes = [counts[zone] for zone in zones]
+        at_rest = counts.total() == self._target and not self._record and not self._desired.as_is
+        if at_rest and max(sizes, default=0) - min(sizes, default=0) > 1:
+            spread = ", ".join(f"{counts[zone]} in {zone}" for zone in sorted(zones))
+            draft.warn(f"its nodes are uneven over the zones ({spread}), and a rollout keeps them so")
+
+    def _shape(self, old: Sequence[Member], staying: Sequence[Member]) -> Shape:
+        record, present = self._record, per_zone([*old, *staying])
+        pinned = {each.zone for each in old if each.has_volumes}
+        if record:
+            # Volumes are detached by the drain, and wait for a node in their zone from then on.
+            vacated = {*(Counter(record.per_zone) - present), *(each.zone for each in old if each.draining)}
+            pinned |= record.pinned_zones & vacated
+        recorded = Shape(record.per_zone if record else present, frozenset(pinned))
+        return recorded.fitted(old, staying, self._desired.zones, self._target)
