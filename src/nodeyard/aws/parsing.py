@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 
 from nodeyard.aws import failures
 from nodeyard.aws.client import Json
@@ -93,6 +94,10 @@ def image(item: Json) -> Image:
             if "VolumeSize" in mapping.get("Ebs", {})
         },
         windows=item.get("Platform", "").lower() == "windows",
+        public=item.get("Public", False),
+        deprecated_at=datetime.fromisoformat(item["DeprecationTime"])
+        if item.get("DeprecationTime")
+        else None,
     )
 
 

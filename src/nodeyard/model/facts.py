@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 Architecture = Literal["x86_64", "arm64"]
@@ -46,6 +47,8 @@ class Image:
     root_device: str
     snapshot_gib: Mapping[str, int] = field(default_factory=dict)  # By device name.
     windows: bool = False
+    public: bool = False
+    deprecated_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)

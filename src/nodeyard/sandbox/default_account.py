@@ -197,6 +197,7 @@ class _Builder:
             "OwnerId": self.region.account,
             "Public": False,
             "ImageOwnerAlias": None,
+            "DeprecationTime": None,
         }
         names = dict.fromkeys(("Name", "Description", "ImageLocation"), f"custom-node-{VERSION}")
         self.region.images[CUSTOM_IMAGE] = images.find(self.region, self.image) | own | names

@@ -9,6 +9,7 @@ from nodeyard.model.facts import Image
 from nodeyard.model.questions import ImageWithId, Parameter, VersionsOf
 from nodeyard.model.resources import Group, LaunchTemplate, Version
 from nodeyard.planning.draft import Draft
+from nodeyard.planning.resolve import image_age
 from nodeyard.spec import Pool
 from nodeyard.state.digest import digest
 from nodeyard.state.records import ImageChoice
@@ -91,6 +92,13 @@ def choose(
         ),
         None,
     )
+    if (
+        by_eks
+        and kept
+        and not offered.release
+        and (draft.options.upgrade_images or not source.follows_latest)
+    ):
+        offered = replace(offered, release=image_age.windows_release(_image(draft, pool, offered.image)))
     upgrades = (source.follows_latest or draft.options.upgrade_images) and not keep
     if kept is None or source.image_id or source.pinned or upgrades:
         chosen = offered
@@ -102,6 +110,8 @@ def choose(
                 f"a newer image is published ({offered.release or offered.image}); --upgrade-images takes it"
             )
     if by_eks:
+        release = chosen.release or (kept.release if kept else "")
+        image_age.warn_of_release(draft, pool, release, newest=release == offered.release)
         # Only its device names and sizes are needed, and the running one may be deregistered by now.
         return (
             source,
@@ -109,6 +119,7 @@ def choose(
             _image(draft, pool, offered.image),
         )
     image = _image(draft, pool, chosen.image)
+    image_age.warn_of_image(draft, pool, image, newest=image.id == offered.image)
     built_for = template.image_kubernetes_version(image)
     if built_for and built_for != chosen.k8s:
         _check_own_image(draft, pool, image, built_for)
@@ -136,6 +147,8 @@ def _image(draft: Draft, pool: Pool, image_id: str) -> Image:
     if image := draft.ask(ImageWithId(image_id)):
         return image
     hint = "check the id and the Region" if pool.node.ami.id else "--upgrade-images takes the newest"
+    if pool.family.startswith("Windows"):
+        hint = f"{image_age.WINDOWS_RULE}; {hint}"
     raise SpecError(
         pool.problem("template.ami", f"image {image_id} does not exist in {draft.cluster.region}", hint)
     )

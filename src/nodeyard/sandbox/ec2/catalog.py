@@ -4,11 +4,11 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from itertools import product
 
-from ..base import Json
+from ..base import Json, omit
 from ..state import Region
 
 VERSIONS = ("1.31", "1.32", "1.33", "1.34", "1.35")
@@ -31,6 +31,7 @@ _UBUNTU = (
 )
 _FIRST_MONTH = 2025 * 12 + 11
 _FIRST_BOTTLEROCKET = 51
+_WINDOWS_MONTHS = 4
 _STAMP = r"\d{8}(?:\.\d+)?"  # A release named by its date. Ubuntu numbers any further ones of that day.
 
 
@@ -77,6 +78,7 @@ class Catalog:
             "State": "available",
             "ImageType": "machine",
             "CreationDate": f"{day}T00:00:00.000Z",
+            "DeprecationTime": f"{day + timedelta(days=730)}T00:00:00.000Z",
             "Architecture": "arm64" if arm else "x86_64",
             "PlatformDetails": "Linux/UNIX",
             "VirtualizationType": "hvm",
@@ -171,6 +173,14 @@ def catalog(region: str, releases: int, more: frozenset[tuple[str, str]] = froze
         numbers = {f"1.{_FIRST_BOTTLEROCKET + number}.0" for number in range(releases)} | (added - stamps)
         for release in sorted(numbers, key=lambda each: ([*map(int, each.split("-")[0].split("."))], each)):
             found.bottlerocket(version, release)
+    # AWS keeps four months of Windows images, and makes the older ones private.
+    last_private = f"{_month(releases - 1 - _WINDOWS_MONTHS)}T00:00:00.000Z"
+    private = {
+        image_id
+        for image_id, image in found.images.items()
+        if "Platform" in image and image["CreationDate"] <= last_private
+    }
+    found.images = omit(found.images, *private)
     return found
 
 
