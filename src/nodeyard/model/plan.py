@@ -25,7 +25,7 @@ class RecentWrites:
 class Options:
     """What a run was asked to do, beyond the spec."""
 
-    task: Literal["apply", "destroy", "detach", "hand-over"] = "apply"
+    task: Literal["apply", "destroy", "detach", "hand-over", "stopgap"] = "apply"
     prune: bool = False
     upgrade_images: bool = False
     allow_undrained: bool = False

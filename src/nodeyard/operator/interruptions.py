@@ -139,7 +139,7 @@ class Interruptions:
         return {
             node.instance.id: _Member(name, node.instance, node.node)
             for name, pool in self._leader.pools.items()
-            for node in (pool.view.plan.nodes if pool.view.plan else ())
+            for node in pool.view.members
             if node.instance.id in ids and self._is_of_this_cluster(name)
         }
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model.disruption import Turn
-from nodeyard.model.plan import PoolPlan, RecentWrites
+from nodeyard.model.plan import NodeReport, PoolPlan, RecentWrites
 from nodeyard.operator.requests import PoolRequest
+from nodeyard.spec import Pool
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,15 @@ class PoolView:
 
     plan_error: NodeyardError | None = None
     step_error: NodeyardError | None = None
+
+    stopgap: PoolPlan | None = None
+    """While the spec cannot be applied: the plan that replaces lost and interrupted nodes."""
+
+    @property
+    def members(self) -> tuple[NodeReport, ...]:
+        """As of the last read that worked."""
+        plan = self.stopgap or self.plan
+        return plan.nodes if plan else ()
 
     @property
     def error(self) -> NodeyardError | None:
@@ -68,6 +78,8 @@ class TrackedPool:
         self.requeue = Requeue(timing)
         self.busy = False
         self.woken = True
+        self.is_slow = False  # A read for it has hung, so its passes are kept apart from the other pools'.
+        self.last_good: Pool | None = None  # The spec that it last settled on, in this term.
         self.requested_at = now
         self.successors: tuple[str, ...] = ()  # The pools that its deletion waits for.
         self.writing = threading.Lock()
@@ -109,7 +121,7 @@ class TrackedPool:
             self.asked = self.asked.after(self.view.request)
             self.view = replace(self.view, request=request, current=False, plan_error=None, step_error=None)
             self.requeue = Requeue(self.requeue.timing)
-            self.requested_at = now
+            self.requested_at, self.is_slow = now, False
 
     def could_not_plan(self, error: NodeyardError, now: float) -> None:
         self.view = replace(self.view, plan_error=error, current=True)

@@ -141,7 +141,7 @@ class Catalog:
         if item.deleting:
             request = replace(request, task="hand-over" if _is_set(item, KEEP_ON_DELETE) else "destroy")
             if cluster := self.clusters.get(owner or ""):
-                return replace(request, pool=pool or _pool_to_remove(item, cluster))
+                return replace(request, pool=pool or stand_in(item, cluster))
             message = "the pool cannot be removed while its TargetCluster is missing or not valid"
             hint = f"restore that; or remove the finalizer {FINALIZER}, which leaves the pool running in AWS"
             return replace(request, problems=(Problem(message, "spec.cluster", hint),))
@@ -176,8 +176,8 @@ def _is_set(item: CustomObject, annotation: str) -> bool:
     return item.metadata.annotations.get(annotation, "false").lower() != "false"
 
 
-def _pool_to_remove(item: CustomObject, cluster: Cluster) -> Pool:
-    """A stand-in for a spec that no longer resolves. Removing a pool needs only its drain settings."""
+def stand_in(item: CustomObject, cluster: Cluster) -> Pool:
+    """For a spec that no longer resolves. Removing a pool, or one node, needs only its drain settings."""
     try:
         rollout = Rollout.model_validate(item.spec.get("rollout", {}))
     except ValidationError:

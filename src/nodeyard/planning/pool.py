@@ -6,7 +6,7 @@ from typing import Any
 from nodeyard.errors import Refused
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import Group
-from nodeyard.planning import destroy, members
+from nodeyard.planning import destroy, members, stopgap
 from nodeyard.planning.disruption import blue_green, failed_changes, in_place, obstacles, rolling, spread
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
@@ -31,6 +31,9 @@ def plan_pool(draft: Draft, pool: Pool | None) -> None:
         manager.hand_over(draft, "cli")
     elif task == "detach":
         detach.plan(draft, drivers_of(draft, pool))
+    elif task == "stopgap" and pool:
+        manager.check(draft, None)
+        stopgap.plan(draft, drivers_of(draft, None), pool)
     else:
         manager.check(draft, pool)
         if pool is None or task == "destroy":

@@ -20,6 +20,7 @@ from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.pools.surge import SurgeTag
 from nodeyard.planning.resolve.desired import Desired, node_tags
 from nodeyard.planning.tagging import WantedTags
+from nodeyard.spec import Pool
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
 from nodeyard.state.stored import Stored
@@ -104,6 +105,16 @@ class AutoScaling(Driver[ScalingGroup]):
             )
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
+        self._resize(sizing)
+
+    def replace_lost(self, pool: Pool, members: Sequence[Member], leaving: int, cause: Change | None) -> int:
+        """The maximum is not raised, since no spec says what to lower it to afterwards."""
+        group = self.group
+        extra = max(0, min(leaving, group.maximum - self.target))
+        self._resize(Sizing(group.minimum, group.maximum, self.target, extra, cause))
+        return extra
+
+    def _resize(self, sizing: Sizing) -> None:
         group = self.group
         minimum, maximum, size = self.bounds(sizing)
         wanted = (

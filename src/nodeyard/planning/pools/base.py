@@ -17,7 +17,7 @@ from nodeyard.planning.launch_template import outdated
 from nodeyard.planning.members import Member
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.planning.tagging import WantedTags
-from nodeyard.spec import PoolType
+from nodeyard.spec import Pool, PoolType
 from nodeyard.state import tags
 from nodeyard.state.records import Zones
 from nodeyard.state.stored import Stored
@@ -174,6 +174,14 @@ class Driver(ABC, Generic[G]):
     @abstractmethod
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         """Set the bounds, and grow. It never makes AWS choose a node to remove."""
+
+    def replace_lost(self, pool: Pool, members: Sequence[Member], leaving: int, cause: Change | None) -> int:
+        """With no spec to go by, make up for lost nodes, and for `leaving` more that are interrupted.
+
+        `pool` is the last good spec, or a stand-in. Returns how many successors start beside those that are
+        leaving. AWS replaces the others once they are gone.
+        """
+        return 0
 
     def record_zones(self, change: Change, record: Zones | None) -> None:
         """Store how many nodes each zone should end with, or remove that record."""

@@ -16,8 +16,9 @@ from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Displacement, Driver, Improvement, Sizing
-from nodeyard.planning.pools.machines import launch_failures, launches, ledger, notices, preferred
+from nodeyard.planning.pools.machines import last_good, launch_failures, launches, ledger, notices, preferred
 from nodeyard.planning.resolve.desired import Desired
+from nodeyard.spec import Pool
 from nodeyard.state import tags
 from nodeyard.state.records import Intent, Ledger
 from nodeyard.state.stored import Stored
@@ -138,6 +139,25 @@ class Machines(Driver[MachineSet]):
         elif len(self.group.live) == sizing.capacity == sizing.target:
             notices.on_fallback(self.draft, desired, self.group)
 
+    def replace_lost(self, pool: Pool, members: Sequence[Member], leaving: int, cause: Change | None) -> int:
+        draft, group = self.draft, self.group
+        staying = [each.instance for each in members if not each.marked_for_removal]
+        if self._settle(None) or (short := self.target - len(staying) - self._count.awaited) <= 0:
+            return leaving
+        candidates = last_good.candidates(draft, group, members, pool)
+        subnets = last_good.subnets(draft, group, pool)
+        refs = [each.template for each in candidates]
+        if not (candidates and subnets and self._state_template):
+            draft.warn(f"{count(short, 'machine')} short, and no earlier machine shows what to launch")
+        elif not launch_failures.back_off(draft, group, refs, by_fleet=False):
+            change = draft.change("create", "machines", f"launch {count(short, 'machine')}", routine=True)
+            per_zone = Counter(each.zone for each in staying)
+            walk = FallbackLaunch(short, candidates, per_zone, launch_failures.taken_back(draft, group))
+            base, interfaces = replace(self._count.rebased(), returning=0), launches.interfaces(draft, refs)
+            draft.do(change, "", Launch(self._state_template.id, base, walk, subnets, interfaces))
+            draft.defer_remaining_steps()
+        return leaving
+
     def remove(
         self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
     ) -> None:
@@ -208,7 +228,8 @@ class Machines(Driver[MachineSet]):
             lost = [f"{each.id} is gone ({each.state_reason or each.state})" for each in self._count.died]
             summary, details = f"launch {count(lacking, 'machine')}", (some(lost),) if lost else ()
             change = draft.change("create", "machines", summary, details=details, routine=True)
-        if launch_failures.back_off(draft, desired, self.group):
+        refs = {each.ref for each in desired.templates}
+        if launch_failures.back_off(draft, self.group, refs, by_fleet=not spec.fallback):
             return
         staying, base = sizing.staying, replace(self._count.rebased(), returning=0)
         if sizing.placement.zones and self._count.awaited:

@@ -1,9 +1,10 @@
 """Machines that EC2 accepted and then terminated. A shortage is skipped, and any other cause backs off."""
 
+from collections.abc import Collection
+
 from nodeyard.errors import Unfinished
-from nodeyard.model.resources import Instance, MachineSet
+from nodeyard.model.resources import Instance, MachineSet, TemplateRef
 from nodeyard.planning.draft import SLOW, Draft
-from nodeyard.planning.resolve.desired import Desired
 
 _SHORTAGES = ("Server.InsufficientInstanceCapacity", "Server.SpotInstance")
 _ORDINARY_ENDS = ("Client.InstanceInitiatedShutdown", "Client.UserInitiatedShutdown", "Server.ScheduledStop")
@@ -23,9 +24,9 @@ def taken_back(draft: Draft, group: MachineSet) -> tuple[Instance, ...]:
     return tuple(each for each in recent(draft, group) if each.state_reason.startswith(_SHORTAGES))
 
 
-def back_off(draft: Draft, desired: Desired, group: MachineSet) -> bool:
-    """Whether the next launch has to wait. Each failure in a row doubles the pause."""
-    failed = _failed_since_last_success(draft, desired, group)
+def back_off(draft: Draft, group: MachineSet, refs: Collection[TemplateRef], *, by_fleet: bool) -> bool:
+    """Whether the next launch from these versions has to wait. Each failure in a row doubles the pause."""
+    failed = _failed_since_last_success(draft, group, refs, by_fleet=by_fleet)
     if not failed:
         return False
     last, attempts = failed[0], 1
@@ -46,9 +47,10 @@ def back_off(draft: Draft, desired: Desired, group: MachineSet) -> bool:
     return True
 
 
-def _failed_since_last_success(draft: Draft, desired: Desired, group: MachineSet) -> list[Instance]:
+def _failed_since_last_success(
+    draft: Draft, group: MachineSet, refs: Collection[TemplateRef], *, by_fleet: bool
+) -> list[Instance]:
     """Oldest first. A new template version may have mended the cause, so only its own machines count."""
-    refs = {wanted_template.ref for wanted_template in desired.templates}
     success = max((each.launched_at for each in group.live if each.state == "running"), default=0)
     since = max(success - _ONE_WALK, draft.now - _LISTED_FOR)
     failed = [
@@ -56,7 +58,7 @@ def _failed_since_last_success(draft: Draft, desired: Desired, group: MachineSet
         for each in _lost(group)
         if each.launched_at >= since and not each.state_reason.startswith(_SHORTAGES)
     ]
-    if not desired.pool.spec.fallback:  # A fleet has no next entry to try.
+    if by_fleet:  # A fleet has no next entry to try.
         failed += [each for each in taken_back(draft, group) if each.launched_at >= since]
     return sorted((each for each in failed if each.template in refs), key=lambda each: each.launched_at)
 
