@@ -5,6 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from bench.interruption import seconds_to_evict
 from bench.large_pool import seconds_to_plan
 from bench.report import Report
 from bench.rig import Rig
@@ -77,6 +78,13 @@ def large_pool(rig, report, nodes):
         )
 
 
+def interruption(rig, report):
+    rig.start_empty()
+    cordon, eviction = seconds_to_evict(rig.sandbox, rig.folder, rig.repeats)
+    report.at_most("Spot warning, with only SQS answering: seconds to the cordon", cordon, 2)
+    report.at_most("Spot warning, with only SQS answering: seconds to the eviction", eviction, 2)
+
+
 def offline(rig, report, pools):
     half, whole = rig.spec(pools // 2), rig.spec(pools)
     small, large, usage = rig.in_turn(
@@ -92,6 +100,15 @@ def offline(rig, report, pools):
     )
 
 
+def commands(rig, report, sizes):
+    for latency in () if sizes.no_opentofu else LATENCIES:
+        against_opentofu(rig, report, sizes.pools, latency)
+    growth(rig, report, sizes.pools, sizes.many)
+    managed(rig, report, sizes.managed)
+    large_pool(rig, report, sizes.nodes)
+    offline(rig, report, sizes.validate)
+
+
 def main():
     parser = argparse.ArgumentParser(
         "python -m bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
@@ -103,6 +120,7 @@ def main():
     parser.add_argument("--validate", type=int, default=2000, help="pools to validate")
     parser.add_argument("--repeats", type=int, default=3, help="runs of everything but a creation")
     parser.add_argument("--no-opentofu", action="store_true", help="leave the comparison out")
+    parser.add_argument("--only-interruption", action="store_true", help="time only a spot warning")
     sizes = parser.parse_args()
 
     sandbox, report = Sandbox(), Report()
@@ -110,12 +128,9 @@ def main():
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         rig = Rig(sandbox, Path(folder), sizes.repeats)
         rig.apply(rig.spec(1))  # so that nothing measured has to compile its bytecode
-        for latency in () if sizes.no_opentofu else LATENCIES:
-            against_opentofu(rig, report, sizes.pools, latency)
-        growth(rig, report, sizes.pools, sizes.many)
-        managed(rig, report, sizes.managed)
-        large_pool(rig, report, sizes.nodes)
-        offline(rig, report, sizes.validate)
+        if not sizes.only_interruption:
+            commands(rig, report, sizes)
+        interruption(rig, report)
     print(report.markdown(sizes.repeats))
 
 
