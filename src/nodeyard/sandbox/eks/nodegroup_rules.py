@@ -117,7 +117,11 @@ def check_taints(taints: list[Json]) -> None:
     )
 
 
-def check_update_config(config: Json) -> None:
+def check_update_config(config: Json, sizes: Json) -> None:
     both = "maxUnavailable" in config and "maxUnavailablePercentage" in config
     invalid_if(both, "Specify only one of maxUnavailable and maxUnavailablePercentage.")
     invalid_if(config.get("maxUnavailable", 1) > 100, "maxUnavailable is at most 100.")
+    invalid_if(
+        config.get("maxUnavailable", 1) > sizes["maxSize"],
+        "max-unavailable must be within the range 1 and max size of the node group",
+    )

@@ -92,7 +92,9 @@ def _update_config(region: Region, params: Json) -> Json:
         not any(pick(params, *_CONFIG).values()), "No changes needed for the node group config provided"
     )
     rules.check_sizes(nodegroups.sizes(nodegroup) | given)
-    rules.check_update_config(params.get("updateConfig", {}))
+    rules.check_update_config(
+        params.get("updateConfig") or view["updateConfig"], nodegroups.sizes(nodegroup) | given
+    )
     changes = pick(params, "updateConfig", "nodeRepairConfig", "warmPoolConfig") | {
         "labels": _labels(view["labels"], params.get("labels", {})),
         "taints": _taints(view.get("taints") or [], params.get("taints", {})) or None,

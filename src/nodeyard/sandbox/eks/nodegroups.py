@@ -172,7 +172,6 @@ def _check_request(region: Region, cluster: Cluster, params: Json) -> None:
         )
     rules.check_labels(params.get("labels", {}))
     rules.check_taints(params.get("taints", []))
-    rules.check_update_config(params.get("updateConfig", {}))
     tags.check(params.get("tags", {}), service="eks")
 
 
@@ -187,6 +186,7 @@ def _create(region: Region, params: Json) -> Nodegroup:
         **omit(params, "tags", "clientRequestToken", "instanceTypes"),
     }
     rules.check_sizes(view["scalingConfig"])
+    rules.check_update_config(view["updateConfig"], view["scalingConfig"])
     data: Json = {}
     if "launchTemplate" in params:
         view["launchTemplate"], data = rules.template_data(region, params["launchTemplate"])

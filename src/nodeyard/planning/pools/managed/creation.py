@@ -48,7 +48,7 @@ def create(draft: Draft, desired: Desired, sizing: Sizing) -> None:
         nodeRole=desired.role_arn,
         capacityType=settings.capacity_type(pool),
         launchTemplate={"id": desired.main.ref.id, "version": desired.main.ref.version},
-        updateConfig=settings.update_config(pool.spec.rollout),
+        updateConfig=settings.update_config(pool),
         tags=tagging.for_resource(draft, pool),
         **{key: value for key, value in optional.items() if value},
     )

@@ -124,7 +124,7 @@ class Managed(Driver[NodeGroup]):
         group, pool = self.group, desired.pool
         if group.backing:
             scaling_groups.keep_from_rebalancing(self.draft, desired, group.backing)
-        config, taints = settings.update_config(pool.spec.rollout), settings.taints_for(group, pool)
+        config, taints = settings.update_config(pool), settings.taints_for(group, pool)
         if desired.adopted and settings.missing_startup_taints(group, pool):
             self.draft.notice(f"{self} gets its new startup taints only by blue/green, at `nodeyard roll`")
         found = differences.between(
@@ -134,12 +134,8 @@ class Managed(Driver[NodeGroup]):
         if not found:
             return
         change = self.draft.change("update", "group", f"update {self}", found)
-        self._update(
-            change,
-            f"updating {self}",
-            operations.UPDATE_NODEGROUP_CONFIG,
-            **settings.config_request(group, pool),
-        )
+        if request := settings.config_request(group, pool):
+            self._update(change, f"updating {self}", operations.UPDATE_NODEGROUP_CONFIG, **request)
 
     def why_outdated(self, desired: Desired, member: Member) -> str | None:
         found = self._upgrade_differences(desired)
@@ -166,7 +162,9 @@ class Managed(Driver[NodeGroup]):
 
         def resize(change: Change) -> None:
             text = f"setting the size to {size} ({minimum} to {maximum})"
-            self._update(change, text, operations.UPDATE_NODEGROUP_CONFIG, scalingConfig=request)
+            self._update(
+                change, text, operations.UPDATE_NODEGROUP_CONFIG, **settings.resize_request(group, request)
+            )
 
         change = self.size_change(sizing, routine=self._surge.record is not None) or sizing.cause
         self._surge.around_resize(sizing, size, change, resize if request else None)
@@ -200,7 +198,7 @@ class Managed(Driver[NodeGroup]):
             text = f"EKS is replacing the nodes of {self}"
             self._update(change, text, operations.UPDATE_NODEGROUP_VERSION, clearance, **request)
 
-        ((limit, value),) = settings.update_config(rollout).items()
+        ((limit, value),) = settings.update_config(desired.pool).items()
         method = f"EKS drains and replaces them in place ({limit} {value}), which cannot be backed out"
         return InPlaceUpdate(tuple(found), method, start)
 
@@ -231,7 +229,7 @@ class Managed(Driver[NodeGroup]):
                 change,
                 f"stopping {self} from growing",
                 operations.UPDATE_NODEGROUP_CONFIG,
-                scalingConfig=sizes,
+                **settings.resize_request(group, sizes),
             )
 
     def delete(self, change: Change, clearance: Clearance) -> None:

@@ -8,7 +8,7 @@ from nodeyard.model.resources import EKS_EFFECTS, NodeGroup
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.planning.resolve.images import minor
-from nodeyard.spec import Pool, Rollout
+from nodeyard.spec import Pool
 
 Taint = tuple[str, str, str]
 
@@ -40,11 +40,20 @@ def adjustable(
     }
 
 
-def update_config(rollout: Rollout) -> dict[str, int]:
-    limit = rollout.max_unavailable
+def update_config(pool: Pool) -> dict[str, int]:
+    """EKS refuses a maxUnavailable above the group's maximum size."""
+    limit = pool.spec.rollout.max_unavailable
     if isinstance(limit, str):
         return {"maxUnavailablePercentage": max(1, int(limit[:-1]))}
-    return {"maxUnavailable": min(max(1, limit), 100)}
+    return {"maxUnavailable": max(1, min(limit, pool.spec.size.max, 100))}
+
+
+def resize_request(group: NodeGroup, sizes: Mapping[str, int]) -> dict[str, Any]:
+    """A maximum that falls below maxUnavailable has to take that with it."""
+    request: dict[str, Any] = {"scalingConfig": sizes}
+    if sizes.get("maxSize", group.maximum) < group.update_config.get("maxUnavailable", 1):
+        request["updateConfig"] = {**group.update_config, "maxUnavailable": sizes["maxSize"]}
+    return request
 
 
 def taints_of(pool: Pool) -> frozenset[Taint]:
@@ -72,7 +81,9 @@ def present(**fields: Any) -> dict[str, Any]:
 
 def config_request(group: NodeGroup, pool: Pool) -> dict[str, Any]:
     """Labels and taints are sent as deltas. EKS refuses an empty list, and a key that is in both lists."""
-    labels, taints, config = pool.spec.labels, taints_for(group, pool), update_config(pool.spec.rollout)
+    labels, taints, config = pool.spec.labels, taints_for(group, pool), update_config(pool)
+    if config.get("maxUnavailable", 1) > group.maximum:
+        config = {}  # A later pass sends it, once the maximum has been raised.
     added = taints - group.taints
     kept = {(key, effect) for key, _, effect in taints}
     removed = [each for each in group.taints if (each[0], each[2]) not in kept]
