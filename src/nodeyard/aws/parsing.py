@@ -292,6 +292,8 @@ def nodegroup(item: Json, backing: ScalingGroup | None, last_update: Update | No
             for taint in item.get("taints", ())
         ),
         update_config=item.get("updateConfig", {}),
+        repair_config=item.get("nodeRepairConfig", {}),
+        warm_pool_config=item.get("warmPoolConfig", {}),
         disk_gib=item.get("diskSize"),
         key_name=item.get("remoteAccess", {}).get("ec2SshKey"),
         issues=tuple(

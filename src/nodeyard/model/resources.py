@@ -210,6 +210,8 @@ class NodeGroup(Group):
     labels: Mapping[str, str]
     taints: frozenset[tuple[str, str, str]]  # Key, value and effect, as Kubernetes spells them.
     update_config: Mapping[str, Any]
+    repair_config: Mapping[str, Any] = field(default_factory=dict)
+    warm_pool_config: Mapping[str, Any] = field(default_factory=dict)
     disk_gib: int | None = None
     key_name: str | None = None
     issues: tuple[str, ...] = ()

@@ -51,6 +51,7 @@ class BlueGreen:
         for each in self._old:
             driver, state = each.driver, each.driver.group.state
             self._refuse_to_lose_attachments(driver)
+            driver.warn_of_replacement(self._desired)
             if state == "failed":
                 self._stage.note_blocked()
             each.propose(

@@ -217,6 +217,9 @@ class Driver(ABC, Generic[G]):
     def before_destroy(self) -> None:
         """Called before the pool's groups and templates are all deleted."""
 
+    def warn_of_replacement(self, desired: Desired) -> None:
+        """Name what the group has, and the one that replaces it will lack."""
+
     def deletion_details(self) -> Sequence[str]:
         """What a plan says about deleting the group. It may also refuse the deletion."""
         return ()

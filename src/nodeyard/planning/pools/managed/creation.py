@@ -8,7 +8,7 @@ from nodeyard.model.questions import NodeGroupNamed, NodeGroupNames, NodeGroupQu
 from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pools.base import Sizing
-from nodeyard.planning.pools.managed import settings
+from nodeyard.planning.pools.managed import inherited, settings
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state import tags
 from nodeyard.state.digest import digest
@@ -26,8 +26,12 @@ def create(draft: Draft, desired: Desired, sizing: Sizing) -> None:
         sizes | settings.fixed(desired) | settings.adjustable(pool.spec.labels, settings.taints_of(pool), {})
     )
     shown |= {"kubernetesVersion": image.get("version"), "release": image.get("releaseVersion") or None}
-    change = draft.change("create", "group", f"create node group {name}", differences.between({}, shown))
+    kept, details = inherited.for_successor(draft, desired)
+    found = differences.between({}, shown)
+    change = draft.change("create", "group", f"create node group {name}", found, details=tuple(details))
     optional = {
+        **kept,
+        "updateConfig": {**kept.get("updateConfig", {}), **settings.update_config(pool)},
         "labels": dict(pool.spec.labels),
         "taints": settings.taint_list(settings.taints_of(pool)),
         **image,
@@ -48,7 +52,6 @@ def create(draft: Draft, desired: Desired, sizing: Sizing) -> None:
         nodeRole=desired.role_arn,
         capacityType=settings.capacity_type(pool),
         launchTemplate={"id": desired.main.ref.id, "version": desired.main.ref.version},
-        updateConfig=settings.update_config(pool),
         tags=tagging.for_resource(draft, pool),
         **{key: value for key, value in optional.items() if value},
     )

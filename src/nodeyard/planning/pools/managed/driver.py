@@ -18,7 +18,7 @@ from nodeyard.planning.launch_template import outdated, versions
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools import autoscaler, scaling_groups
 from nodeyard.planning.pools.base import Driver, InPlaceUpdate, Sizing
-from nodeyard.planning.pools.managed import creation, settings, shared_role
+from nodeyard.planning.pools.managed import creation, inherited, settings, shared_role
 from nodeyard.planning.pools.surge import SurgeTag
 from nodeyard.planning.resolve.desired import Desired, node_tags
 from nodeyard.planning.tagging import WantedTags
@@ -87,6 +87,9 @@ class Managed(Driver[NodeGroup]):
         if not (found or desired.as_is) and self._has_taints_to_shed(desired):
             found = self._upgrade_differences(desired)
         return super().immutable_changes(desired) or found
+
+    def warn_of_replacement(self, desired: Desired) -> None:
+        inherited.warn_of_losses(self.draft, desired, self.group)
 
     def await_aws(self, *, active: bool) -> None:
         draft, group = self.draft, self.group

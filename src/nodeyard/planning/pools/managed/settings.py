@@ -6,6 +6,7 @@ from typing import Any
 from nodeyard.errors import SpecError
 from nodeyard.model.resources import EKS_EFFECTS, NodeGroup
 from nodeyard.planning.draft import Draft
+from nodeyard.planning.pools.managed import inherited
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.planning.resolve.images import minor
 from nodeyard.spec import Pool
@@ -95,7 +96,9 @@ def config_request(group: NodeGroup, pool: Pool) -> dict[str, Any]:
             removeLabels=sorted(group.labels.keys() - labels.keys()),
         ),
         taints=present(addOrUpdateTaints=taint_list(added), removeTaints=taint_list(removed)),
-        updateConfig={} if config.items() <= group.update_config.items() else config,
+        updateConfig={}
+        if config.items() <= group.update_config.items()
+        else config | inherited.strategy(group),
     )
 
 
