@@ -43,7 +43,8 @@ class Site:
 
     def client(self, service: str) -> Any:
         if service not in self._clients:
-            self._clients[service] = self.session.client(service, self.region, config=_CONFIG)
+            session: Any = self.session  # Its stubs take only literal names.
+            self._clients[service] = session.client(service, self.region, config=_CONFIG)
         return self._clients[service]
 
     def listed(self, service: str, operation: str, path: str, **params: Any) -> list[Any]:
