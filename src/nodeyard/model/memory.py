@@ -16,6 +16,7 @@ class Timer(Enum):
     READY = auto()  # New nodes have to become Ready.
     MORE_READY = auto()  # More nodes than this number have to become Ready.
     LAUNCH_IN_FLIGHT = auto()  # A group has to finish a launch before its size is lowered.
+    CATCH_UP = auto()  # AWS has to finish what these words say.
     LISTING = auto()  # EC2 has to list this number of missing machines.
 
 

@@ -135,6 +135,12 @@ class PoolPlan:
     stalled: NodeyardError | None = None
     """Why waiting longer is unlikely to help."""
 
+    fault: NodeyardError | None = None
+    """What is wrong with the pool as it stands. It holds up no work, and counts once none is left."""
+
+    unchecked: NodeyardError | None = None
+    """Why Kubernetes could not say which of its nodes are Ready."""
+
     template: TemplateRef | None = None
     target: int | None = None
     nodes: tuple[NodeReport, ...] = ()
@@ -157,6 +163,7 @@ class PoolPlan:
 
     @property
     def settled(self) -> bool:
+        """Whether there is nothing to do. Whether the pool is also well is for its verdict to say."""
         """Whether nothing is left to do, not even upkeep, which has steps and is no change."""
         return not (self.changes or self.steps or self.waits or self.error or self.refusals or self.stalled)
 

@@ -9,6 +9,7 @@ from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model.disruption import Turn
 from nodeyard.model.plan import NodeReport, PoolPlan, RecentWrites
+from nodeyard.model.verdict import judge
 from nodeyard.operator.requests import PoolRequest
 from nodeyard.spec import Pool
 
@@ -44,7 +45,13 @@ class PoolView:
     def error(self) -> NodeyardError | None:
         if self.plan_error or not self.plan:
             return self.plan_error
-        return next(iter(self.plan.refusals), None) or self.step_error or self.plan.stalled
+        verdict = judge(self.plan)
+        return verdict.blocked or self.step_error or verdict.stuck
+
+    @property
+    def trouble(self) -> NodeyardError | None:
+        """Its error, or else a fault that it has while other work goes on."""
+        return self.error or (self.plan.fault if self.plan else None)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from nodeyard.errors import NodeyardError, RetryLater, SpecError
 from nodeyard.kube.custom import CustomObject, timestamp
 from nodeyard.model.disruption import Turn
 from nodeyard.model.plan import PoolPlan
+from nodeyard.model.verdict import judge
 from nodeyard.model.words import count, some
 from nodeyard.operator.pools import PoolView
 from nodeyard.operator.requests import PAUSED, has_finalizer
@@ -118,14 +119,12 @@ def _doing(plan: PoolPlan) -> str:
 
 
 def _ready(view: PoolView, plan: PoolPlan) -> Condition:
-    ready, target = sum(node.ready for node in plan.nodes), plan.target or 0
-    if view.error and view.error.reason != "HeldBack":  # Another pool's failure leaves this one working.
-        return _failed(view.error)
     if view.request.task != "apply":
-        return Condition(False, "Deleting", _doing(plan))
-    if ready < target:
-        return Condition(False, "WaitingForNodes", f"{ready} of {count(target, 'node')} Ready")
-    if not ready and not plan.settled and not view.error:
+        return _failed(view.error) if view.error else Condition(False, "Deleting", _doing(plan))
+    for ailment in filter(None, (view.error, *judge(plan).ailments)):
+        if ailment.reason != "HeldBack":  # Another pool's failure leaves this one working.
+            return _failed(ailment)
+    if not any(node.ready for node in plan.nodes) and not plan.settled and not view.error:
         return Condition(False, "Updating", _doing(plan))
     return Condition(True, "Ready", "; ".join(notice.message for notice in plan.notices if notice.warning))
 
@@ -147,8 +146,8 @@ def _capacity(view: PoolView, plan: PoolPlan) -> Condition:
 
 
 def _up_to_date(view: PoolView, plan: PoolPlan) -> Condition:
-    if view.error:
-        return _failed(view.error)
+    if view.trouble:
+        return _failed(view.trouble)
     if view.request.task != "apply":
         return Condition(False, "Deleting")
     if not plan.settled:

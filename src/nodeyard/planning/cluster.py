@@ -11,6 +11,7 @@ from nodeyard.model.plan import ClusterPlan, Notice, Options, PoolPlan
 from nodeyard.model.questions import Question
 from nodeyard.model.snapshot import Snapshot, Unanswered
 from nodeyard.model.words import count, some
+from nodeyard.planning import health
 from nodeyard.planning.disruption import failed_changes
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pool import plan_pool
@@ -73,7 +74,7 @@ def plan_cluster(
 
     if leaving := [name for name in chosen if name in pruned and plans[name].nodes]:
         finished = plan_all([pool.name for pool in cluster.pools if pool.name not in plans], others)
-        plans |= plan_all(leaving, _short_pools(cluster, snapshot, plans, finished))
+        plans |= plan_all(leaving, _short_pools(cluster, plans, finished))
 
     notices = []
     if everything := bool(pruned) and set(_existing(snapshot)) == set(pruned):
@@ -109,7 +110,7 @@ def _queue(plans: Iterable[PoolPlan], snapshot: Snapshot) -> list[str]:
 
 
 def _short_pools(
-    cluster: Cluster, snapshot: Snapshot, going: Mapping[str, PoolPlan], finished: Mapping[str, PoolPlan]
+    cluster: Cluster, going: Mapping[str, PoolPlan], finished: Mapping[str, PoolPlan]
 ) -> OtherPools:
     """The pools that pruning waits for. A rerun cannot tell which ones the first run grew, so all count.
 
@@ -121,10 +122,6 @@ def _short_pools(
         wanted = size.min if size.desired is None else size.desired
         passing = isinstance(plan.error, RetryLater)
         usable = sum(node.ready and not node.marked_for_removal for node in plan.nodes)
-        if plan.error and not passing:  # A pool that cannot be planned blocks nothing while it has its nodes.
-            state = snapshot.pool(pool.name)
-            instances = (*state.single, *(each for group in state.groups for each in group.instances))
-            usable = sum(each.state == "running" for each in instances)
         if usable < wanted:
             short.append(f"{pool.name} ({usable} of {count(wanted, 'node')} usable)")
             at_work = passing or bool(plan.steps or (plan.waits and not plan.stalled))
@@ -151,7 +148,5 @@ def _plan(draft: Draft, pool: Pool | None) -> PoolPlan:
     try:
         plan_pool(draft, pool)
     except NodeyardError as error:
-        return PoolPlan(
-            cluster=draft.cluster.name, name=draft.name, type=pool_type, error=error, memory=draft.remembered
-        )
+        return health.in_error(draft, pool, error)
     return draft.finish(pool_type)

@@ -70,6 +70,8 @@ class Draft:
         self.nodes: list[NodeReport] = []
         self.scalable: Scalable | None = None
         self.stalled: NodeyardError | None = None
+        self.fault: NodeyardError | None = None
+        self.unchecked: NodeyardError | None = None
         self.phase: Phase | None = None
         self.turn = Turn.NOT_NEEDED
         self.irreversible = False
@@ -182,6 +184,8 @@ class Draft:
             scalable=self.scalable,
             nodes=tuple(self.nodes),
             phase=self.phase,
+            fault=self.fault,
+            unchecked=self.unchecked,
         )
         if self._refusals and self.changes:
             return replace(plan, refusals=tuple({str(error): error for error in self._refusals}.values()))

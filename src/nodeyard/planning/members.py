@@ -112,7 +112,8 @@ def nodes(draft: Draft) -> Mapping[str, Node] | KubernetesError | None:
 def of(draft: Draft, group: Group) -> list[Member]:
     known = nodes(draft) if group.live else None
     if isinstance(known, KubernetesError):
-        draft.warn(f"running instances count as Ready, since Kubernetes cannot be asked: {known}")
+        draft.unchecked = known
+        draft.warn(f"readiness was not checked, so running instances count as Ready: {known}", announced=True)
     found = []
     for instance in group.live:
         node, joined = None, True

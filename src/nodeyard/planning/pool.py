@@ -6,7 +6,7 @@ from typing import Any
 from nodeyard.errors import Refused
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import Group
-from nodeyard.planning import destroy, members, stopgap
+from nodeyard.planning import destroy, health, members, stopgap
 from nodeyard.planning.disruption import blue_green, failed_changes, in_place, obstacles, rolling, spread
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
@@ -93,11 +93,11 @@ def _converge(draft: Draft, pool: Pool) -> None:
 
     if not desired.as_is:
         pruning.prune(draft, desired, [ref for driver in drivers for ref in driver.versions_in_flight()])
-    holds.report_failed_canary(draft, desired)
     spread.report(draft, pool)
     failed_changes.record(draft, desired, drivers)
     draft.remember(awaits_canary=stage.awaits_canary())
     draft.phase = stage.phase(desired.hold) if drivers else None
+    health.report(draft, desired, active)
 
 
 def _goal(pool: Pool, desired: Desired, *, with_release: bool = True) -> str:

@@ -1,0 +1,87 @@
+"""What a plan says of a pool as it stands. It comes from what exists, so every process finds the same."""
+
+from dataclasses import replace
+from typing import Any
+
+from nodeyard.errors import NodeyardError, RetryLater, Unfinished
+from nodeyard.model.memory import Timer
+from nodeyard.model.plan import PoolPlan
+from nodeyard.model.resources import Group
+from nodeyard.model.words import count, some
+from nodeyard.planning import members
+from nodeyard.planning.draft import Draft
+from nodeyard.planning.launch_template import holds
+from nodeyard.planning.pools.base import Driver
+from nodeyard.planning.pools.drivers import drivers_of
+from nodeyard.planning.resolve.desired import Desired
+from nodeyard.spec import Pool
+
+
+def report(draft: Draft, desired: Desired, active: Driver[Any] | None) -> None:
+    """Call it last, when all the pool's work is planned."""
+    _report_hold(draft, desired)
+    holds.report_failed_canary(draft, desired)
+
+
+def _report_hold(draft: Draft, desired: Desired) -> None:
+    """A pool that a failure keeps from its spec is not up to date. One that the user rolled back is."""
+    hold = desired.hold
+    if not (hold and hold.after_canary):
+        return
+    whose = f"the canary of pool {draft.held_back_by}" if draft.held_back_by else "its canary"
+    draft.nodes = [
+        replace(each, outdated=each.outdated or f"held, since the spec failed {whose}")
+        for each in draft.nodes
+    ]
+    if not draft.held_back_by:
+        message = (
+            f"the first new node failed, so the pool is held at version {hold.version}; `nodeyard doctor` "
+            "looks for the cause; then mend or revert the spec, or try again with `nodeyard roll`"
+        )
+        draft.fault = NodeyardError(message, reason="CanaryFailed")
+
+
+def _await_aws(draft: Draft, desired: Desired, active: Driver[Any]) -> None:
+    """With its own work done, a pool is still not as the spec asks while AWS has to catch up."""
+    if draft.changes or draft.waits or not (awaited := _awaited(desired, active.group)):
+        return
+    draft.wait(awaited, 5)
+    timeout = desired.pool.spec.rollout.ready_timeout
+    if draft.timer(Timer.CATCH_UP, awaited) > timeout.seconds:
+        draft.mark_stalled(Unfinished(f"waited {timeout} for {awaited}", reason="TimedOut"))
+
+
+def _awaited(desired: Desired, group: Group) -> str | None:
+    """The words change as AWS makes progress, which restarts the time-out."""
+    live = group.live
+    if unlisted := [each.id for each in live if not each.listed]:
+        return f"EC2 to list {some(unlisted)}, whose tags cannot be checked until then"
+    hindered = group.suspended & {"Launch", "Terminate"} or any(each.protected_from_scale_in for each in live)
+    if hindered or desired.as_is or not (group.capabilities.own_scaling_group and desired.pool.spec.mix):
+        return None
+    on_demand, share = sum(not each.spot for each in live), desired.pool.spec.on_demand_share(group.desired)
+    if (on_demand, len(live)) == (share, group.desired):
+        return None
+    return (
+        f"AWS to reach {share} on-demand of {count(group.desired, 'node')} (now {on_demand} of {len(live)})"
+    )
+
+
+def in_error(draft: Draft, pool: Pool | None, error: NodeyardError) -> PoolPlan:
+    """The plan of a pool that cannot be planned. Its nodes are still counted, unless that fails too."""
+    plan = PoolPlan(
+        cluster=draft.cluster.name,
+        name=draft.name,
+        type=pool.type if pool else draft.state.type,
+        error=error,
+        memory=draft.remembered,
+    )
+    if pool is None or isinstance(error, RetryLater):
+        return plan
+    try:
+        drivers = drivers_of(draft, pool)
+        nodes = tuple(each.report() for driver in drivers for each in members.of(draft, driver.group))
+    except NodeyardError:
+        return plan
+    target = max((driver.target for driver in drivers), default=0)
+    return replace(plan, nodes=nodes, target=target, unchecked=draft.unchecked)
