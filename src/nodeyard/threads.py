@@ -31,6 +31,17 @@ class Threads:
         finally:
             threads.shutdown(cancel_futures=True)  # after Ctrl-C, only work that has begun is finished
 
+    def every(self, seconds: float, work: Callable[[], None]) -> Callable[[], None]:
+        """Repeats the work in the background, until the function that this returns is called."""
+        stopped = threading.Event()
+
+        def repeat() -> None:
+            while not stopped.wait(seconds):
+                work()
+
+        threading.Thread(target=repeat, daemon=True).start()
+        return stopped.set
+
     def lock(self) -> AbstractContextManager[object]:
         """Any lock that is held during an API call or a sleep must come from here."""
         return threading.Lock()

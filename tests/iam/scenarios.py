@@ -99,7 +99,7 @@ def blue_green(run, yard):
     yard.edit(template={"disk": {"sizeGiB": 80}})
     with run.under():
         assert yard.killed_after(3)  # EKS is left updating, and the rerun has to find that update
-    assert yard.writes()[-1].operation == "UpdateNodegroupVersion"
+    assert yard.pool_writes()[-1].operation == "UpdateNodegroupVersion"
     run.run("apply")
 
 

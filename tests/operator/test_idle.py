@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from nodeyard.errors import RetryLater
-from tests.support.operator import PLURALS, eventually, settle
+from tests.support.claims import standing
+from tests.support.operator import PLURALS, eventually, one_pass, settle
 
 
 def kubernetes_writes(control_plane):
@@ -28,6 +29,7 @@ def test_a_periodic_pass_over_200_pools_makes_at_most_25_calls_and_no_write(
         yard.pool("Machines" if index % 4 == 0 else "AutoScaling", f"pool-{index}", nodes=int(index < 4))
     operator.apply()
     settle(controller)
+    eventually(lambda: not standing(sandbox), "the claims to be given up")
     before = kubernetes_writes(control_plane)
     sandbox.clear_calls()
 
@@ -63,6 +65,7 @@ def test_a_pool_that_another_thread_holds_is_not_written_to(operator, controller
     yard.edit(size={"desired": 1})
     operator.apply()
     pool = controller.pools["web"]
+    one_pass(controller)  # It only claims the pool, so that the next plan could be carried out.
 
     with pool.exclusive(timeout=1):
         controller.round()

@@ -7,7 +7,6 @@ import json
 
 from tests.simulation import rules
 from tests.simulation.autoscaler import is_mixed, shares
-from tests.simulation.runs import Run
 from tests.simulation.specs import NEVER_JOINS, READY_TIMEOUT
 
 KNOWN = {}
@@ -114,14 +113,3 @@ def emptying_a_manual_pool_stops_at_its_deferred_replacement(world, event, viola
 
     failed = [each for each in json.loads(event.apply.out or "{}").get("results", ()) if each["error"]]
     return failed and all(map(emptied, failed))
-
-
-@known("undrained", "too few nodes", "unapproved removal", "harm")
-def two_runs_write_to_one_pool_at_once(world, event, violation):
-    """A run has written after another did so behind its back, and the dust has not settled yet."""
-    for run in world.runs:
-        writers = [each for each in world.writers_since(run, violation.pool) if isinstance(each, Run)]
-        rival = next((index for index, each in enumerate(writers) if each is not run), len(writers))
-        if run in writers[rival:] and world.clock.now() <= max(each.ended_at for each in writers) + 3:
-            return True
-    return False

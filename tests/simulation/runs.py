@@ -46,6 +46,9 @@ class Run:
     task: object = None
     calls: int = 0
     writes: list = field(default_factory=list)
+    writes_at_last_look: int = 0
+    writes_at_last_claim: int = 0
+    """How many writes had been made, by anyone, when it last read its pools, and last got a claim."""
     removed: dict = field(default_factory=lambda: defaultdict(list))
     """The instances that its calls terminated, by pool."""
     listed: set = field(default_factory=set)

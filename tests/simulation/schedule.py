@@ -123,10 +123,12 @@ def killed(world, dice, flags):
 
 @trouble(weight=1)
 def rival_cuts_in(world, dice, flags):
-    """Between a plan and one of its steps, so that the step is taken on what is no longer true."""
+    """Between a plan and one of its steps. The first run keeps its claim, so the rival has to give up."""
 
     def rival():
-        world.finish(world.start("apply", "--prune", *flags, kill_after=dice.randint(1, 12)))
+        world.finish(
+            world.start("apply", "--prune", *flags, "--timeout", "2m", kill_after=dice.randint(1, 12))
+        )
 
     world.run("apply", "--prune", *flags, before_write=once_after(dice.randint(0, 7), rival))
 

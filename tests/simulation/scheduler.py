@@ -101,6 +101,18 @@ class Scheduler(Clock, Threads):
             on_abort()
             raise
 
+    def every(self, seconds, work):
+        stopped = []
+
+        def repeat():
+            self.sleep(seconds)
+            while not stopped:
+                work()
+                self.sleep(seconds)
+
+        self.spawn(repeat)  # If its run is killed, its next call ends it.
+        return lambda: stopped.append(True)
+
     def lock(self):
         return _Lock(self)
 

@@ -14,7 +14,13 @@ from botocore.exceptions import BotoCoreError, ClientError
 from nodeyard.cli import main
 from nodeyard.errors import KubernetesError
 from nodeyard.sandbox import Sandbox
-from tests.simulation import known_faults, rules, shape_rules, spread_rules  # noqa: F401 (they add rules)
+from tests.simulation import (  # noqa: F401 (they add rules)
+    known_faults,
+    rules,
+    shape_rules,
+    spread_rules,
+    writer_rules,
+)
 from tests.simulation.account import Account, pool_of
 from tests.simulation.cluster import MemoryCluster
 from tests.simulation.cluster_api import MemoryApi
@@ -22,6 +28,7 @@ from tests.simulation.events import Exited, FaultsStopped, Terminated, Wrote
 from tests.simulation.runs import Connection, Killed, Run, Session, Stream
 from tests.simulation.scheduler import START, Scheduler
 from tests.simulation.specs import Spec
+from tests.support.claims import is_for_claim
 
 _MOST_CALLS = 50_000
 _AWS_REACTS_WITHIN = 3  # seconds, in the sandbox
@@ -167,6 +174,7 @@ class World:
             "threads": self.clock,
             "random": self.dice(run.name),
             "paced": True,
+            "writer": run.name,
             "session": Session(lambda call: self._send(run, call, lambda: self.send_to_aws(call))),
             "kubernetes": Connection(self.api, lambda call, answer: self._send(run, call, answer)),
         }
@@ -180,7 +188,8 @@ class World:
 
     def _send(self, run, call, answer):
         """Every call of every run passes here: another task may go first, and the rules follow a write."""
-        if call.writes and run.before_write:
+        writes = call.writes and not is_for_claim(self.sandbox, call)
+        if writes and run.before_write:
             run.before_write(run, call)
         if self._network.random() < self.slow_calls:
             self.clock.sleep(self._network.choice([0.5, 2, 10]))
@@ -188,8 +197,13 @@ class World:
         run.calls += 1
         if run.killed or run.calls > _MOST_CALLS:
             raise Killed
-        if not call.writes:
-            return self._answer(run, call, answer)
+        if not writes:
+            reply = self._answer(run, call, answer)
+            if call.operation == "CreateLaunchTemplate":
+                run.writes_at_last_claim = len(self.writes)
+            elif call.operation == "DescribeInstances" and "tag:nodeyard:cluster" in str(call.params):
+                run.writes_at_last_look = len(self.writes)
+            return reply
         nodes, margins = self.cluster.view(), self.cluster.margins()
         pool, instance_id = self.account.target_of(call)
         try:

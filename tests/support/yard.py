@@ -14,6 +14,7 @@ import pytest
 
 from nodeyard.cli import main
 from nodeyard.kube.connection import Connection
+from tests.support.claims import is_for_claim
 from tests.support.specs import merged, small_pool, write_spec
 
 POOL_TYPES = ("Managed", "AutoScaling", "Machines")
@@ -33,7 +34,11 @@ _ASKS = ("apply", "roll", "rollback", "destroy", "detach")
 
 
 class Killed(BaseException):
-    """Stands for SIGKILL: no handler of ours catches it."""
+    """Stands for SIGKILL: no handler of ours catches it.
+
+    The run still gives up its claims as it unwinds, so a rerun starts at once, while listings may still lag.
+    A run that is killed in the simulation leaves its claims behind.
+    """
 
 
 @dataclass
@@ -92,7 +97,9 @@ class Yard:
         return str(write_spec(self.file, self.cluster_name, self.cluster, self.pools))
 
     def cli(self, *args, status=0, **environment):
-        """Run exactly these arguments. `status=None` accepts any."""
+        """Run exactly these arguments. `status=None` accepts any. `on_call` is not told of claims."""
+        if on_call := environment.get("on_call"):
+            environment["on_call"] = lambda operation, error: operation.for_claim or on_call(operation, error)
         out, err = io.TextIOWrapper(io.BytesIO(), write_through=True), io.StringIO()
         environment = {"clock": self.clock, "session": _session(), **environment}
         with redirect_stdout(out), redirect_stderr(err):
@@ -147,7 +154,13 @@ class Yard:
         return self.run("status", "--pool", pool, "-o", "json").json["pools"][0]
 
     def writes(self, operation=None):
-        return [call for call in self.sandbox.calls if call.writes and operation in (None, call.operation)]
+        """All that were asked for, or those of one operation that were not for a claim."""
+        if operation:
+            return [call for call in self.pool_writes() if call.operation == operation]
+        return [call for call in self.sandbox.calls if call.writes]
+
+    def pool_writes(self):
+        return [call for call in self.writes() if not is_for_claim(self.sandbox, call)]
 
     def _filters(self, pool):
         wanted = {"tag:nodeyard:cluster": self.cluster_name, "tag:nodeyard:pool": pool}

@@ -19,7 +19,7 @@ from botocore.parsers import ResponseParserError
 from botocore.utils import parse_timestamp
 
 from nodeyard.aws import failures
-from nodeyard.aws.pacing import RateLimiter
+from nodeyard.aws.pacing import RateLimiter, TokenBucket
 from nodeyard.aws.roles import AssumedRole
 from nodeyard.clock import Clock
 from nodeyard.errors import AwsError, CredentialsError, RetryLater
@@ -99,7 +99,8 @@ class Aws:
         """Returns the reply, or an empty one if the error is among those that the operation ignores."""
         return self.send(Call(operation, params))
 
-    def send(self, call: Call) -> Json:
+    def send(self, call: Call, before_attempt: Callable[[], None] = lambda: None) -> Json:
+        """`before_attempt` runs after any wait for a turn or a retry, and may raise to stop the call."""
         operation, params = call.operation, dict(call.params)
         model = self._client(operation).meta.service_model.operation_model(operation.name)
         for member in model.idempotent_members:
@@ -108,8 +109,12 @@ class Aws:
         attempt = 0
         while True:
             attempt += 1
+            bucket = self._limiter.bucket(operation) if self._limiter else None
+            if bucket:
+                bucket.take()
+            before_attempt()
             try:
-                return self._send(operation, params)
+                return self._send(operation, params, bucket)
             except AwsError as error:
                 if error.code in operation.ignored_errors:
                     return {}
@@ -148,10 +153,7 @@ class Aws:
         url = sts._request_signer.generate_presigned_url(request, operation_name="", expires_in=60)
         return "k8s-aws-v1." + base64.urlsafe_b64encode(url.encode()).decode().rstrip("=")
 
-    def _send(self, operation: Operation, params: Json) -> Json:
-        bucket = self._limiter.bucket(operation) if self._limiter else None
-        if bucket:
-            bucket.take()
+    def _send(self, operation: Operation, params: Json, bucket: TokenBucket | None) -> Json:
         try:
             reply: Json = getattr(self._client(operation), xform_name(operation.name))(**params)
         except (BotoCoreError, ClientError, ResponseParserError) as cause:

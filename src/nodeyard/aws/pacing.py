@@ -53,10 +53,10 @@ class RateLimiter:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._buckets: dict[Operation, TokenBucket] = {}
+        self._buckets: dict[str, TokenBucket] = {}
 
     def bucket(self, operation: Operation) -> TokenBucket:
         limit = _WRITES if operation.writes else _READS
         if operation.service == "ec2":
             limit = _EC2_LIMITS.get(operation.name, limit)
-        return self._buckets.setdefault(operation, TokenBucket(*limit, self._clock))
+        return self._buckets.setdefault(str(operation), TokenBucket(*limit, self._clock))

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -62,7 +63,9 @@ def operator(
     settings = process.Settings(namespace or kubernetes.namespace, address, lease_seconds, Timing(*timing))
     telemetry.log_as_json(debug=basics.context.obj["debug"])
     with basics.environment() as environment:
-        process.run(kubernetes, environment, settings, services)
+        writer = f"the operator in namespace {settings.namespace}"
+        lease = f"{settings.namespace}/{process.LEASE}"
+        process.run(kubernetes, replace(environment, writer=writer, lease=lease), settings, services)
 
 
 def crds(_: Basics) -> None:

@@ -37,6 +37,12 @@ class Environment:
     may_write: Callable[[], bool] = lambda: True
     """Asked before every step."""
 
+    writer: str = ""
+    """Who this is, as a rival is told. By default, the user, the host and the process."""
+
+    lease: str = ""
+    """The Lease that this process leads by, if any. The claims of its earlier leaders are void."""
+
     _accounts: dict[tuple[str, str | None], Aws] = field(default_factory=dict, init=False, repr=False)
 
     def aws(self, region: str, role_arn: str | None = None) -> Aws:

@@ -9,18 +9,24 @@ from nodeyard.aws.client import Json
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
 from nodeyard.engine.launcher import Launcher
+from nodeyard.engine.lock.pools import PoolClaims
 from nodeyard.engine.observer import Observer
 from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import AwsError, Unfinished
+from nodeyard.kube.interface import ClusterApi
 from nodeyard.model.actions import Call, Evict, Launch, MarkNode
 from nodeyard.model.plan import PoolPlan, Step
 from nodeyard.model.words import some
+from nodeyard.model.workloads import Pod
 from nodeyard.state.digest import digest
 from nodeyard.state.records import Ledger
 
 
 class Executor:
-    def __init__(self, observer: Observer, environment: Environment, shortages: Shortages) -> None:
+    def __init__(
+        self, observer: Observer, environment: Environment, shortages: Shortages, claims: PoolClaims
+    ) -> None:
+        self._claims = claims
         self._observer = observer
         self._environment = environment
         self._shortages = shortages
@@ -34,15 +40,18 @@ class Executor:
         self._sending, self._sent_by = {}, {}
 
     def run(self, plan: PoolPlan, listen: Listener, stopped: Callable[[], bool] = lambda: False) -> None:
-        """In order, up to the first failure. Different pools may run at once."""
+        """In order, up to the first failure, and only under the pool's claim. Pools may run at once."""
 
         def check() -> None:
             self._check_may_write(stopped=stopped())
+            self._claims.check(plan.name)
+            self._check_may_write(stopped=stopped())  # Renewing the claim may have taken a while.
 
-        for step in plan.steps:
-            check()
-            if self._take(plan, step, listen, check) and step.text:
-                listen(Event("step", plan.key, step.text, step.milestone))
+        with self._claims.writing(plan.name):
+            for step in plan.steps:
+                check()
+                if self._take(plan, step, listen, check) and step.text:
+                    listen(Event("step", plan.key, step.text, step.milestone))
 
     def write(self, call: Call) -> None:
         """Make a write that cannot wait for a pass, such as the mark on an interrupted instance."""
@@ -64,17 +73,17 @@ class Executor:
         action, kubernetes = step.action, self._observer.kubernetes
         match action:
             case Call():
-                return self._call_for_all(plan, action, listen)
+                return self._call_for_all(plan, action, listen, check)
             case MarkNode(name):
                 marks = {key: value for key, value in vars(action).items() if key != "name"}
                 kubernetes.use(lambda cluster: cluster.mark(name, **marks))
             case Evict(pods, force):
-                refused = kubernetes.use(
-                    lambda cluster: [
-                        (cluster.delete if force else cluster.evict)(pod) is False for pod in pods
-                    ]
-                )
-                return not all(refused)
+
+                def is_refused(cluster: ClusterApi, pod: Pod) -> bool:
+                    check()
+                    return (cluster.delete if force else cluster.evict)(pod) is False
+
+                return not all(kubernetes.use(lambda cluster: [is_refused(cluster, pod) for pod in pods]))
             case Launch():
 
                 def say(text: str, milestone: str) -> None:
@@ -91,20 +100,20 @@ class Executor:
                 assert_never(action)
         return True
 
-    def _call_for_all(self, plan: PoolPlan, call: Call, listen: Listener) -> bool:
+    def _call_for_all(self, plan: PoolPlan, call: Call, listen: Listener, check: Callable[[], None]) -> bool:
         """Pools that plan the same call in one pass, such as their role's access entry, send it once."""
         key = identity(call)
         with self._sending.setdefault(key, self._environment.threads.lock()):
             if self._sent_by.get(key, plan.name) != plan.name:
                 return False
-            acted = self._call(plan, call, listen)
+            acted = self._call(plan, call, listen, check)
             self._sent_by[key] = plan.name
             return acted
 
-    def _call(self, plan: PoolPlan, call: Call, listen: Listener) -> bool:
+    def _call(self, plan: PoolPlan, call: Call, listen: Listener, check: Callable[[], None]) -> bool:
         if not call.operation.repeatable and identity(call) in self._made_once[plan.name]:
             return False  # It was planned again from a read that does not show it yet.
-        reply = self._observer.aws.send(call)
+        reply = self._observer.aws.send(call, check)
         if not call.operation.repeatable:
             self._made_once[plan.name].add(identity(call))
         if "update" in reply and self._observer.nodegroups:

@@ -177,10 +177,9 @@ class Launcher:
 
     def _send(self, intent: Intent, *, replay: bool = False) -> tuple[int, AwsError | None]:
         """Make a recorded launch and settle it. If this raises, a later pass replays it."""
-        self._check()
         call = launches.request(self._launch, intent)
         try:
-            launched, failed = _outcome(intent, self._aws.send(call))
+            launched, failed = _outcome(intent, self._aws.send(call, self._check))
         except (RetryLater, CredentialsError):
             raise
         except AwsError as error:
@@ -220,8 +219,8 @@ class Launcher:
 
     def _write(self, more: Stored) -> None:
         """One call settles the last launch and records the next."""
-        self._check()
-        self._aws.send(Call.to_store([self._launch.state_template_id], replace(more, ledger=self.ledger)))
+        call = Call.to_store([self._launch.state_template_id], replace(more, ledger=self.ledger))
+        self._aws.send(call, self._check)
         self._saved = self.ledger
 
     def _exhausted(self, what: str, tried: dict[str, Candidate]) -> NoCapacity:

@@ -1,23 +1,26 @@
 """Carrying out a migration: a group at a time, and each write read back before the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import TypeVar
 
 from nodeyard.aws import unmanaged
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
+from nodeyard.engine.lock.groups import GroupClaims
 from nodeyard.errors import NodeyardError, Refused, Unfinished
 from nodeyard.model import operations
 from nodeyard.model.actions import Call
 from nodeyard.model.migration import Deletion, Estate, MigrationPlan, Move, Request
 from nodeyard.model.plan import Step
-from nodeyard.model.resources import TemplateRef
+from nodeyard.model.resources import ScalingGroup, TemplateRef
 from nodeyard.planning.migration import moves
 
 Found = TypeVar("Found")
 Source = str | TemplateRef | None
 """What a group launches from: a launch configuration's name, or a template."""
+Take = Callable[[Step], None]
+Say = Callable[[str], None]
 
 _READS_BACK = 10  # A read may lag behind a write.
 _PAUSE = 2.0
@@ -26,6 +29,7 @@ _PAUSE = 2.0
 class Migrator:
     def __init__(self, environment: Environment, region: str, request: Request) -> None:
         self._aws = environment.aws(region)
+        self._environment = environment
         self._clock = environment.clock
         self._request = request
         self.account: str = self._aws.call(operations.GET_CALLER_IDENTITY)["Account"]
@@ -58,10 +62,12 @@ class Migrator:
     def apply(self, plan: MigrationPlan, listen: Listener) -> dict[str, NodeyardError | None]:
         """How it went for each group and each deleted configuration. One's failure stops no other."""
         outcomes: dict[str, NodeyardError | None] = {}
+        claims = GroupClaims(self._aws, self._environment, [move.group for move in plan.moves], listen)
 
-        def attempt(key: str, work: Callable[[Callable[[str], None]], None]) -> None:
+        def attempt(key: str, groups: Collection[str], work: Callable[[Take, Say], None]) -> None:
             try:
-                work(lambda text: listen(Event("step", key, text)))
+                with claims.holding(groups) as check:
+                    work(partial(self._take, check), lambda text: listen(Event("step", key, text)))
                 outcomes[key] = None
             except NodeyardError as error:
                 listen(Event("failed", key, str(error)))
@@ -71,28 +77,32 @@ class Migrator:
             if move.refusal:
                 outcomes[move.group.name] = move.refusal
             elif move.repoint:
-                attempt(move.group.name, partial(self._move, move, move.repoint))
+                attempt(move.group.name, [move.group.name], partial(self._move, move, move.repoint))
         failed = {name for name, error in outcomes.items() if error}
         for deletion in plan.deletions:
-            attempt(deletion.step.change.subject, partial(self._delete, deletion, failed))
+            # A revert of one of these groups would need the configuration.
+            users = [move.group.name for move in plan.moves if move.configuration == deletion.configuration]
+            attempt(deletion.step.change.subject, users, partial(self._delete, deletion, failed))
+        claims.sweep()
         return outcomes
 
-    def _move(self, move: Move, repoint: Step, say: Callable[[str], None]) -> None:
+    def _move(self, move: Move, repoint: Step, take: Take, say: Say) -> None:
         group = move.group
-        if self._source(group.name) != (group.launch_configuration or group.template):
+        found = unmanaged.groups(self._aws, AutoScalingGroupNames=[group.name]).get(group.name)
+        if not found or found.stored.pool or _source_of(found) != _source_of(group):
             raise Unfinished("the group has changed since the plan was made; run this again")
         if move.create:
-            self._take(move.create)
+            take(move.create)
             say(move.create.text)
         target = self._checked_template(move) if move.template else move.configuration
-        self._take(repoint)
+        take(repoint)
         self._read_back("the group's new source", lambda: self._source(group.name) == target)
         say(repoint.text)
 
-    def _delete(self, deletion: Deletion, failed: set[str], say: Callable[[str], None]) -> None:
+    def _delete(self, deletion: Deletion, failed: set[str], take: Take, say: Say) -> None:
         if stayed := deletion.after & failed:
             raise Unfinished(f"kept, since {min(stayed)} was not migrated")
-        self._take(deletion.step)
+        take(deletion.step)
         say(deletion.step.text)
 
     def _checked_template(self, move: Move) -> TemplateRef:
@@ -111,7 +121,7 @@ class Migrator:
 
     def _source(self, name: str) -> Source:
         group = unmanaged.groups(self._aws, AutoScalingGroupNames=[name]).get(name)
-        return (group.launch_configuration or group.template) if group else None
+        return _source_of(group) if group else None
 
     def _read_back(self, what: str, read: Callable[[], Found]) -> Found:
         for _ in range(_READS_BACK):
@@ -120,6 +130,10 @@ class Migrator:
             self._clock.sleep(_PAUSE)
         raise Unfinished(f"AWS does not show {what}; run this again")
 
-    def _take(self, step: Step) -> None:
+    def _take(self, check: Callable[[], None], step: Step) -> None:
         assert isinstance(step.action, Call)
-        self._aws.send(step.action)
+        self._aws.send(step.action, check)
+
+
+def _source_of(group: ScalingGroup) -> Source:
+    return group.launch_configuration or group.template

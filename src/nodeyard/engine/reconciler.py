@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.executor import Executor
+from nodeyard.engine.lock.pools import PoolClaims
 from nodeyard.engine.observer import Observer
 from nodeyard.engine.shortages import Shortages
 from nodeyard.model.memory import Memory
@@ -21,7 +22,8 @@ class Reconciler:
         """May be replaced between passes, by a spec with the same name, Region and account."""
         self.observer = Observer(cluster, environment)
         self.shortages = shortages or Shortages(environment.clock, environment.threads)
-        self.executor = Executor(self.observer, environment, self.shortages)
+        self.claims = PoolClaims(self.observer.aws, environment, cluster.name)
+        self.executor = Executor(self.observer, environment, self.shortages, self.claims)
         self._memory: dict[str, Memory] = {}
 
     def plan(

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 from nodeyard.engine.approval import Approval, Approved
 from nodeyard.engine.environment import Environment
@@ -13,7 +14,7 @@ from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import NodeyardError, Problem, Refused, RetryLater, SpecError, Unfinished
 from nodeyard.model.plan import Notice, Options, Plan, PoolPlan
-from nodeyard.spec import Spec
+from nodeyard.spec import Cluster, Spec
 
 _PATIENCE = 300  # How long AWS or Kubernetes may fail on every pass.
 _LAG_PATIENCE = 900  # How long AWS may accept a write and not show it.
@@ -112,7 +113,27 @@ class _Convergence:
         self._interrupted = threading.Event()
 
     def run(self) -> Result:
+        try:
+            self._converge()
+        finally:
+            for reconciler in self._run.reconcilers:
+                reconciler.claims.close()
+        for reconciler in self._run.reconcilers:
+            reconciler.claims.sweep(
+                partial(self._answers_for, reconciler.cluster), self._deadline, self._listen
+            )
+        return Result(dict(sorted(self._outcomes.items())))
+
+    def _answers_for(self, cluster: Cluster, pool: str) -> bool:
+        """Whether the run reports this pool as well, or as pruned."""
+        failed = self._outcomes.get(f"{cluster.name}/{pool}")
+        return not failed and (self._run.options.prune or any(each.name == pool for each in cluster.pools))
+
+    def _converge(self) -> None:
         while self._pools:
+            for reconciler in self._run.reconcilers:
+                plans = [each.plan for each in self._pools.values() if each.reconciler is reconciler]
+                reconciler.claims.prepare(plans, reconciler.cluster)
             self._run.threads.in_parallel(
                 self._act, list(self._pools.values()), on_abort=self._interrupted.set
             )
@@ -120,13 +141,14 @@ class _Convergence:
             if (delay := min(due_at, self._deadline) - self._clock.now()) > 0:
                 self._clock.sleep(delay)
             self._look_again()  # Reads are in bulk, so every unfinished pool joins the pass.
-        return Result(dict(sorted(self._outcomes.items())))
 
     def _act(self, pool: _Pool) -> None:
-        plan, now = pool.plan, self._clock.now()
+        now = self._clock.now()
         if now < min(pool.requeue.retry_at, self._deadline):
             return
         self._announce(pool)
+        if not (plan := self._admit(pool)):
+            return
         new = pool.requeue.has_new_steps(plan)
         if new or plan.waits:
             pool.repeating_since = now
@@ -145,6 +167,19 @@ class _Convergence:
         pool.requeue.went_well(plan, self._clock.now())
         if plan.waits:
             self._listen(Event("waiting", plan.key, f"waiting for {plan.waits[0].reason}"))
+
+    def _admit(self, pool: _Pool) -> PoolPlan | None:
+        """The plan as far as the pool's claim allows it, or None if there is nothing to do in this pass."""
+        try:
+            admitted = pool.reconciler.claims.admit(pool.plan, pool.reconciler.cluster, self._listen)
+        except NodeyardError as error:
+            self._fail(pool, error)
+            return None
+        if admitted:
+            pool.plan = admitted
+        else:
+            pool.requeue.look_in(0, self._clock.now())
+        return admitted
 
     def _announce(self, pool: _Pool) -> None:
         for notice in pool.plan.notices:
@@ -198,6 +233,7 @@ class _Convergence:
         key = pool.plan.key
         self._outcomes[key] = error
         del self._pools[key]
+        pool.reconciler.claims.release(pool.plan.name)
         self._listen(
             Event("failed", key, str(error), error.reason) if error else Event("finished", key, "done")
         )

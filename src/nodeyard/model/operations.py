@@ -3,7 +3,7 @@
 `nodeyard iam-policy` and the message of a denied call are both derived from these declarations.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nodeyard.model.permissions import Permission, Scope, Use, allow
 
@@ -24,6 +24,9 @@ class Operation:
 
     terminates: bool = False
     """Whether it ends instances, and so needs the disruption stage's clearance."""
+
+    for_claim: bool = False
+    """Whether it keeps a writer's claim, and so changes no pool."""
 
     permissions: tuple[Permission, ...] = field(default=(), repr=False, compare=False)
     """Those of its own action, and those that AWS checks on the way."""
@@ -52,7 +55,15 @@ def _declare(
     service, name = call.split(":")
     own = allow(Operation(service, name).action, uses, *scopes)
     CATALOGUE.append(
-        Operation(service, name, writes, tuple(ignored_errors.split()), repeatable, terminates, own + also)
+        Operation(
+            service,
+            name,
+            writes,
+            tuple(ignored_errors.split()),
+            repeatable,
+            terminates,
+            permissions=own + also,
+        )
     )
     return CATALOGUE[-1]
 
@@ -148,6 +159,9 @@ DELETE_TEMPLATE = _write(
 )
 CREATE_TAGS = _write("ec2:CreateTags", Use.APPLY, Scope.OwnTemplates, Scope.DetachedTemplates, *_MACHINES)
 DELETE_TAGS = _write("ec2:DeleteTags", Use.APPLY, Scope.OwnTemplates, *_MACHINES)
+CREATE_CLAIM = replace(CREATE_TEMPLATE, for_claim=True)
+RENEW_CLAIMS = replace(CREATE_TAGS, for_claim=True)
+DELETE_CLAIM = replace(DELETE_TEMPLATE, for_claim=True)
 RUN_INSTANCES = _write("ec2:RunInstances", Use.MACHINES, also=_LAUNCHING_MACHINES)
 CREATE_FLEET = _write(
     "ec2:CreateFleet",

@@ -42,11 +42,14 @@ class ClusterConnection:
         if self.interruptions:
             self.interruptions.stop()
         self.interruptions = None
+        if self.reconciler:
+            self.reconciler.claims.close()
 
     def _connect(self, environment: Environment) -> None:
         try:
             reconciler = Reconciler(self._cluster, environment)
             reconciler.observer.kubernetes.use(lambda _: None)  # Refuses any cluster but the spec's.
+            reconciler.claims.sweep()
             self.reconciler, self.error = reconciler, None
         except Exception as error:
             self.error = telemetry.as_failure(error)

@@ -9,8 +9,9 @@ from concurrent.futures import Executor
 from dataclasses import replace
 
 from nodeyard.engine.events import Event
+from nodeyard.engine.lock.pools import is_queued
 from nodeyard.engine.reconciler import Reconciler
-from nodeyard.errors import NodeyardError
+from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model.plan import Options, PoolPlan
 from nodeyard.operator import requests, telemetry
 from nodeyard.operator.pools import TrackedPool
@@ -26,9 +27,18 @@ class Passes:
         self._workers = workers
         self._record = record
         self._on_done = on_done
+        self._awaited: dict[str, str] = {}  # By pool: the wait for its claim that was last reported.
 
     def run(self, reconciler: Reconciler, pools: Sequence[TrackedPool], *, periodic: bool) -> None:
         """`pools` are all those of the reconciler's cluster that may be worked on."""
+        self._pass_if_due(reconciler, pools, periodic=periodic)
+        at_work = {pool.view.request.name for pool in pools if _is_at_work(pool)}
+        for name in reconciler.claims.pools():
+            if name not in at_work:
+                self._awaited.pop(name, None)
+                self._workers.submit(reconciler.claims.release, name)
+
+    def _pass_if_due(self, reconciler: Reconciler, pools: Sequence[TrackedPool], *, periodic: bool) -> None:
         now = time.monotonic()
         idle = [pool for pool in pools if not pool.busy]
         chosen = [pool for pool in idle if periodic or pool.woken or now >= pool.requeue.batchable_at]
@@ -98,6 +108,8 @@ class Passes:
     def _work(self, reconciler: Reconciler, pool: TrackedPool, plan: PoolPlan, epoch: object) -> None:
         with telemetry.span("steps", pool=plan.name):
             try:
+                if not self._is_admitted(reconciler, pool, plan):
+                    return
                 with pool.writing:
                     reconciler.executor.run(
                         plan, lambda event: self._tell(plan.name, event), lambda: pool.epoch is not epoch
@@ -116,6 +128,21 @@ class Passes:
                 pool.busy = False
                 self._on_done()
 
+    def _is_admitted(self, reconciler: Reconciler, pool: TrackedPool, plan: PoolPlan) -> bool:
+        """Whether the plan was made under the pool's claim. If not, another pass is scheduled."""
+        admitted = reconciler.claims.admit(
+            plan, reconciler.cluster, lambda event: self._tell(plan.name, event)
+        )
+        if admitted is None:
+            pool.requeue.look_in(0, time.monotonic())
+        elif not admitted.steps:
+            pool.view = replace(pool.view, plan=admitted, step_error=None)
+            pool.requeue.look_in(admitted.waits[0].seconds, time.monotonic())
+            if self._awaited.get(plan.name) != (reason := admitted.waits[0].reason):
+                self._awaited[plan.name] = reason
+                self._record(plan.name, Milestone("AnotherWriter", f"waiting for {reason}"))
+        return bool(admitted and admitted.steps)
+
     def _tell(self, pool: str, event: Event) -> None:
         if event.milestone == "FellBack":
             telemetry.FALLBACKS.labels(pool).inc()
@@ -123,6 +150,14 @@ class Passes:
             self._record(pool, Milestone(event.milestone, event.text))
         else:
             log.log(logging.WARNING if event.kind == "warning" else logging.INFO, "%s", event.text)
+
+
+def _is_at_work(pool: TrackedPool) -> bool:
+    """Whether it needs its claim. It keeps that between the steps of a rollout, but not while it is stuck."""
+    plan = pool.view.plan
+    if pool.busy or not plan or not isinstance(pool.view.plan_error, RetryLater | None) or plan.refusals:
+        return pool.busy
+    return bool(plan.steps or (plan.waits and not plan.stalled and not is_queued(plan)))
 
 
 def _options(pool: TrackedPool) -> Options:

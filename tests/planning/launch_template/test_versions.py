@@ -25,8 +25,12 @@ def converge(run):
 
 
 def one_pass(reconciler):
-    (plan,) = reconciler.plan(lambda _: Options(kubernetes=False)).pools
-    reconciler.executor.run(plan, lambda _: None)
+    admitted = None
+    while not admitted:
+        (plan,) = reconciler.plan(lambda _: Options(kubernetes=False)).pools
+        admitted = reconciler.claims.admit(plan, reconciler.cluster, lambda _: None)
+    reconciler.executor.run(admitted, lambda _: None)
+    reconciler.claims.close()
 
 
 def resize_disk(yard, size, **options):
@@ -168,7 +172,7 @@ def test_a_full_quota_is_named_and_not_tried_again(yard):
     yard.sandbox.inject("error", operation="CreateLaunchTemplate", code="LaunchTemplateLimitExceeded")
     (result,) = yard.run("apply", "-o", "json", status=1).json["results"]
     assert result["error"]["reason"] == "QuotaExceeded"
-    assert len(yard.writes()) == 1
+    assert len(yard.pool_writes()) == 1
 
 
 def test_history_shows_what_each_version_changed_and_who_runs_it(yard):

@@ -118,7 +118,7 @@ def test_killed_after_any_write_a_rerun_finishes_and_deletes_last(yard, aws, san
     migrate(*args)
 
     order = ["CreateLaunchTemplate", "UpdateAutoScalingGroup", "DeleteLaunchConfiguration"]
-    assert [(call.operation, call.error or None) for call in yard.writes()] == [
+    assert [(call.operation, call.error or None) for call in yard.pool_writes()] == [
         (each, None) for each in order
     ]
     assert template_of(aws) and not legacy.configuration(aws, "legacy-workers")

@@ -1,0 +1,1 @@
+"""One writer at a time: the protocol of claims, and how pools and migrations use it."""
