@@ -313,3 +313,14 @@ def test_an_autoscaled_mix_gets_a_warning():
         assert warnings(world) == ""
         world.spec.edit(size={"desired": None})
         assert "Cluster Autoscaler" in warnings(world)
+
+
+def test_status_warns_of_a_group_that_a_stopped_command_left_with_one_zone():
+    with watched() as world:
+        start_in(world, "group", "c")
+        world.inject("capacity", zone="us-east-1c")
+        world.spec.edit(**command("echo two"))
+        assert world.run("apply", "--timeout", "8s").status == 4
+        assert "launches only in us-east-1c" in warnings(world)
+        world.converge()
+        assert warnings(world) == ""

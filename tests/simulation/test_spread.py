@@ -108,3 +108,20 @@ def test_a_node_group_in_which_no_node_works_is_mended_before_another_pools_cana
         world.spec.edit("web", **command(NEVER_JOINS))
         said = world.run("apply").err
         assert said.index("EKS is replacing") < said.index("the first new node")
+
+
+@rolled_by_nodeyard
+def test_an_image_goes_no_further_whose_canary_took_the_place_of_the_only_node(pool_type):
+    with judged() as world:
+        world.spec.add(pool_type, "batch", nodes=1, rollout={"maxSurge": 0, "maxUnavailable": 1})
+        start(world, "Managed")
+        before = {each.id for each in world.account.members("web")}
+        world.sandbox.publish_images()
+        for text in (NEVER_JOINS, NEVER_JOINS, f"{NEVER_JOINS} again"):
+            world.spec.edit("batch", **command(text))
+            assert "failed the canary of pool batch" in world.run("apply", "--upgrade-images").err
+            assert {each.id for each in world.account.members("web")} == before
+        world.spec.edit("batch", **command("echo mended"))
+        assert world.run("apply", "--pool", "batch").status == 0
+        assert world.run("apply", "--upgrade-images").status == 0
+        assert not {each.id for each in world.account.members("web")} & before

@@ -1,6 +1,6 @@
-"""A blue/green or an update of EKS whose new nodes did not work.
+"""A blue/green, an update of EKS, or a rollout with no old node left, whose new nodes did not work.
 
-Neither is backed out, so there is no hold that other pools could see. A tag tells them instead, until a new
+None is backed out, so there is no hold that other pools could see. A tag tells them instead, until a new
 node works or the spec changes.
 """
 
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from nodeyard.model.questions import VersionsOf
 from nodeyard.planning import tagging
 from nodeyard.planning.disruption.spread import stamp_of
 from nodeyard.planning.draft import Draft
@@ -15,7 +16,7 @@ from nodeyard.planning.pools.base import Driver
 from nodeyard.planning.resolve import edits, images
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state import tags
-from nodeyard.state.records import FailedChange
+from nodeyard.state.records import FailedChange, Stamp
 from nodeyard.state.stored import Stored
 
 SUBJECT = "failed change"
@@ -44,18 +45,35 @@ def record(draft: Draft, desired: Desired, drivers: Sequence[Driver[Any]]) -> No
 def _has_failed(draft: Draft, drivers: Sequence[Driver[Any]]) -> bool:
     if not draft.stalled:
         return False
-    in_blue_green = len(drivers) > 1 and draft.stalled.reason in ("NodesNotReady", "LaunchFailed")
-    return in_blue_green or any(driver.new_nodes_failed for driver in drivers)
+    gets_no_hold = len(drivers) > 1 or not any(node.ready for node in draft.nodes)
+    nodes_failed = draft.stalled.reason in ("NodesNotReady", "LaunchFailed")
+    return (gets_no_hold and nodes_failed) or any(driver.new_nodes_failed for driver in drivers)
 
 
 def _on_trial(draft: Draft, desired: Desired, drivers: Sequence[Driver[Any]]) -> FailedChange | None:
-    """What the spec brings that other pools may share, if old nodes work and no new one does yet."""
+    """What the spec brings that other pools may share, if no new node works yet."""
     ready = {node.instance.id: node.outdated for node in draft.nodes if node.ready}
     working = [(driver.group, each) for driver in drivers for each in driver.group.live if each.id in ready]
-    if not (working and all(ready.values())):
+    if not all(ready.values()):
         return None
+    if not working:
+        return _brought_by_newest_version(draft, desired) if draft.target and not desired.hold else None
     group, instance = working[0]
-    running = stamp_of(draft, group.source_of(instance), images.chosen_by_eks(group))
+    return _brought(desired, stamp_of(draft, group.source_of(instance), images.chosen_by_eks(group)))
+
+
+def _brought_by_newest_version(draft: Draft, desired: Desired) -> FailedChange | None:
+    """With no working node to compare with, the version before stands for what worked."""
+    if not (own := draft.state_template):
+        return None
+    if (stored := own.stored.failed) and stored.source and stored.is_same_image(desired.main.image):
+        return stored  # A further edit does not clear the image.
+    earlier = (each.stamp for each in reversed(draft.ask(VersionsOf(own.id))) if each.stamp)
+    before = next((each for each in earlier if each.fp != desired.main.fingerprint), None)
+    return _brought(desired, before) if before else None
+
+
+def _brought(desired: Desired, running: Stamp) -> FailedChange | None:
     wanted = desired.main
     image = {} if running.is_same_image(wanted.image) else asdict(wanted.image)
     shared = "" if wanted.shared == running.shared else wanted.shared

@@ -229,9 +229,13 @@ class Stage:
         self._note(blocked=True)
 
     def awaits_canary(self) -> bool:
-        proven = any(node.ready and not node.outdated for node in self._draft.nodes)
+        draft, own = self._draft, self._draft.state_template
+        proven = any(node.ready and not node.outdated for node in draft.nodes)
+        # Without a surge, the last old node may be gone before its successor is judged.
+        without_nodes = bool(draft.target) and not any(node.ready for node in draft.nodes)
+        on_trial = without_nodes and bool(own and own.newest.number > 1 and (draft.waits or draft.steps))
         # A pool whose update waits for the others' canaries has none to offer, or it would wait for itself.
-        return self._may_have_canary and not proven and not self._draft.irreversible
+        return (self._may_have_canary or on_trial) and not proven and not draft.irreversible
 
     def phase(self, hold: Hold | None) -> Phase:
         self._note(blocked=self._draft.stalled is not None)

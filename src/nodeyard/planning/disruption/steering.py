@@ -89,12 +89,23 @@ class Steering:
                     return replace(sizing, extra=self._share.least_extra(members)), ()
 
         self._is_narrowed = True
+        self._warn_of_narrowed_group()
         self._driver.launch_in(self._desired, set(wanted), lambda: self._change(sizing.cause))
         if self._draft.elapsed(Timer.ZONE, self._newest_arrival):
             self._draft.wait(f"{self._driver} to launch in {some(sorted(set(wanted)))}", 5)
         if not safe and (launches := _launches_that_fit(wanted, per_zone(members))) < len(wanted):
             sizing = replace(sizing, extra=max(0, len(members) + launches - sizing.target))
         return sizing, safe
+
+    def _warn_of_narrowed_group(self) -> None:
+        """A command that ends just now leaves it so, and whoever looks next should know."""
+        group = self._driver.group
+        zones = {each.zone for each in self._desired.subnets if each.id in group.subnet_ids}
+        if self._record and zones and zones < self._desired.zones:
+            self._draft.warn(
+                f"{self._driver} launches only in {some(sorted(zones))}, also when it is scaled up, "
+                "until its rollout goes on"
+            )
 
     def _safe_terminations(
         self, sizing: Sizing, terminations: Sequence[Termination]
