@@ -122,10 +122,22 @@ class Launcher:
             raise self._exhausted(f"the fleet could not launch {left} of {total}", tried)
 
     def _fleet_in(self, candidates: list[Candidate], number: int, only: str | None) -> int:
-        subnets = [subnet for each in candidates for subnet in self._open_subnets(each, only).values()]
-        if not subnets:
-            return 0
-        return self._attempt(replace(_intent(candidates[0], subnets[0].id if only else "", number), type=""))
+        """EC2 refuses two subnets of one zone in a fleet, so a zone's next subnet takes another fleet."""
+        left, tried = number, set[str]()
+        while left:
+            per_zone = {
+                zone: it for each in candidates for zone, it in self._open_subnets(each, only).items()
+            }
+            if not (fresh := {each.id for each in per_zone.values()} - tried):
+                break
+            tried |= fresh
+            intent = replace(_intent(candidates[0], per_zone[only].id if only else "", left), type="")
+            # EC2 may as well try the zones that were short a moment ago.
+            chosen = {each.zone: each for each in self._launch.subnets} | per_zone
+            if not only and len(chosen) < len(self._launch.subnets):
+                intent = intent.keeping_to(each.id for each in chosen.values())
+            left -= self._attempt(intent)
+        return number - left
 
     def _place(self, number: int, launch: Callable[[int, str | None], int]) -> int:
         """Launch in the next zones of the placement, and the rest anywhere. Returns how many are lacking."""

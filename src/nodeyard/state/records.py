@@ -219,6 +219,13 @@ class Intent(Record):
     spot: bool = False
     price: str = ""
     at: int = 0  # When it was recorded.
+    subnets: str = ""  # The ends of the ids of a fleet's subnets, unless it has all of the pool's.
+
+    def keeping_to(self, subnet_ids: Iterable[str]) -> Self:
+        return replace(self, subnets="/".join(sorted(each[-_SUBNET_SUFFIX:] for each in subnet_ids)))
+
+    def keeps_to(self, subnet_id: str) -> bool:
+        return subnet_id == self.subnet or subnet_id[-_SUBNET_SUFFIX:] in self.subnets.split("/")
 
     @property
     def token(self) -> str:

@@ -30,6 +30,12 @@ class _Candidate:
         return dict(self.source["Overrides"])
 
 
+def _zone(region: Region, override: Json) -> str | None:
+    """An instance pool is a type in a zone, so two subnets of one zone are the same pool."""
+    subnet = network.subnets(region).get(override.get("SubnetId", ""), override)
+    return subnet.get("AvailabilityZone") or override.get("SubnetId")
+
+
 def _candidates(region: Region, params: Json) -> list[_Candidate]:
     found = []
     for config in params["LaunchTemplateConfigs"]:
@@ -46,7 +52,7 @@ def _candidates(region: Region, params: Json) -> list[_Candidate]:
             source = {"LaunchTemplateSpecification": specification, "Overrides": override}
             found.append(_Candidate(source, merged, launch.template_tags(template, number)))
     refuse_if(len(found) > 300, "InvalidParameterValue", "A fleet takes at most 300 overrides.")
-    pools = [(c.tags, pick(c.override, "InstanceType", "SubnetId", "AvailabilityZone")) for c in found]
+    pools = [(c.tags, c.override.get("InstanceType"), _zone(region, c.override)) for c in found]
     refuse_if(
         len(set(map(str, pools))) < len(pools),
         "InvalidFleetConfig",

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.edits import command
 from tests.support.machines import ON_DEMAND_A, SPOT_A
+from tests.support.yard import Killed
 
 TYPES = ["m6a.large", "m5.large"]
 
@@ -70,3 +71,47 @@ def test_errors_inside_a_successful_reply_are_read(yard, sandbox, ec2, code, sta
     sandbox.clear_faults()
     yard.apply()
     assert len(ec2.ever()) == 2
+
+
+@pytest.fixture
+def two_in_a_zone(yard, aws):
+    """A pool with both subnets of zone a, and one of zone b. Returns their ids, the roomier of a first."""
+    names = ("private-a", "public-a", "private-b")
+    yard.pool("Machines", instanceTypes=TYPES, subnets=[{"name": name} for name in names])
+    found = (aws.ec2.describe_subnets(Filters=[{"Name": "tag:Name", "Values": [name]}]) for name in names)
+    return [each["Subnets"][0]["SubnetId"] for each in found]
+
+
+def subnets_asked(ec2):
+    configs = (call.params["LaunchTemplateConfigs"][0] for call in ec2.calls("CreateFleet"))
+    return [{each["SubnetId"] for each in config["Overrides"]} for config in configs]
+
+
+def test_a_fleet_gets_the_roomiest_subnet_of_each_zone(yard, ec2, two_in_a_zone):
+    roomy, _, other = two_in_a_zone
+    yard.apply()
+    assert (subnets_asked(ec2), len(ec2.live())) == ([{roomy, other}], 2)
+
+
+def test_a_full_subnet_gives_way_to_the_next_of_its_zone(yard, sandbox, ec2, two_in_a_zone):
+    roomy, small, other = two_in_a_zone
+    sandbox.inject("capacity", subnet=roomy, code="InsufficientFreeAddressesInSubnet")
+    sandbox.inject("capacity", zone="us-east-1b")
+    yard.apply()
+    assert (subnets_asked(ec2), len(ec2.live())) == ([{roomy, other}, {small, other}], 2)
+
+
+def test_a_replay_keeps_to_the_recorded_subnets(yard, sandbox, ec2, two_in_a_zone):
+    """The killed run had learnt that the roomier subnet is full, and the next one has not."""
+    sandbox.inject("capacity", subnet=two_in_a_zone[0], code="InsufficientFreeAddressesInSubnet")
+    sandbox.inject("capacity", zone="us-east-1b")
+
+    def kill_at_the_second_fleet(operation, error):
+        if len(ec2.calls("CreateFleet")) == 2:
+            raise Killed
+
+    with pytest.raises(Killed):
+        yard.run("apply", on_call=kill_at_the_second_fleet)
+    yard.apply()
+    _, lost, replayed = (call.params for call in ec2.calls("CreateFleet"))
+    assert (replayed, len(ec2.ever())) == (lost, 2)

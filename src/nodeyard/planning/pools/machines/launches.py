@@ -95,9 +95,9 @@ def _run_instances(launch: Launch, intent: Intent) -> Call:
 
 
 def fleet_overrides(launch: Launch, intent: Intent) -> list[dict[str, Any]]:
-    """A fleet whose intent names a subnet keeps to it, if the spec still has it."""
+    """A fleet whose intent names subnets keeps to them, if the spec still has any."""
     found = list(launch.fleet["Overrides"])
-    return [each for each in found if each["SubnetId"] == intent.subnet] or found
+    return [each for each in found if intent.keeps_to(each["SubnetId"])] or found
 
 
 def _create_fleet(launch: Launch, intent: Intent) -> Call:
