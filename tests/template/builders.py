@@ -61,6 +61,22 @@ def pool(kind="AutoScaling", family=None, *, types=("m5.large",), spec=(), clust
     )
 
 
+def multipart(*pieces, boundary="B"):
+    body = "".join(f"--{boundary}\n{piece}\n" for piece in pieces)
+    return (
+        f'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="{boundary}"\n\n{body}--{boundary}--\n'
+    )
+
+
+def script_part(command, name=None):
+    header = f'Content-Disposition: attachment; filename="{name}"\n' if name else ""
+    return f"Content-Type: text/x-shellscript\n{header}\n#!/bin/bash\n{command}"
+
+
+def node_config(**spec):
+    return yaml.safe_dump({"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec})
+
+
 def image_for(pool, architecture="x86_64"):
     if pool.family == "Bottlerocket":
         return Image("ami-1", "ours", architecture, "/dev/xvda", {"/dev/xvda": 2, "/dev/xvdb": 20})

@@ -11,6 +11,7 @@ from tests.template.builders import (
     IPV4,
     TAINT,
     kubernetes_settings,
+    multipart,
     node_configs,
     offline,
     parts,
@@ -33,13 +34,6 @@ CLOUD_CONFIG = "#cloud-config\npackages: [jq]\n"
 NODE_CONFIG = (
     "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  kubelet:\n    config: {maxPods: 7}\n"
 )
-
-
-def multipart(*pieces, boundary="B"):
-    body = "".join(f"--{boundary}\n{piece}\n" for piece in pieces)
-    return (
-        f'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="{boundary}"\n\n{body}--{boundary}--\n'
-    )
 
 
 @pytest.mark.parametrize("family", ["AL2023", "AL2", "Bottlerocket", "Windows2022"])

@@ -53,11 +53,11 @@ def one_of(*choices: str) -> Scalar:
 
 
 def between(low: int, high: int) -> Scalar:
-    return Scalar(f"from {low} to {high}", lambda value: low <= value <= high)
+    return Scalar(f"from {low} to {high}", lambda value: NUMBER.accepts(value) and low <= value <= high)
 
 
 def at_least(low: int) -> Scalar:
-    return Scalar(f"at least {low}", lambda value: value >= low)
+    return Scalar(f"at least {low}", lambda value: NUMBER.accepts(value) and value >= low)
 
 
 def _whole_number(bits: int) -> Scalar:

@@ -135,6 +135,8 @@ def decode(flag: str, text: str) -> Any:
     items = [item.strip() for item in text.split(",") if item]
     if flag == "register-with-taints":
         return [_taint(item) for item in text.split(",") if text]
+    if flag == "node-labels":  # A label may be a bare key.
+        return {key: value for key, _, value in (item.partition("=") for item in items)}
     if isinstance(shape, ListOf):
         return items
     if not isinstance(shape, MapOf):
@@ -150,6 +152,8 @@ def _scalar(text: str, shape: Shape) -> Any:
     """Text that does not fit stays text, for the check of types to name."""
     if shape is BOOLEAN:
         return _TRUTH.get(text, text)
+    if shape is ADDRESS:
+        return text or None
     if shape in (INT32, INT64):
         with suppress(ValueError):
             return int(text, 8 if re.fullmatch(r"0\d+", text) else 0)

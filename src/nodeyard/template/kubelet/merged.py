@@ -8,7 +8,7 @@ from typing import Any
 from nodeyard.spec import kubelet_label_problems
 from nodeyard.template.boot import Boot, taint_text
 from nodeyard.template.findings import Finding, Source
-from nodeyard.template.kubelet import fields, flags, rules
+from nodeyard.template.kubelet import fields, flags, gates, rules
 from nodeyard.template.shapes import BOOLEAN, TEXT, Flaw, fits, flaws, suggestion
 
 _EXITS = "or kubelet will not start"
@@ -139,9 +139,25 @@ class Merged:
             return
         if name == _TAINTS:
             self._taint_lists.append(setting)
-        elif earlier:
+            if self.boot.pool.all_taints and not setting.name.startswith("--"):
+                return  # The flag with the pool's taints replaces it.
+        elif name == "featureGates":
+            self._found += self._gate_findings(setting)
+        if earlier and name != _TAINTS:
             setting = self._over(earlier, setting, always_merges=name == "featureGates")
         self.settings[name] = setting
+
+    def _gate_findings(self, setting: Setting) -> Iterator[Finding]:
+        minor = self.boot.minor
+        for gate, value in setting.value.items():
+            minors = gates.MINORS_OF.get(gate)
+            if minors is None:
+                message = f"names {setting.source.quote(gate)}, so kubelet will not start"
+                hint = suggestion(str(gate), tuple(gates.MINORS_OF))
+                yield setting.finding(message, hint).unless("it has a gate that nodeyard does not know")
+            elif minor and minor not in minors and value is not None:
+                message = f"names the gate {gate}, which kubelet 1.{minor} lacks, so it will not start"
+                yield setting.finding(message, "remove it")
 
     def _over(self, earlier: Setting, later: Setting, *, always_merges: bool) -> Setting:
         """Mappings merge, except that a flag replaces the whole of a field in the configuration."""
@@ -176,7 +192,7 @@ class Merged:
         if conflict.first in self.settings:
             message = f"{conflict.relation} {second}, {_EXITS}"
         else:
-            message = f"stops kubelet from starting: {first} {conflict.relation} it"
+            message = f"stops kubelet from starting: {first} {conflict.relation} {second}"
         if len(own) == len(pair):
             return own[0].finding(message)
         return own[0].finding(message, "set both").unless(self.boot.doubt_about_defaults)

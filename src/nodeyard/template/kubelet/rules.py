@@ -77,7 +77,7 @@ VALUES: Mapping[str, Shape] = {
     "kubeReserved": _RESERVED,
     "maxParallelImagePulls": at_least(1),
     "memoryManagerPolicy": one_of("None", "Static", "BestEffort"),
-    "memoryThrottlingFactor": Scalar("above 0 and at most 1", lambda value: 0 < value <= 1),
+    "memoryThrottlingFactor": between(0, 1),
     "nodeLeaseDurationSeconds": at_least(1),
     "nodeStatusMaxImages": at_least(-1),
     "oomScoreAdj": between(-1000, 1000),
