@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from nodeyard.aws import listings, parsing
+from nodeyard.aws import listings, parsing, placement
 from nodeyard.aws.client import Aws
 from nodeyard.aws.inventory import Inventory
 from nodeyard.aws.nodegroups import NodeGroups
@@ -61,6 +62,9 @@ class Lookups:
             questions.Subnets: one_by_one(threads, self._subnets),
             questions.SecurityGroups: one_by_one(threads, self._security_groups),
             questions.InstanceTypeNamed: self._instance_types,
+            questions.ZonesOffering: partial(placement.zones_offering, self._aws),
+            questions.PlacementGroupNamed: partial(placement.groups, self._aws),
+            questions.ReservationWithId: partial(placement.reservations, self._aws),
             questions.Parameter: self._parameters,
             questions.ImageWithId: self._images,
             questions.RoleNamed: one_by_one(threads, self._role),

@@ -7,7 +7,15 @@ from datetime import datetime
 
 from nodeyard.aws import failures
 from nodeyard.aws.client import Json
-from nodeyard.model.facts import Accelerator, ControlPlane, Image, InstanceType
+from nodeyard.model.facts import (
+    Abilities,
+    Accelerator,
+    ControlPlane,
+    Image,
+    InstanceType,
+    PlacementGroup,
+    Reservation,
+)
 from nodeyard.model.resources import (
     EKS_EFFECTS,
     GroupState,
@@ -68,6 +76,28 @@ def instance_type(item: Json) -> InstanceType:
         enclaves=item.get("NitroEnclavesSupport") == "supported",
         accelerator=accelerator,
         accelerator_count=count,
+        abilities=_abilities(item),
+    )
+
+
+def _abilities(item: Json) -> Abilities:
+    network, cpus = item["NetworkInfo"], item["VCpuInfo"]
+    cards = sorted(network.get("NetworkCards", ()), key=lambda card: card["NetworkCardIndex"])
+    efas = network.get("EfaInfo", {}).get("MaximumEfaInterfaces")
+    return Abilities(
+        spot="spot" in item.get("SupportedUsageClasses", ["spot"]),
+        dedicated_hosts=item.get("DedicatedHostsSupported", True),
+        hibernation=item.get("HibernationSupported", True),
+        ebs_optimization=item.get("EbsInfo", {}).get("EbsOptimizedSupport") != "unsupported",
+        ena_express=network.get("EnaSrdSupported", True),
+        sev_snp="amd-sev-snp" in item["ProcessorInfo"].get("SupportedFeatures", ()),
+        needs_ena=network.get("EnaSupport") == "required",
+        efa_interfaces=efas if network.get("EfaSupported", True) else 0,
+        card_interfaces=tuple(card["MaximumNetworkInterfaces"] for card in cards),
+        boot_modes=tuple(sorted(item.get("SupportedBootModes", ()))),
+        placement_strategies=tuple(sorted(item.get("PlacementGroupInfo", {}).get("SupportedStrategies", ()))),
+        core_counts=tuple(sorted(cpus.get("ValidCores", ()))),
+        threads_per_core=tuple(sorted(cpus.get("ValidThreadsPerCore", ()))),
     )
 
 
@@ -94,10 +124,27 @@ def image(item: Json) -> Image:
             if "VolumeSize" in mapping.get("Ebs", {})
         },
         windows=item.get("Platform", "").lower() == "windows",
+        boot_mode=item.get("BootMode", ""),
+        ena=item.get("EnaSupport", True),
         public=item.get("Public", False),
         deprecated_at=datetime.fromisoformat(item["DeprecationTime"])
         if item.get("DeprecationTime")
         else None,
+    )
+
+
+def placement_group(item: Json) -> PlacementGroup:
+    across_racks = item.get("Strategy") == "spread" and item.get("SpreadLevel", "rack") == "rack"
+    return PlacementGroup(item.get("Strategy", ""), 7 if across_racks else None)
+
+
+def reservation(item: Json) -> Reservation:
+    return Reservation(
+        instance_type=item["InstanceType"],
+        zone=item["AvailabilityZone"],
+        platform=item["InstancePlatform"],
+        tenancy=item.get("Tenancy", "default"),
+        state=item["State"],
     )
 
 

@@ -9,7 +9,7 @@ from nodeyard.model.questions import ImageWithId
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.ownership import adoption
 from nodeyard.planning.pool import desired_state
-from nodeyard.planning.resolve import images
+from nodeyard.planning.resolve import images, launchability
 from nodeyard.spec import Pool
 from nodeyard.state.records import ImageChoice
 
@@ -20,7 +20,7 @@ def resolves(site: Site, pool: Pool) -> Findings:
     """Whatever the planner would refuse, or warn of, before its first write."""
 
     def notices(draft: Draft) -> tuple[Notice, ...]:
-        desired_state(draft, pool, adoption.find(draft, pool))
+        launchability.check(draft, desired_state(draft, pool, adoption.find(draft, pool)))
         return draft.finish(pool.type).notices
 
     try:

@@ -26,6 +26,25 @@ class ControlPlane:
 
 
 @dataclass(frozen=True, slots=True)
+class Abilities:
+    """What an instance type can be launched with. Whatever AWS does not state is taken to be possible."""
+
+    spot: bool = True
+    dedicated_hosts: bool = True
+    hibernation: bool = True
+    ebs_optimization: bool = True
+    ena_express: bool = True
+    sev_snp: bool = True
+    needs_ena: bool = False
+    efa_interfaces: int | None = None
+    card_interfaces: tuple[int, ...] = ()  # How many interfaces each network card takes.
+    boot_modes: tuple[str, ...] = ()
+    placement_strategies: tuple[str, ...] = ()
+    core_counts: tuple[int, ...] = ()
+    threads_per_core: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class InstanceType:
     name: str
     architecture: Architecture
@@ -37,6 +56,7 @@ class InstanceType:
     enclaves: bool = False
     accelerator: Accelerator | None = None
     accelerator_count: int = 0
+    abilities: Abilities = Abilities()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +67,8 @@ class Image:
     root_device: str
     snapshot_gib: Mapping[str, int] = field(default_factory=dict)  # By device name.
     windows: bool = False
+    boot_mode: str = ""
+    ena: bool = True
     public: bool = False
     deprecated_at: datetime | None = None
 
@@ -77,3 +99,27 @@ class NodeIdentity:
     role_arn: str
     profile_arn: str | None
     karpenter_profile_arns: tuple[str, ...] = ()  # These carry the role too, and are never chosen.
+
+
+@dataclass(frozen=True, slots=True)
+class PlacementGroup:
+    strategy: str
+    per_zone: int | None = None  # The most instances that it holds in one zone.
+
+
+@dataclass(frozen=True, slots=True)
+class Reservation:
+    """A capacity reservation."""
+
+    instance_type: str
+    zone: str
+    platform: str
+    tenancy: str
+    state: str
+
+
+@dataclass(frozen=True, slots=True)
+class Denied:
+    """The answer to a question that planning can do without, when IAM refuses the read."""
+
+    action: str

@@ -135,7 +135,12 @@ DESCRIBE_IMAGES = _listing("ec2:DescribeImages")
 DESCRIBE_INSTANCES = _listing("ec2:DescribeInstances")
 DESCRIBE_TEMPLATES = _listing("ec2:DescribeLaunchTemplates")
 DESCRIBE_VERSIONS = _listing("ec2:DescribeLaunchTemplateVersions", ignored_errors=_NO_TEMPLATE)
-DESCRIBE_OFFERINGS = _listing("ec2:DescribeInstanceTypeOfferings", Use.DOCTOR)
+DESCRIBE_OFFERINGS = _listing("ec2:DescribeInstanceTypeOfferings")
+DESCRIBE_PLACEMENT_GROUPS = _listing("ec2:DescribePlacementGroups")
+DESCRIBE_RESERVATIONS = _listing(
+    "ec2:DescribeCapacityReservations",
+    ignored_errors="InvalidCapacityReservationId.NotFound InvalidCapacityReservationId.Malformed",
+)
 DESCRIBE_ROUTE_TABLES = _listing("ec2:DescribeRouteTables", Use.DOCTOR)
 DESCRIBE_ENDPOINTS = _listing("ec2:DescribeVpcEndpoints", Use.DOCTOR)
 GET_DEFAULT_KEY = _listing("ec2:GetEbsDefaultKmsKeyId", Use.DOCTOR)

@@ -8,7 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-from nodeyard.model.facts import Image, InstanceType, NodeIdentity, SecurityGroup, Subnet
+from nodeyard.model.facts import (
+    Denied,
+    Image,
+    InstanceType,
+    NodeIdentity,
+    PlacementGroup,
+    Reservation,
+    SecurityGroup,
+    Subnet,
+)
 from nodeyard.model.resources import Instance, LaunchAttempt, LaunchTemplate, NodeGroup, ScalingGroup, Version
 from nodeyard.model.workloads import DaemonSet, Node, Pod, Workload
 
@@ -33,6 +42,20 @@ class SecurityGroups(Question[tuple[SecurityGroup, ...]]):
 
 
 class InstanceTypeNamed(Question[InstanceType | None]):
+    lasting = True
+
+
+class ZonesOffering(Question[frozenset[str] | Denied]):
+    """The zones that offer an instance type."""
+
+    lasting = True
+
+
+class PlacementGroupNamed(Question[PlacementGroup | Denied | None]):
+    lasting = True
+
+
+class ReservationWithId(Question[Reservation | Denied | None]):
     lasting = True
 
 

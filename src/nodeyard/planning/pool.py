@@ -16,7 +16,7 @@ from nodeyard.planning.ownership import access, adoption, detach, manager, tag_u
 from nodeyard.planning.pools import autoscaler
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.pools.drivers import DRIVERS, drivers_of, finish_deletions
-from nodeyard.planning.resolve import images
+from nodeyard.planning.resolve import images, launchability
 from nodeyard.planning.resolve.desired import Desired, resolve
 from nodeyard.spec import Pool, Rollout, canonical_json
 from nodeyard.state.digest import digest
@@ -90,6 +90,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
         DRIVERS[pool.type].create(draft, desired, Sizing(pool.spec.size.min, pool.spec.size.max, target))
         draft.defer_remaining_steps()
     draft.nodes += retirements.reports()
+    launchability.check(draft, desired)
 
     if not desired.as_is:
         pruning.prune(draft, desired, [ref for driver in drivers for ref in driver.versions_in_flight()])

@@ -93,7 +93,14 @@ def register_image(region: Region, params: Json) -> Json:
         "Tags": tags.as_list(given),
         **({"Platform": "windows", "PlatformDetails": "Windows"} if windows else {}),
     } | pick(
-        params, "Name", "Description", "Architecture", "BlockDeviceMappings", "EnaSupport", "ImdsSupport"
+        params,
+        "Name",
+        "Description",
+        "Architecture",
+        "BlockDeviceMappings",
+        "EnaSupport",
+        "ImdsSupport",
+        "BootMode",
     )
     return {"ImageId": image_id}
 

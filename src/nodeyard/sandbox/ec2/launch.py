@@ -77,7 +77,13 @@ def check(region: Region, data: Json, subnet_id: str | None, more_tags: dict[str
     else:
         subnet = network.default_subnet(region, placement.get("AvailabilityZone"))
     if name := placement.get("GroupName"):
-        network.find_placement_groups(region, [name])
+        strategy = network.find_placement_groups(region, [name])[0].get("Strategy", "cluster")
+        known = instance_types.find(data["InstanceType"]).get("PlacementGroupInfo", {})
+        refuse_if(
+            strategy not in known.get("SupportedStrategies", [strategy]),
+            "InvalidParameterCombination",
+            f"The instance type {data['InstanceType']} does not support {strategy} placement groups.",
+        )
     if key := data.get("KeyName"):
         refuse_if(
             key not in network.key_pairs(region),
@@ -92,13 +98,28 @@ def check(region: Region, data: Json, subnet_id: str | None, more_tags: dict[str
 
 def _check_type(data: Json, image: Json) -> None:
     name = data["InstanceType"]
-    architectures = instance_types.find(name)["ProcessorInfo"]["SupportedArchitectures"]
+    info = instance_types.find(name)
+    architectures = info["ProcessorInfo"]["SupportedArchitectures"]
     refuse_if(
         image["Architecture"] not in architectures,
         "InvalidParameterValue",
         f"The architecture '{','.join(architectures)}' of the specified instance type ({name}) does not "
         f"match the architecture '{image['Architecture']}' of the specified AMI.",
     )
+    interfaces, mode = info["NetworkInfo"], image.get("BootMode", "uefi-preferred")
+    efa = any(each.get("InterfaceType", "").startswith("efa") for each in data.get("NetworkInterfaces", ()))
+    for what, lacking in {
+        "Spot Instances": "InstanceMarketOptions" in data and "spot" not in info["SupportedUsageClasses"],
+        "EFA interfaces": efa and interfaces.get("EfaSupported") is False,
+        "hibernation": data.get("HibernationOptions", {}).get("Configured")
+        and info.get("HibernationSupported") is False,
+        f"the boot mode {mode}": mode != "uefi-preferred"
+        and mode not in info.get("SupportedBootModes", [mode]),
+        "images without ENA": image.get("EnaSupport") is False and interfaces.get("EnaSupport") == "required",
+    }.items():
+        refuse_if(
+            lacking, "InvalidParameterCombination", f"The instance type {name} does not support {what}."
+        )
 
 
 def _security_groups(region: Region, data: Json, subnet: Json) -> list[Json]:
