@@ -247,11 +247,16 @@ def test_however_the_users_powershell_ends_the_bootstrap_runs(kind, ending, tmp_
 
 
 def test_powershell_that_does_not_parse_stops_only_itself(tmp_path):
-    bootstrap = {"preCommands": ["if ($true) { echo 'unclosed"], "userData": "echo 'SAW USER'"}
-    assert powershell(user_data(pool(family="Windows2022", bootstrap=bootstrap)), tmp_path) == [
-        "USER",
-        "BOOTSTRAP",
-    ]
+    broken = ["if ($true) { echo 'unclosed"]
+    bootstrap = {"preCommands": broken, "userData": "echo 'SAW USER'", "postCommands": broken}
+    document = user_data(pool(family="Windows2022", bootstrap=bootstrap))
+    assert powershell(document, tmp_path) == ["USER", "BOOTSTRAP"]
+
+
+def test_powershell_can_still_ask_for_a_reboot_before_the_bootstrap(tmp_path):
+    script = "if (Test-Path ../rebooted) { return }\nNew-Item ../rebooted\necho 'SAW REBOOT'\nexit 3010"
+    document = user_data(pool(family="Windows2022", bootstrap={"userData": script}))
+    assert [powershell(document, tmp_path / boot) for boot in "12"] == [["REBOOT"], ["BOOTSTRAP"]]
 
 
 def test_powershell_keeps_its_text_its_using_and_its_variables(tmp_path):

@@ -161,7 +161,8 @@ def test_windows_gets_one_block_in_order():
         "kubeletExtraArgs": ["--provider-id=$b`c"],
     }
     lines = user_data(pool(family="Windows2022", spec=MARKED, bootstrap=bootstrap)).decode().splitlines()
-    opening, _, write, _, early, _, _, theirs, *_, call, late, closing = lines
+    guard = re.compile(r"foreach |['} ]|\$ErrorActionPreference")
+    opening, _, write, early, theirs, call, late, closing = (each for each in lines if not guard.match(each))
     assert [opening, early, theirs, late, closing] == [
         "<powershell>",
         "early",

@@ -26,6 +26,9 @@ _RUN_CODE = (
     "catch { Write-Warning $_ }",
     "finally { [IO.File]::Delete($NodeyardFile) }",
 )
+# This exit is no accident: it asks EC2Launch to reboot and to run the block again.
+_ASKS_TO_REBOOT = re.compile(r"\bexit\W+3010\b", re.IGNORECASE)
+_PASS_ON_REBOOT = "if ((Test-Path variable:LASTEXITCODE) -and $LASTEXITCODE -eq 3010) { exit 3010 }"
 _RESET = "$ErrorActionPreference = 'Continue'; Set-StrictMode -Off"
 _HAS_CODE = re.compile(r"^[ \t]*([^#\s]|#requires)", re.MULTILINE | re.IGNORECASE)
 _LEAVES = re.compile(r"^(exit|throw|return)\b", re.MULTILINE | re.IGNORECASE)
@@ -34,10 +37,10 @@ _MUST_BE_FIRST = re.compile(r"^using\s", re.MULTILINE | re.IGNORECASE)
 
 def _render(boot: Boot) -> bytes:
     lines = [line for file in boot.options.files for line in _write_file(file)]
-    scripts = _early_scripts(boot)
-    lines += _guarded(scripts) if boot.safeguards and any(map(_HAS_CODE.search, scripts)) else scripts
+    lines += _guarded(boot, _early_scripts(boot))
     if boot.cluster:
-        lines += [_bootstrap_call(boot, boot.cluster), *boot.options.post_commands]
+        late = ["\n".join(boot.options.post_commands)] if boot.options.post_commands else []
+        lines += [_bootstrap_call(boot, boot.cluster), *_guarded(boot, late)]
     return "\n".join(["<powershell>", *lines, "</powershell>", ""]).encode() if lines else b""
 
 
@@ -46,10 +49,13 @@ def _early_scripts(boot: Boot) -> list[str]:
     return list(filter(None, ["\n".join(boot.options.pre_commands), _user_script(boot)]))
 
 
-def _guarded(scripts: list[str]) -> list[str]:
-    """Run each script so that, however it ends, the next one and the bootstrap still run."""
+def _guarded(boot: Boot, scripts: list[str]) -> list[str]:
+    """Run each script so that, however it ends or fails to parse, the rest of the block still runs."""
+    if not boot.safeguards or not any(map(_HAS_CODE.search, scripts)):
+        return scripts
     texts = ",\n".join(_quote(f"\n{script}\n") for script in scripts)
-    return [f"foreach ($NodeyardCode in {texts}) {{", *(f"  {line}" for line in _RUN_CODE), "}", _RESET]
+    body = [*_RUN_CODE, *([_PASS_ON_REBOOT] if any(map(_ASKS_TO_REBOOT.search, scripts)) else [])]
+    return [f"foreach ($NodeyardCode in {texts}) {{", *(f"  {line}" for line in body), "}", _RESET]
 
 
 def _rescues(boot: Boot) -> bool:
@@ -58,8 +64,8 @@ def _rescues(boot: Boot) -> bool:
     text = "\n".join(scripts)
     before_leaving = (text[: match.start()] for match in _LEAVES.finditer(text))
     outside_blocks = (each.count("{") == each.count("}") for each in before_leaving)
-    late = scripts if boot.options.files else scripts[1:]
-    return any(outside_blocks) or any(map(_MUST_BE_FIRST.search, late))
+    not_first = [*(scripts if boot.options.files else scripts[1:]), *boot.options.post_commands]
+    return any(outside_blocks) or any(map(_MUST_BE_FIRST.search, not_first))
 
 
 def _quote(text: str) -> str:
