@@ -12,13 +12,18 @@ LAUNCHING = ("launch-recorded", "launch-made", "fleet-made")
 HELD = ("canary-group", "canary-machines", "back-managed", "back-group", "back-machines")
 
 
-def assert_keeps_its_nodes(world, *flags):
+def assert_keeps_its_nodes(world, *flags, failed_canaries=()):
+    """The release exited with 0 for a pool that was held after a failed canary, which was wrong."""
     before = world.running()
     plan = world.run("plan", "-o", "json", *flags).json
-    assert not [pool for pool in plan["clusters"][0]["pools"] if pool["error"] or pool["refusals"]]
+    pools = plan["clusters"][0]["pools"]
+    errors = {pool["name"]: pool["error"]["reason"] for pool in pools if pool["error"]}
+    assert errors == dict.fromkeys(failed_canaries, "CanaryFailed")
+    assert not [pool for pool in pools if pool["refusals"]]
     assert (plan["summary"]["nodesReplaced"], plan["summary"]["nodesRemoved"]) == (0, 0)
-    world.run("plan", "--check", *flags)
-    world.run("apply", "--yes", *flags)
+    assert not plan["summary"]["changes"]
+    world.run("plan", "--check", *flags, status=3 if failed_canaries else 0)
+    world.run("apply", "--yes", *flags, status=1 if failed_canaries else 0)
     world.clock.sleep(600)  # AWS may act later on what was written
     assert world.running() == before
     assert not world.yard.writes("UpdateNodegroupVersion")
@@ -66,14 +71,14 @@ def test_records_in_tags_are_still_read(world, subtests):
 def test_holds_stay_until_a_roll(world, kubernetes):
     world.restore("held")
     world.join(kubernetes)
-    assert_keeps_its_nodes(world)
+    assert_keeps_its_nodes(world, failed_canaries=("canary-group", "canary-machines"))
     for pool in world.run("plan", "-o", "json").json["clusters"][0]["pools"]:
         assert "held" in str(pool["notices"]), pool["name"]
 
     lost = {world.yard.instances(pool)[0]["InstanceId"] for pool in HELD}
     world.yard.aws.ec2.terminate_instances(InstanceIds=sorted(lost))
     world.clock.sleep(120)
-    world.run("apply", "--yes")
+    world.run("apply", "--yes", status=1)
     for pool in HELD:
         assert scripts(world, pool) == ["one", "one"], pool
     places = {(each["InstanceType"], each["SubnetId"]) for each in world.yard.instances("canary-machines")}

@@ -39,7 +39,8 @@ class Exited:
 
 @dataclass(frozen=True)
 class FaultsStopped:
-    """The faults have stopped, and one apply and one `plan --check` have followed."""
+    """The faults have stopped, and an apply, a `plan --check` and a `status --check` have followed."""
 
     apply: Run
     check: Run
+    status: Run

@@ -6,8 +6,6 @@ Each has a scenario of the same name in scenarios.py. Once the fault is fixed, d
 import json
 
 from tests.simulation import rules
-from tests.simulation.autoscaler import is_mixed, shares
-from tests.simulation.specs import NEVER_JOINS, READY_TIMEOUT
 
 KNOWN = {}
 
@@ -29,48 +27,6 @@ def diagnose(world, event, violation):
         if violation.kind in kinds and diagnosis(world, event, violation)
     )
     return next(fitting, None)
-
-
-@known("wrong spot share", "wrong size", "not Ready")
-def an_apply_exits_0_before_aws_has_reached_the_spot_share(world, event, violation):
-    pool = violation.pool
-    if violation.kind == "wrong spot share":
-        groups, mix = world.account.scaling_groups(pool), event.run.pools[pool]["mix"]
-        return all(shares(each) == (mix["onDemandBase"], mix["onDemandPercent"]) for each in groups)
-    if not (_is_mixed(world, pool) or rules.spot_share_was_edited(world, pool)):
-        return False
-    if violation.kind == "wrong size":
-        return bool(_corrections(world, pool, seconds=1))
-    return violation.instance_id in {each.id for each in _corrections(world, pool, seconds=READY_TIMEOUT)}
-
-
-def _is_mixed(world, pool):
-    return any(map(is_mixed, world.account.scaling_groups(pool)))
-
-
-def _corrections(world, pool, seconds):
-    """The pool's instances that AWS has lately launched of its own accord."""
-    account, since = world.account, world.clock.now() - seconds
-    unasked_for = (each for each in account.members(pool) if each.id in account.unasked_for)
-    return [each for each in unasked_for if account.launched_at[each.id] >= since]
-
-
-@known("wrong tags")
-def an_apply_exits_0_with_old_tags_on_an_unlisted_instance(world, event, violation):
-    hiding = any(fault["kind"] in ("lag", "hide") for fault in world.sandbox.list_faults())
-    return hiding and violation.instance_id not in event.run.listed
-
-
-@known("not Ready")
-def a_rerun_exits_0_with_nodes_that_never_joined(world, event, violation):
-    machine = world.account.machines[violation.instance_id]
-    age = world.clock.now() - world.account.launched_at[machine.id]
-    return NEVER_JOINS.encode() in machine.user_data and age > READY_TIMEOUT - 1
-
-
-@known("outdated")
-def a_rerun_exits_0_after_a_failed_canary(world, event, violation):
-    return "canary" in world.account.hold(violation.pool)
 
 
 @known("not Ready", "cordoned")

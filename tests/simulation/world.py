@@ -19,6 +19,7 @@ from tests.simulation import (  # noqa: F401 (they add rules)
     rules,
     shape_rules,
     spread_rules,
+    verdict_rules,
     writer_rules,
 )
 from tests.simulation.account import Account, pool_of
@@ -132,7 +133,8 @@ class World:
 
     def converge(self):
         apply = self.run("apply", "--prune", "--allow-undrained", "--timeout", "2h")
-        self.check(FaultsStopped(apply, self.run("plan", "--check", "--prune")))
+        check = self.run("plan", "--check", "--prune")
+        self.check(FaultsStopped(apply, check, self.run("status", "--check")))
 
     def outsider_calls(self, actor, pool, service, operation, **params):
         """A write by somebody else, who answers for what it terminates."""

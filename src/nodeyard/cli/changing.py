@@ -7,18 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nodeyard.cli import terminal
+from nodeyard.cli import exits, terminal
 from nodeyard.cli.target import Format, Output, Target, Yes
 from nodeyard.errors import Problem, SpecError
-from nodeyard.model.words import count, some
+from nodeyard.model.words import count
 
 if TYPE_CHECKING:
     from nodeyard.cli.plan_json import SavedPlan
-    from nodeyard.engine.run import Result, Run
-    from nodeyard.model.plan import Plan
+    from nodeyard.engine.run import Run
     from nodeyard.spec import Spec
-
-CHANGES_FOUND = 3
 
 
 class PlanFormat(StrEnum):
@@ -42,7 +39,12 @@ Timeout = Annotated[
 
 def plan(
     target: Target,
-    check: Annotated[bool, typer.Option("--check", help="Exit with 3 if there are changes.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 3 if there are changes, or a pool is stuck.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if a pool is refused, stuck or in error.")
+    ] = False,
     prune: Prune = False,
     upgrade_images: UpgradeImages = False,
     allow_undrained: AllowUndrained = False,
@@ -78,11 +80,13 @@ def plan(
         print(plan_text.markdown(made), end="")
     else:
         terminal.show(plan_text.lines(made))
-    exit_on_errors(made)
+    if strict:
+        exits.on_failures(made)
+    exits.on_errors(made)
     if file:
         file.write(terminal.as_json(**document) + "\n")
-    if check and made.changes:
-        raise typer.Exit(CHANGES_FOUND)
+    if check:
+        exits.on_drift(made)
 
 
 def apply(
@@ -158,12 +162,6 @@ def detach(target: Target, yes: Yes = False, output: Output = Format.text) -> No
     _carry_out(target, target.load_one_pool()[0], {"task": "detach"}, yes, None, output)
 
 
-def exit_on_errors(made: "Plan") -> None:
-    from nodeyard.engine.run import Result
-
-    _exit_with(Result({pool.key: pool.error for pool in made.pools}))
-
-
 def _run(target: Target, spec: "Spec", environment: Any, **options: Any) -> "Run":
     from nodeyard.engine.run import Run
     from nodeyard.model.plan import Options
@@ -211,21 +209,7 @@ def _carry_out(
         done, stopped = len(result.outcomes) - len(result.errors), len(result.errors)
         text = f"{count(done, 'pool')} done" + (f", {stopped} not" if stopped else "")
         terminal.show([(f"{text}.", "bold red" if stopped else "bold green")])
-    _exit_with(result)
-
-
-def _exit_with(result: "Result") -> None:
-    """A cause that many pools share is said once."""
-    for problem in result.problems:
-        terminal.error(str(problem))
-    pools: dict[str, list[str]] = {}
-    for key, error in result.errors.items():
-        if not isinstance(error, SpecError):
-            pools.setdefault(str(error), []).append(key)
-    for message, keys in pools.items():
-        terminal.error(f"{some(keys, 3)}: {message}")
-    if result.exit_status:
-        raise typer.Exit(result.exit_status)
+    exits.on_result(result)
 
 
 def _seconds(timeout: str | None) -> float | None:

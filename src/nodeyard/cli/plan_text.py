@@ -8,6 +8,7 @@ from itertools import groupby
 
 from nodeyard.cli.terminal import Line, printable
 from nodeyard.model.plan import Change, ClusterPlan, Difference, Notice, Plan, PoolPlan
+from nodeyard.model.verdict import judge
 from nodeyard.model.words import count, some
 from nodeyard.planning.differences import sealed
 
@@ -55,14 +56,17 @@ def _for_a_diff_block(line: Line) -> str:
 
 def summary(plan: Plan) -> str:
     changed = [pool for pool in plan.pools if pool.changes]
-    failed = sum(bool(pool.error or pool.refusals) for pool in plan.pools)
+    verdicts = list(map(judge, plan.pools))
+    failed = sum(bool(each.blocked) for each in verdicts)
     problems = f" {count(failed, 'pool')} cannot be applied." if failed else ""
+    if stuck := sum(bool(each.stuck) for each in verdicts):
+        problems += f" {count(stuck, 'pool')} stuck."
     if not changed:
         busy = sum(bool(pool.waits) for pool in plan.pools)
         checked = f"{count(len(plan.pools), 'pool')} checked" + (
             f", {busy} with work under way" if busy else ""
         )
-        return problems.strip() or f"No changes. {checked}."
+        return problems.strip() if failed else f"No changes. {checked}.{problems}"
     nodes = Counter[str]()
     for change in plan.changes:
         nodes[change.verb] += change.nodes
@@ -125,15 +129,19 @@ def _pool(pool: PoolPlan, shared: list[Notice]) -> Iterator[Line]:
         yield from change_lines(change)
     yield from _notices((notice for notice in pool.notices if notice not in shared), "")
     yield from ((f"waiting for {wait.reason}", "dim") for wait in pool.waits)
-    if pool.stalled:
-        yield f"stuck: {pool.stalled}", "red"
+    if stuck := judge(pool).stuck:
+        yield f"stuck: {stuck}", "red"
     yield from ((f"refused: {error}", "red") for error in pool.refusals)
     if pool.error:
-        yield f"error: {pool.error}", "red"
+        yield from ((f"error: {line}", "red") for line in str(pool.error).splitlines())
 
 
 def _with_news(cluster: ClusterPlan, shared: list[Notice]) -> list[PoolPlan]:
-    return [pool for pool in cluster.pools if not pool.settled or not set(pool.notices) <= set(shared)]
+    return [
+        pool
+        for pool in cluster.pools
+        if not pool.settled or judge(pool).stuck or not set(pool.notices) <= set(shared)
+    ]
 
 
 def _shared_notices(cluster: ClusterPlan) -> list[Notice]:

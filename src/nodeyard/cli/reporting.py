@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nodeyard.cli import terminal
-from nodeyard.cli.changing import UpgradeImages, exit_on_errors
+from nodeyard.cli import exits, terminal
+from nodeyard.cli.changing import UpgradeImages
 from nodeyard.cli.target import Format, Output, Target
 from nodeyard.cli.terminal import Line
 from nodeyard.model.words import count
@@ -20,7 +20,14 @@ if TYPE_CHECKING:
     from nodeyard.model.plan import NodeReport, PoolPlan
 
 
-def status(target: Target, output: Output = Format.text) -> None:
+def status(
+    target: Target,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Exit with 4 if a pool is short, stalled, or held after a failure."),
+    ] = False,
+    output: Output = Format.text,
+) -> None:
     """Show each pool's nodes, with what is outdated and why."""
     spec = target.load()
     from nodeyard.engine.run import Run
@@ -32,7 +39,9 @@ def status(target: Target, output: Output = Format.text) -> None:
         terminal.show_json(pools=list(map(_pool_json, plan.pools)))
     else:
         terminal.show([line for pool in plan.pools for line in (("", ""), *_pool_lines(pool))][1:])
-    exit_on_errors(plan)
+    exits.on_errors(plan)
+    if check:
+        exits.on_ailments(plan)
 
 
 def history(target: Target, output: Output = Format.text) -> None:
@@ -130,8 +139,9 @@ def _node_json(report: "NodeReport") -> dict[str, Any]:
 
 def _pool_json(pool: "PoolPlan") -> dict[str, Any]:
     from nodeyard.cli import plan_json
+    from nodeyard.model.verdict import judge
 
-    ref = pool.template
+    ref, verdict = pool.template, judge(pool)
     return {
         "cluster": pool.cluster,
         "name": pool.name,
@@ -145,7 +155,8 @@ def _pool_json(pool: "PoolPlan") -> dict[str, Any]:
         "nodes": list(map(_node_json, pool.nodes)),
         "notices": plan_json.notices(pool.notices),
         "waitingFor": [wait.reason for wait in pool.waits],
-        "error": plan_json.failure(pool.error or pool.stalled),
+        "error": plan_json.failure(pool.error or verdict.stuck),
+        "ailments": list(map(plan_json.failure, verdict.ailments)),
     }
 
 
@@ -177,8 +188,9 @@ def _pool_lines(pool: "PoolPlan") -> Iterator[Line]:
         yield "  " + ", ".join(f"{number} x {kind}" for kind, number in kinds.items()), "dim"
     yield from ((f"  warning: {notice.message}", "yellow") for notice in pool.notices if notice.warning)
     yield from ((f"  waiting for {wait.reason}", "dim") for wait in pool.waits)
-    if pool.stalled:
-        yield f"  stuck: {pool.stalled}", "red"
+    if error := facts["error"]:
+        label = "error" if pool.error else "stuck"
+        yield from ((f"  {label}: {line}", "red") for line in error["message"].splitlines())
 
 
 def _history_lines(entries: list["HistoryEntry"]) -> Iterator[Line]:

@@ -14,6 +14,7 @@ from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import NodeyardError, Problem, Refused, RetryLater, SpecError, Unfinished
 from nodeyard.model.plan import Notice, Options, Plan, PoolPlan
+from nodeyard.model.verdict import judge
 from nodeyard.spec import Cluster, Spec
 
 _PATIENCE = 300  # How long AWS or Kubernetes may fail on every pass.
@@ -99,7 +100,8 @@ class Run:
                 "\n".join(["the work goes beyond the approved plan, so nothing was changed", *lines]),
                 reason="NotApproved",
             )
-        return _Convergence([each for each in pools if not each.plan.settled], self, listen, timeout).run()
+        due = [each for each in pools if not each.plan.settled or judge(each.plan).failure]
+        return _Convergence(due, self, listen, timeout).run()
 
 
 class _Convergence:
@@ -189,7 +191,8 @@ class _Convergence:
 
     def _check(self, pool: _Pool, *, new: bool) -> None:
         plan, now = pool.plan, self._clock.now()
-        if problem := plan.error or next(iter(plan.refusals), None) or (None if new else plan.stalled):
+        verdict = judge(plan)
+        if problem := verdict.blocked or (None if new else verdict.stuck):
             raise problem
         if why := pool.approved.exceeded_by(plan, at_start=False):
             raise Unfinished(

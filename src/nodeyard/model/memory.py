@@ -32,9 +32,6 @@ class Memory:
     awaits_canary: bool = False
     """Its rollout can be backed out, and has no working new node yet."""
 
-    awaited_nodes: bool = False
-    """This run has waited for nodes, so one that never becomes Ready is its failure."""
-
     canary_failed: bool = False
     """This run's canary failed, so `roll` must not try the same version again."""
 

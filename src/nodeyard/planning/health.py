@@ -10,7 +10,6 @@ from nodeyard.model.resources import Group
 from nodeyard.model.words import count, some
 from nodeyard.planning import members
 from nodeyard.planning.draft import Draft
-from nodeyard.planning.launch_template import holds
 from nodeyard.planning.pools.base import Driver
 from nodeyard.planning.pools.drivers import drivers_of
 from nodeyard.planning.resolve.desired import Desired
@@ -20,7 +19,8 @@ from nodeyard.spec import Pool
 def report(draft: Draft, desired: Desired, active: Driver[Any] | None) -> None:
     """Call it last, when all the pool's work is planned."""
     _report_hold(draft, desired)
-    holds.report_failed_canary(draft, desired)
+    if active:
+        _await_aws(draft, desired, active)
 
 
 def _report_hold(draft: Draft, desired: Desired) -> None:

@@ -64,7 +64,7 @@ def test_a_failed_canary_killed_after_any_write_is_backed_out_of_by_a_rerun(site
     for writes in itertools.count(1):
         yard.edit(**command(f"echo sandbox:never-join {writes}"))  # a new edit lifts the last round's hold
         killed = yard.killed_after(writes, status=1)
-        yard.run("apply", status=None)
+        yard.run("apply", status=1)
         assert "held at launch template version 1" in yard.run("plan").out, writes
         assert (yard.instance_ids(), site.fewest_serving, site.most_instances) == (site.first, 2, 3), writes
         site.assert_at_rest(2)

@@ -36,8 +36,9 @@ def test_a_canary_that_never_joins_is_taken_away_and_the_old_nodes_stay(site, po
 
     # The hold outlives the process, and a scale-up launches what works.
     yard.edit(size={"desired": 4})
-    assert "held at launch template version 1" in yard.apply().out
+    assert "held at launch template version 1" in yard.run("apply", status=1).out
     assert {tags_of(each)["aws:ec2launchtemplate:version"] for each in yard.instances()} == {"1"}
+    assert not yard.changes()
 
     yard.run("roll", status=1)
     site.assert_at_rest(4)
@@ -61,7 +62,7 @@ def test_a_version_that_cannot_launch_is_backed_out_of_and_a_shortage_is_not(yar
     sandbox.clear_faults()
     sandbox.inject("die-pending", reason="Client.InvalidKMSKey.InvalidState: The key is disabled")
     assert "InvalidKMSKey" in yard.run("apply", status=1).err
-    assert "held at launch template version 1" in yard.run("plan", "--check").out
+    assert "held at launch template version 1" in yard.run("plan", "--check", status=3).out
     assert yard.instance_ids() == before
 
 
@@ -90,7 +91,8 @@ def test_a_canary_that_fails_on_another_architecture_puts_the_old_types_back(sit
     site.yard.edit(**new, **NEVER_JOINS)
     site.yard.run("apply", status=1)
     site.yard.edit(size={"desired": 2})
-    site.yard.apply()
+    site.yard.run("apply", status=1)
+    assert not site.yard.changes()
     assert [each["InstanceType"] for each in site.yard.instances()] == ["m5.large"] * 2
     site.assert_at_rest(2)
 
@@ -121,7 +123,7 @@ def test_a_canary_that_fails_in_a_new_subnet_puts_the_old_subnets_back(site, aws
     site.yard.edit(subnets=[{"id": bad["SubnetId"]}])
     site.yard.run("apply", status=1)
     assert site.yard.scaling_groups()[0]["VPCZoneIdentifier"] == good["SubnetId"]
-    site.yard.run("plan", "--check")
+    assert not site.yard.changes()
     site.assert_at_rest(2)
 
 

@@ -48,7 +48,6 @@ class Arrivals:
         starting = [member for member in unready if not self.is_late(member)]
         launching = present < capacity <= group.desired and group.capabilities.uses_auto_scaling
         if starting:
-            draft.remember(awaited_nodes=True)
             draft.wait(
                 f"{some(starting)} to become Ready{why_unusable(starting)}",
                 min(max(SOON, draft.timer(Timer.READY) / 3), SLOW),
@@ -93,12 +92,13 @@ class Arrivals:
 
     def _report(self, late: Sequence[Member], cordoned: Sequence[Member], *, awaited: bool) -> None:
         draft = self._draft
-        if late and (awaited or draft.remembered.awaited_nodes):
-            draft.remember(awaited_nodes=True)
+        if late:
             message = f"{some(late)} not Ready after {self._timeout}{why_unusable(late)}; {_DOCTOR}"
-            draft.mark_stalled(Unfinished(message, reason="NodesNotReady"))
-        elif late:
-            draft.warn(f"not Ready: {some(late)}{why_unusable(late)}")
+            draft.fault = Unfinished(message, reason="NodesNotReady")
+            if awaited:
+                draft.mark_stalled(draft.fault)
+            else:
+                draft.warn(f"not Ready: {some(late)}{why_unusable(late)}")
         elif awaited and cordoned:
             message = f"no node can go while {some(cordoned)} is cordoned"
             draft.mark_stalled(Unfinished(message, reason="NodesNotReady"))

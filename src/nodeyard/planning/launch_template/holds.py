@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
+from nodeyard.errors import Problem, Refused, SpecError
 from nodeyard.model.plan import Difference
 from nodeyard.model.questions import ImageWithId, Subnets, VersionsOf
 from nodeyard.model.resources import Instance, LaunchTemplate, TemplateRef, Version
@@ -59,16 +59,6 @@ def pin(draft: Draft, desired: Desired, holds: Mapping[str, Hold]) -> Desired:
     templates = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.templates)
     hold = holds[min(holds)]
     return _where_proven(draft, replace(desired, templates=templates, hold=hold), hold)
-
-
-def report_failed_canary(draft: Draft, desired: Desired) -> None:
-    """The failure is reported only once everything is back as it was."""
-    if desired.hold and draft.remembered.canary_failed and not draft.changes and not draft.waits:
-        message = (
-            f"the first new node failed, so the pool is back on version {desired.hold.version}; "
-            "`nodeyard doctor` looks for the cause, and `nodeyard roll` tries again"
-        )
-        draft.mark_stalled(NodeyardError(message, reason="CanaryFailed"))
 
 
 def lift(draft: Draft) -> None:
