@@ -26,8 +26,8 @@ def test_an_image_whose_canary_never_joins_goes_no_further(failing, other):
         before = world.account.members("web")
         world.sandbox.publish_images()
         world.spec.edit("batch", **command(NEVER_JOINS))
-        assert world.run("apply", "--upgrade-images").status == 1
-        assert world.run("apply", "--upgrade-images").status == 4
+        for _ in range(2):
+            assert world.run("apply", "--upgrade-images").status == 1
         assert [each.id for each in world.account.members("web")] == [each.id for each in before]
 
 

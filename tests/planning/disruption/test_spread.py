@@ -46,8 +46,8 @@ def test_a_failed_image_reaches_no_other_pool_until_the_hold_is_lifted(yard, san
     said = yard.run("apply", "--upgrade-images", status=1).err
     assert yard.instance_ids("m") == before
     assert f"{HELD_BACK} a" in said
-    for flags in ((), ("--pool", "m")):
-        assert f"{HELD_BACK} a" in yard.run("apply", "--upgrade-images", *flags, status=4).err
+    for flags, status in (((), 1), (("--pool", "m"), 4)):
+        assert f"{HELD_BACK} a" in yard.run("apply", "--upgrade-images", *flags, status=status).err
     assert yard.instance_ids("m") == before
 
     yard.edit("m", size={"desired": 3})
