@@ -30,7 +30,6 @@ def one_pass(reconciler):
         (plan,) = reconciler.plan(lambda _: Options(kubernetes=False)).pools
         admitted = reconciler.claims.admit(plan, reconciler.cluster, lambda _: None)
     reconciler.executor.run(admitted, lambda _: None)
-    reconciler.claims.close()
 
 
 def resize_disk(yard, size, **options):
@@ -160,9 +159,10 @@ def test_an_outage_never_makes_a_second_template(yard):
     yard.sandbox.inject("capacity")
     yard.sandbox.inject("error", operation="Describe*Template*", code="Unavailable", status=503, rate=0.7)
     (reconciler,) = engine(yard).reconcilers
-    for _ in range(100):
-        with contextlib.suppress(nodeyard.NodeyardError):
-            one_pass(reconciler)
+    with contextlib.closing(reconciler.claims):
+        for _ in range(100):
+            with contextlib.suppress(nodeyard.NodeyardError):
+                one_pass(reconciler)
     yard.sandbox.clear_faults()
     assert len(yard.templates()) == len(yard.versions()) == 1
 

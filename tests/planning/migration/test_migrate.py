@@ -6,6 +6,7 @@ import itertools
 import pytest
 
 from tests.support import legacy
+from tests.support.claims import standing
 from tests.support.yard import Killed, tags_of
 
 WORKERS = ("--group", "legacy-workers")
@@ -146,15 +147,37 @@ def test_one_failure_stops_no_other_group_and_keeps_its_configuration(aws, sandb
     assert legacy.configuration(aws, "legacy-spot") and not legacy.configuration(aws, "legacy-workers")
 
 
-def test_it_outlasts_lag_lost_replies_and_shuffled_reads(aws, sandbox, migrate):
+def test_it_outlasts_lag_lost_replies_and_shuffled_reads(yard, aws, sandbox, migrate):
     sandbox.inject("lag", seconds=5)
-    sandbox.inject("lost-reply", operation="CreateLaunchTemplate", times=1)
     sandbox.inject("shuffle")
     sandbox.inject("short-pages")
-    migrate(*WORKERS, "--yes")
+    lost = []
+
+    def lose_the_first_reply_after_the_claim(*_):
+        if standing(sandbox) and not lost:
+            lost.append(sandbox.inject("lost-reply", operation="CreateLaunchTemplate", times=1))
+
+    migrate(*WORKERS, "--yes", on_call=lose_the_first_reply_after_the_claim)
+    assert [call.error for call in yard.writes("CreateLaunchTemplate")] == ["LostReply", None]
     migrate(*WORKERS, "--revert", "--yes")
     sandbox.clear_faults()
     assert len(migrated_templates(aws)) == 1
+
+
+def test_a_second_migration_waits_and_the_first_writes_no_more_once_its_claim_has_lapsed(
+    yard, aws, sandbox, migrate
+):
+    second = []
+
+    def stand_still_while_another_runs(*_):
+        if standing(sandbox) and not second:
+            second.append(migrate(*WORKERS, "--yes"))
+
+    first = migrate(*WORKERS, "--yes", on_call=stand_still_while_another_runs, writer="alice", status=4)
+    assert "waiting for alice, which holds group legacy-workers" in second[0].err
+    assert "the claim on group legacy-workers has lapsed" in first.err
+    assert [call.operation for call in yard.pool_writes()] == ["CreateLaunchTemplate", "UpdateAutoScalingGroup"]
+    assert not standing(sandbox)
 
 
 def test_a_template_that_is_not_the_conversion_is_never_used(aws, migrate):

@@ -164,6 +164,8 @@ class Claims:
                     self._contested.discard(subject)
                     return self._grants.setdefault(subject, Unclaimable(subject, str(error)))
             claim = self._listed(name)
+        if claim and claim.holder.id == self._me.id:  # A reply was lost. A renewal will show if it stands.
+            return self._hold(subject, claim.template_id, -math.inf)
         if not (claim and self._is_void(claim)):
             self._contested.add(subject)
             if not (claim and self._has_lapsed(name, claim)):
@@ -176,16 +178,18 @@ class Claims:
 
     def _create(self, name: str, subject: str, user_tags: Tags) -> Held | None:
         sent_at = self._clock.now()
-        if not (template_id := self._store.create(name, replace(self._me, subject=subject), user_tags)):
-            return None
+        template_id = self._store.create(name, replace(self._me, subject=subject), user_tags)
+        return self._hold(subject, template_id, sent_at) if template_id else None
+
+    def _hold(self, subject: str, template_id: str, renewed_at: float) -> Held:
         usable_at = self._clock.now() + _HANDOVER if subject in self._contested else -math.inf
-        self._grants[subject] = held = Held(subject, template_id, sent_at, usable_at)
+        self._grants[subject] = held = Held(subject, template_id, renewed_at, usable_at)
         self._contested.discard(subject)
         self._set_heartbeat()
         return held
 
     def _is_void(self, claim: Claim) -> bool:
-        """Whether nobody relies on it: this writer made it and lost track, or led later on the same Lease."""
+        """Whether nobody relies on it: it is this writer's own, or an earlier leader's on its Lease."""
         return claim.holder.id == self._me.id or bool(self._me.lease and claim.holder.lease == self._me.lease)
 
     def _has_lapsed(self, name: str, claim: Claim) -> bool:
