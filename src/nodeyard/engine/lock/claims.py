@@ -32,7 +32,9 @@ _RENEW_AFTER = 5  # A claim that is older is renewed before a write.
 _GOOD_FOR = 10  # No write starts later than this after a renewal was sent.
 _LAPSES_AFTER = 30
 _HANDOVER = 15  # What this adds to _GOOD_FOR lets the last holder's writes arrive and be listed.
+
 _POLL = 2
+_POLL_A_RIVAL = 5  # It may be at work for hours, and each look costs a pass.
 
 
 class ClaimLost(RetryLater):
@@ -272,7 +274,7 @@ def _silent_holders(before: list[Claim], now: list[Claim], concerns: Callable[[s
 
 
 def _waiting_for(claim: Claim | None, subject: str) -> Wait:
-    return Wait(f"{claim.holder.name if claim else 'another writer'}, which holds {subject}", _POLL)
+    return Wait(f"{claim.holder.name if claim else 'another writer'}, which holds {subject}", _POLL_A_RIVAL)
 
 
 @contextmanager
