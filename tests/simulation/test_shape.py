@@ -324,3 +324,18 @@ def test_status_warns_of_a_group_that_a_stopped_command_left_with_one_zone():
         assert "launches only in us-east-1c" in warnings(world)
         world.converge()
         assert warnings(world) == ""
+
+
+def test_the_plan_of_a_blue_green_warns_of_a_volume_that_it_leaves_behind():
+    with watched() as world:
+        start_in(world, "Managed", "ab")
+        with_volumes(world, 2)
+        world.spec.edit(instanceTypes=["m5.xlarge"])
+        assert warnings(world) == ""
+        world.spec.edit(size={"desired": 1})
+        assert "too few nodes for us-east-1a" in warnings(world)
+        subnets = world.account.ask("ec2", "DescribeSubnets")["Subnets"]
+        private = [each for each in subnets if {"Key": "tier", "Value": "private"} in each.get("Tags", ())]
+        others = [{"id": each["SubnetId"]} for each in private if each["AvailabilityZone"] != "us-east-1b"]
+        world.spec.edit(size={"desired": 2}, subnets=others)
+        assert "no node in us-east-1b" in warnings(world)

@@ -9,6 +9,7 @@ from nodeyard.model.resources import Group
 from nodeyard.planning import destroy, health, members, stopgap
 from nodeyard.planning.disruption import blue_green, failed_changes, in_place, obstacles, rolling, spread
 from nodeyard.planning.disruption.stage import Stage
+from nodeyard.planning.disruption.zones import warn_of_volumes_left_behind
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds, pruning, versions
 from nodeyard.planning.members import Member
@@ -81,6 +82,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
     old = [driver for driver in drivers if driver is not active]
     retirements = blue_green.BlueGreen(draft, stage, desired, old, target)
     retiring = retirements.propose(has_successor=active is not None)
+    warn_of_volumes_left_behind(draft, retirements.members, desired, target)
     if active:
         retirements.retire(_keep_up(draft, stage, desired, active, target, retiring, retirements.members))
         tag_upkeep.reconcile_instances(draft, desired, active)

@@ -25,6 +25,21 @@ def zones_with_volumes(members: Sequence[Member], desired: Desired, target: int)
     return frozenset() if too_small else zones
 
 
+def warn_of_volumes_left_behind(
+    draft: Draft, retiring: Sequence[Member], desired: Desired, target: int
+) -> None:
+    """A blue/green goes ahead without the zones that its new group cannot have."""
+    zones = {each.zone for each in retiring if each.has_volumes}
+    if stranded := zones - desired.zones:
+        _warn_of_stranded(draft, stranded)
+    if len(kept := zones & desired.zones) > target:
+        draft.warn(f"the pool will have too few nodes for {some(sorted(kept))}, where its pods have volumes")
+
+
+def _warn_of_stranded(draft: Draft, zones: set[str]) -> None:
+    draft.warn(f"the pool will have no node in {some(sorted(zones))}, where its pods have volumes")
+
+
 @dataclass(frozen=True)
 class Strays:
     """New members that have to be replaced in their turn."""
@@ -120,9 +135,8 @@ class ZoneBalance:
         kept = zones.intersection(each.zone for each in survey.members if each.id not in leaving)
         if survey.old and survey.shape.counts:
             kept = frozenset(survey.shape.counts)
-        losing = [*surplus, *due, *(each for each in self._retiring if each.zone not in zones)]
-        if stranded := sorted({each.zone for each in losing if each.has_volumes} - kept):
-            draft.warn(f"the pool will have no node in {some(stranded)}, where its pods have volumes")
+        if stranded := {each.zone for each in (*surplus, *due) if each.has_volumes} - kept:
+            _warn_of_stranded(draft, stranded)
         counts = per_zone(survey.members)
         sizes = [counts[zone] for zone in zones]
         at_rest = counts.total() == self._target and not self._record and not self._desired.as_is
