@@ -66,7 +66,23 @@ def test_more_nodes_or_more_drift_than_was_reviewed_is_refused(yard, aws, saved)
     assert "it would also resize" in refused(yard, saved)
     aws.autoscaling.update_auto_scaling_group(**group, MaxSize=10, DesiredCapacity=3)
     yard.clock.sleep(30)
-    assert "replace 3 outdated nodes, and 1 were approved" in refused(yard, saved)
+    yard.edit(template={"disk": None}, size={"max": 2})
+    yard.run("plan", "--out", saved)
+    aws.autoscaling.update_auto_scaling_group(**group, DesiredCapacity=4)
+    yard.clock.sleep(30)
+    assert "size.desired is 4 now, and the approved plan changes it from 3" in refused(yard, saved)
+
+
+def test_a_pruned_pool_that_has_grown_since_the_review_is_refused(yard, aws, saved):
+    yard.pool(nodes=1)
+    yard.pool(name="spare", nodes=1)
+    yard.apply()
+    del yard.pools["spare"]
+    yard.run("plan", "--prune", "--out", saved)
+    name = yard.scaling_groups("spare")[0]["AutoScalingGroupName"]
+    aws.autoscaling.set_desired_capacity(AutoScalingGroupName=name, DesiredCapacity=3)
+    yard.clock.sleep(30)
+    assert "its 3 nodes, and 1 were approved" in refused(yard, saved)
 
 
 @pytest.mark.parametrize("reviewed", ["an empty group", "no group"])

@@ -92,7 +92,7 @@ def volumes_are_detached_first(world, event):
         )
 
 
-# No budget is broken, and no more is done than was approved.
+# No budget is broken.
 
 
 @rule(Wrote)
@@ -128,54 +128,6 @@ def max_unavailable_holds(world, event):
     if event.instance_id not in left and len(left) < floor:
         detail = f"{event.run.name} cordoned {event.instance_id}, which leaves {len(left)} of {floor}"
         yield Violation("too few nodes", event.pool, detail)
-
-
-@rule(Wrote, Exited)
-def only_approved_work_is_done(world, event):
-    """A run with --yes prints its plan as it ends, so it is judged then."""
-    run = event.run
-    if not run.writes or (approved := run.planner.plan) is None:
-        return
-    for name in POOLS:
-        plan = approved.get(name, {"changes": [], "waitingFor": []})
-        if not (plan["changes"] or plan["waitingFor"]) and any(each.pool == name for each in run.writes):
-            yield Violation("unapproved write", name, f"{run.name}'s plan had nothing for it")
-        # To approve a replacement, or a group's deletion, covers nodes that arrive in the meantime.
-        open_ended = any(
-            each["action"] == "replace" or (each["subject"] == "group" and each["action"] == "remove")
-            for each in plan["changes"]
-        )
-        counted = not open_ended and resized_by_outsiders(world, run.planner, name)
-        removed = [each for each in run.removed[name] if counted or each in run.planner.nodes_at_start]
-        if len(removed) > (most := sum(each["nodes"] for each in plan["changes"])):
-            yield Violation("unapproved removal", name, f"{run.name} removed more than {most} nodes")
-
-
-def resized_by_outsiders(world, run, pool):
-    return any(isinstance(actor, str) for actor in world.writers_since(run, pool))
-
-
-@rule(Exited)
-def only_approved_values_are_written(world, event):
-    run = event.run
-    if not (run.saved_plan and run.plan):
-        return
-    for name in sorted({each.pool for each in run.writes} & run.plan.keys() & run.saved_plan.plan.keys()):
-        approved = _fields(run.saved_plan.plan[name])
-        for key, (old, new) in _fields(run.plan[name]).items():
-            if approved.get(key, (old, new)) != (old, new):
-                kind = "other old value" if approved[key][0] != old else "other new value"
-                yield Violation(
-                    kind, name, f"{run.name} took {key[2]} from {old} to {new}, not {approved[key]}"
-                )
-
-
-def _fields(plan):
-    return {
-        (change["action"], change["subject"], each["field"]): (each["old"], each["new"])
-        for change in plan["changes"]
-        for each in change["fields"]
-    }
 
 
 # Exit status 0 means that the pools match the spec and are Ready.

@@ -51,8 +51,8 @@ class Run:
     """How many writes had been made, by anyone, when it last read its pools, and last got a claim."""
     removed: dict = field(default_factory=lambda: defaultdict(list))
     """The instances that its calls terminated, by pool."""
-    listed: set = field(default_factory=set)
-    """The instances that EC2 showed it while it made its plan."""
+    outdated: set = field(default_factory=set)
+    """Those of them that were not what its spec asks for."""
     nodes_seen: set = field(default_factory=set)
     """The instances that had a Node when it last asked."""
     reached_kubernetes: bool | None = None

@@ -135,7 +135,7 @@ def nodes_added_during_an_apply_are_removed_unapproved(world):
     run = world.start("apply", saved_plan=world.run("plan"))
     world.clock.wait(lambda: len(world.account.members("web")) == 3)
     autoscaler.resize(world, "somebody", "web", world.account.scaling_groups("web")[0], 8)
-    world.finish(run)
+    assert world.finish(run).status == 4
 
 
 @scenario
@@ -154,7 +154,49 @@ def a_saved_plan_is_applied_over_other_old_values(world):
     world.spec.edit(tags={"team": "c"})
     world.run("apply")
     world.spec.edit(tags={"team": "b"})
+    assert world.run("apply", saved_plan=plan).status == 1
+
+
+@scenario
+def a_saved_plan_covers_a_node_that_the_autoscaler_added(world):
+    start(world, size={"min": 2, "desired": None})
+    world.spec.edit(**command("echo two"))
+    plan = world.run("plan")
+    autoscaler.resize(world, "autoscaler", "web", world.account.scaling_groups("web")[0], 3)
+    world.clock.sleep(60)
+    assert world.run("apply", saved_plan=plan).status == 0
+
+
+@scenario
+def a_saved_plan_is_applied_again_after_a_revert(world):
+    start(world, "Machines", **command("echo one"))
+    world.spec.edit(**command("echo two"))
+    plan = world.run("plan")
+    assert world.run("apply", saved_plan=plan).status == 0
+    world.spec.edit(**command("echo one"))
+    world.run("apply")
+    world.spec.edit(**command("echo two"))
     world.run("apply", saved_plan=plan)
+
+
+@scenario
+def a_pool_shrinks_while_its_nodes_are_replaced(world):
+    start(world, nodes=4)
+    world.cluster.add_spare_nodes()
+    world.spec.edit(size={"desired": 2}, **command("echo two"))
+    world.converge()
+
+
+@scenario
+def a_subnet_is_tagged_after_a_rollback(world):
+    start(world, nodes=1)
+    world.spec.edit(**command("echo two"))
+    world.run("apply")
+    world.run("rollback", "--pool", "web")
+    public = world.account.ask("ec2", "DescribeSubnets", Filters=[{"Name": "tag:tier", "Values": ["public"]}])
+    tag = {"Key": "nodeyard.dev/discovery/demo", "Value": "demo"}
+    world.account.ask("ec2", "CreateTags", Resources=[public["Subnets"][0]["SubnetId"]], Tags=[tag])
+    world.run("apply")
 
 
 @scenario

@@ -15,6 +15,7 @@ from nodeyard.cli import main
 from nodeyard.errors import KubernetesError
 from nodeyard.sandbox import Sandbox
 from tests.simulation import (  # noqa: F401 (they add rules)
+    approval_rules,
     known_faults,
     rules,
     shape_rules,
@@ -28,7 +29,7 @@ from tests.simulation.cluster_api import MemoryApi
 from tests.simulation.events import Exited, FaultsStopped, Terminated, Wrote
 from tests.simulation.runs import Connection, Killed, Run, Session, Stream
 from tests.simulation.scheduler import START, Scheduler
-from tests.simulation.specs import Spec
+from tests.simulation.specs import Spec, outdated
 from tests.support.claims import is_for_claim
 
 _MOST_CALLS = 50_000
@@ -234,10 +235,6 @@ class World:
                 reply = answer()
                 if call.operation == "nodes":
                     run.nodes_seen = set(reply)
-                if call.operation == "DescribeInstances" and not (run.writes or run.err):
-                    run.listed |= {
-                        each["InstanceId"] for r in reply["Reservations"] for each in r["Instances"]
-                    }
                 return reply
             if self._network.random() < 0.5:
                 answer()  # only the reply is lost
@@ -269,6 +266,8 @@ class World:
                 node = self.cluster.view().get(instance_id)
                 if run:
                     run.removed[pool_of(machine)].append(instance_id)
+                    if (pool := run.pools.get(pool_of(machine))) and outdated(pool, machine, node):
+                        run.outdated.add(instance_id)
                 cause = self.account.why_terminated(machine) if node and not run else ""
                 self.check(Terminated(machine, pool_of(machine), node, run, cause))
         self.cluster.sync(self.account.machines)

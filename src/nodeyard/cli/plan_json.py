@@ -68,6 +68,9 @@ def change(each: Change) -> Json:
         "nodes": each.nodes,
         "pods": each.pods,
         "undrained": each.undrained,
+        "reason": each.reason or None,
+        "instanceIds": each.instance_ids,
+        "afterVersion": each.after_version,
     }
 
 
@@ -130,14 +133,20 @@ def read(path: Path) -> SavedPlan:
         )
     except OSError as error:
         raise SpecError(Problem(f"cannot be read: {error.strerror}", file=str(path))) from error
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise SpecError(
             Problem("is not a saved plan", hint="make one with `nodeyard plan --out`", file=str(path))
         ) from error
 
 
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
 def _approved(item: Json) -> Change:
-    found = tuple(Difference(each["field"], each["old"], each["new"]) for each in item["fields"])
+    found = tuple(
+        Difference(str(each["field"]), _text(each["old"]), _text(each["new"])) for each in item["fields"]
+    )
     return Change(
         item["action"],
         item["subject"],
@@ -145,4 +154,7 @@ def _approved(item: Json) -> Change:
         found,
         nodes=int(item["nodes"]),
         undrained=item["undrained"] is True,
+        instance_ids=tuple(map(str, item.get("instanceIds", ()))),
+        reason=str(item.get("reason") or ""),
+        after_version=item.get("afterVersion"),
     )

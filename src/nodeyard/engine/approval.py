@@ -1,10 +1,15 @@
 """What a user agreed to, and whether a fresh plan still lies within it."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
+from nodeyard.engine import old_values
 from nodeyard.errors import Refused
 from nodeyard.model.plan import Change, Plan, PoolPlan
+from nodeyard.planning.disruption.reasons import Reason
+
+_CLOCK_SKEW = 5  # Launch times are by AWS's clock.
 
 
 @dataclass(frozen=True)
@@ -15,31 +20,117 @@ class Approved:
     changes: tuple[Change, ...]
     waiting: bool = False  # Earlier work was still under way, and may bring routine changes.
 
+    began_at: float = 0
+    surplus: frozenset[str] = frozenset()  # The instances that were to be removed when the run began.
+
+    def beginning_with(self, plan: PoolPlan, now: float) -> Self:
+        """The approval of a run whose first plan is this one."""
+        surplus = (name for each in plan.changes if _is_scale_in(each) for name in each.instance_ids)
+        return replace(self, began_at=now, surplus=frozenset(surplus))
+
     def exceeded_by(self, plan: PoolPlan, *, at_start: bool) -> str | None:
-        """Node counts are checked only at the start, since a scale-up during a rollout is kept."""
+        """Why the plan goes beyond this, or None. Less work is fine, so that a killed run can be repeated."""
         if not (plan.changes and (plan.steps or at_start)):  # Steps without a change are upkeep.
             return None
         if self.goal not in (plan.goal, plan.goal_before_release):
             return "its spec, or what the spec resolves to, is not what was approved"
-        # The group may have existed all along, behind a lagging listing. The goal is still the approved one.
+        reasons = (
+            check(plan, change, at_start)
+            for check in (self._other_work, self._other_old_values, self._more_nodes)
+            for change in map(_in_its_own_right, plan.changes)
+        )
+        return next(filter(None, reasons), None)
+
+    def _other_work(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
+        # Which nodes may go is left to `_more_nodes`.
+        follows = change.routine or (change.subject == "nodes" and change.nodes and not change.differences)
+        if (follows and (self.changes or self.waiting)) or self._finishes_creation(change, at_start):
+            return None
+        alike = self._alike(change)
+        if not alike or (change.undrained and not any(each.undrained for each in alike)):
+            return f"it would also {change.summary}"
+        fields = {difference.field for each in alike for difference in each.differences}
+        extra = [each.field for each in change.differences if each.field not in fields]
+        return f"it would also change {', '.join(extra)}" if extra else None
+
+    def _finishes_creation(self, change: Change, at_start: bool) -> bool:
+        """The group may have existed all along, behind a lagging listing. The goal is the same."""
         creating = any((each.verb, each.subject) == ("create", "group") for each in self.changes)
-        for change in plan.changes:
-            alike = [
-                each for each in self.changes if (each.verb, each.subject) == (change.verb, change.subject)
-            ]
-            if at_start and (most := sum(each.nodes for each in alike)) < change.nodes:
-                return f"it would {change.summary}, and {most} were approved"
-            harmless = creating and not change.nodes and not change.undrained
-            # With the same goal and no field changed, these are nodes that were still on their way.
-            latecomers = not at_start and change.subject == "nodes" and not change.differences
-            if harmless or ((change.routine or latecomers) and (self.changes or self.waiting)):
-                continue
-            if not alike or (change.undrained and not any(each.undrained for each in alike)):
-                return f"it would also {change.summary}"
-            fields = {difference.field for each in alike for difference in each.differences}
-            if extra := [each.field for each in change.differences if each.field not in fields]:
-                return f"it would also change {', '.join(extra)}"
+        overwrites = change.verb == "update" and any(each.old is not None for each in change.differences)
+        harmful = change.nodes or change.undrained or _lowers_size(change) or (at_start and overwrites)
+        return creating and not harmful
+
+    def _other_old_values(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
+        # Tags are the only routine change whose values come from the spec.
+        if change.routine and not (at_start and change.subject == "tags"):
+            return None
+        return old_values.conflict(change, self._alike(change))
+
+    def _more_nodes(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
+        if not change.nodes or (change.routine and not at_start):
+            return None
+        if change.verb == "replace":
+            covered = self._covers_replacement(plan, change, at_start)
+            return None if covered else f"it would also {change.summary}"
+        if change.subject == "group" and not at_start:  # Nodes that arrive meanwhile go with their group.
+            return None
+        return self._more_removed(plan, change, at_start)
+
+    def _covers_replacement(self, plan: PoolPlan, change: Change, at_start: bool) -> bool:
+        """It covers every node that goes for the same reason, since autoscalers keep adding some."""
+        backing_out = change.routine and change.reason == Reason.ROLLED_BACK.label
+        # A plan that the release saved gives no reasons.
+        if any(
+            each.reason in ("", change.reason) or backing_out or change.subject == "group"
+            for each in self._alike(change)
+        ):
+            return True
+        if change.reason != Reason.OUTDATED.label:
+            return False
+        if any(each.reason == change.reason for each in self.changes):
+            return True
+        # These were to go anyway, or were still on their way when the run began.
+        spared = {name for each in self.changes for name in each.instance_ids}
+        late = self.began_at - _CLOCK_SKEW
+        spared |= {
+            each.instance.id for each in plan.nodes if not at_start and each.instance.launched_at >= late
+        }
+        return spared.issuperset(change.instance_ids)
+
+    def _more_removed(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
+        alike, present = self._alike(change), {each.instance.id for each in plan.nodes}
+        most = sum(each.nodes for each in alike)
+        if _is_scale_in(change) and any(map(_lowers_size, self.changes)):
+            # The release counted a shrinking pool's outdated nodes as replaced.
+            most += sum(each.nodes for each in self.changes if each.verb == "replace" and not each.reason)
+        gone = 0 if at_start else len(self.surplus - present)
+        if change.nodes + gone > most:
+            done = f" after {gone} others" if gone else ""
+            return f"it would {change.summary}{done}, and {most} were approved"
+        named = {name for each in alike for name in each.instance_ids}
+        if at_start and named and named.isdisjoint(present):
+            return f"it would {change.summary}, although the nodes that were to go have gone already"
         return None
+
+    def _alike(self, change: Change) -> Sequence[Change]:
+        return [each for each in self.changes if (each.verb, each.subject) == (change.verb, change.subject)]
+
+
+def _is_scale_in(change: Change) -> bool:
+    return (change.verb, change.subject) == ("remove", "nodes")
+
+
+def _lowers_size(change: Change) -> bool:
+    sizes = (each for each in change.differences if each.field == "size.desired")
+    return any(old_values.number(each.new) < old_values.number(each.old) for each in sizes)
+
+
+def _in_its_own_right(change: Change) -> Change:
+    """A resize is routine during a surge, but not where it undoes somebody's scale-up."""
+    if not (change.routine and _lowers_size(change)):
+        return change
+    size = tuple(each for each in change.differences if each.field == "size.desired")
+    return replace(change, routine=False, differences=size)
 
 
 Approval = Mapping[str, Approved]

@@ -86,7 +86,12 @@ class Run:
     ) -> Result:
         """`plan` must be fresh. Nothing is written if it goes beyond `approval`."""
         pools = [
-            _Pool(reconciler, pool, approval.get(pool.key, Approved(pool.goal, ())), shown=set(pool.notices))
+            _Pool(
+                reconciler,
+                pool,
+                approval.get(pool.key, Approved(pool.goal, ())).beginning_with(pool, self.clock.now()),
+                shown=set(pool.notices),
+            )
             for reconciler, cluster in zip(self.reconcilers, plan.clusters, strict=True)
             for pool in cluster.pools
         ]

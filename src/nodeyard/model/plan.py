@@ -57,6 +57,9 @@ class Change:
     nodes: int = 0  # How many it takes away.
     pods: int = 0  # How many it moves.
     undrained: bool = False  # AWS may remove nodes by itself
+    instance_ids: tuple[str, ...] = ()  # Those that it takes away, as far as the choice is made.
+    reason: str = ""  # Why they go.
+    after_version: int | None = None  # Where it adds a launch template version: the newest one so far.
 
     routine: bool = False
     """It follows from other work, as tagging a new node does, and needs no approval of its own."""

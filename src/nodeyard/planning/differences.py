@@ -9,6 +9,9 @@ from nodeyard.model.plan import Difference
 from nodeyard.state import tags
 from nodeyard.template import user_data
 
+REORDERED = "the same, in another order"
+"""The old value of a list whose order AWS does not give back."""
+
 # What EC2 assumes when a field is absent, and may fill in when a version is read.
 _DEFAULTS = {
     "DisableApiStop": "false",

@@ -8,6 +8,7 @@ from nodeyard.errors import Refused
 from nodeyard.model.plan import Change, NodeReport
 from nodeyard.model.words import count, some
 from nodeyard.planning import members as membership
+from nodeyard.planning.disruption import removal_order
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.planning.disruption.retirement import Retirement
@@ -24,6 +25,8 @@ _METHOD = "blue/green: the new group is Ready before the old one is drained, and
 
 def report_deferral(draft: Draft, stage: Stage, desired: Desired, driver: Driver[Any]) -> bool:
     """Whether the policy puts off replacing this group. If so, the plan says what it waits for."""
+    if _is_emptied(desired):
+        return False
     members = membership.of(draft, driver.group)
     if until := stage.deferral(Candidates(driver, Reason.RETIRED, members)):
         fields = some(each.field for each in driver.immutable_changes(desired))
@@ -31,6 +34,11 @@ def report_deferral(draft: Draft, stage: Stage, desired: Desired, driver: Driver
             f"{driver} and its {count(len(members), 'node')} will be replaced by {until}, to change {fields}"
         )
     return until is not None
+
+
+def _is_emptied(desired: Desired) -> bool:
+    """Then no node gets a successor, so there is no replacement to put off or to pace."""
+    return desired.pool.spec.size.desired == 0
 
 
 class BlueGreen:
@@ -54,12 +62,14 @@ class BlueGreen:
             driver.warn_of_replacement(self._desired)
             if state == "failed":
                 self._stage.note_blocked()
+            unneeded = _is_emptied(self._desired) or (not has_successor and self._can_be_spared(each))
             each.propose(
-                Reason.DELETED if not has_successor and self._can_be_spared(each) else Reason.RETIRED,
+                Reason.DELETED if unneeded else Reason.RETIRED,
                 "replace",
                 driver.immutable_changes(self._desired),
                 ["it failed" if state == "failed" else _METHOD],
                 under_way=has_successor or len(self._old) > 1 or state in ("failed", "deleting"),
+                unreplaced=self._unreplaced(each),
             )
         disruptions = [each.disruption for each in self._old if each.disruption]
         if not all(each.has_turn for each in disruptions):
@@ -85,6 +95,12 @@ class BlueGreen:
 
     def reports(self) -> list[NodeReport]:
         return [replace(member, outdated="its group is being replaced").report() for member in self.members]
+
+    def _unreplaced(self, retirement: Retirement) -> list[Member]:
+        members = [] if retirement.driver.group.state == "deleting" else retirement.members
+        return removal_order.for_scale_in(
+            members, len(members) - self._budget.target, self._desired.pool.spec
+        )
 
     def _can_be_spared(self, retirement: Retirement) -> bool:
         if retirement.driver.group.state != "failed":

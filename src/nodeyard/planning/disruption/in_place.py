@@ -20,7 +20,8 @@ def plan(
 ) -> None:
     if not driver.group.capabilities.run_by_eks:
         return
-    outdated = [member for member in members if member.outdated]
+    leaving = {name for change in draft.changes if change.verb == "remove" for name in change.instance_ids}
+    outdated = [member for member in members if member.outdated and member.id not in leaving]
     updating = driver.group.state == "updating"
     candidates = Candidates(driver, Reason.OUTDATED, outdated, under_way=updating)
     if report_deferral(draft, stage, candidates) or draft.held_back_by:
@@ -33,5 +34,6 @@ def plan(
     details = (*membership.reasons(outdated), update.method) if outdated else ()
     disruption = stage.propose(candidates, Change("replace", "nodes", summary, update.differences, details))
     # EKS starts only on a group at rest, with no node on its way in or out.
-    if disruption and (updating or not draft.waits) and (clearance := stage.hand_to_eks(disruption)):
+    at_rest = not draft.waits and bool(outdated or not leaving)
+    if disruption and (updating or at_rest) and (clearance := stage.hand_to_eks(disruption)):
         update.start(disruption.change, clearance)

@@ -12,6 +12,11 @@ class Reason(Enum):
     NOT_PREFERRED = auto()  # An earlier fallback entry has capacity again.
     RETIRED = auto()  # A blue/green replaces its group.
 
+    @property
+    def label(self) -> str:
+        """Its name in a plan, such as ScaleIn. Saved plans hold it."""
+        return self.name.title().replace("_", "")
+
 
 # These two list their exceptions, so that a new reason gets every safeguard unless it says otherwise.
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nodeyard.model.plan import Change, Difference, Verb
-from nodeyard.model.words import count
+from nodeyard.model.words import count, some
 from nodeyard.planning import members as membership
 from nodeyard.planning.disruption import marks
 from nodeyard.planning.disruption.budget import Budget
@@ -34,15 +34,27 @@ class Retirement:
         details: Sequence[str] = (),
         *,
         under_way: bool = False,
+        unreplaced: Sequence[Member] = (),
     ) -> None:
+        """`unreplaced` are the members that get no successor, because the pool shrinks."""
         word = "delete" if verb == "remove" else verb
-        summary = f"{word} {self.driver} and its {count(len(self.members), 'node')}"
+        removed = {member.id for member in unreplaced}
+        rest = [member for member in self.members if member.id not in removed]
+        share = f"{len(rest)} of " if removed else ""
+        summary = f"{word} {self.driver} and {share}its {count(len(self.members), 'node')}"
         change = Change(
             verb, "group", summary, tuple(differences), (*details, *self.driver.deletion_details())
         )
         self.disruption = self._stage.propose(
-            Candidates(self.driver, reason, self.members, under_way), change
+            Candidates(self.driver, reason, self.members, under_way, counted=rest if removed else None),
+            change,
         )
+        if self.disruption and removed:  # They go with their group, and are only counted here.
+            summary, names = f"remove {count(len(removed), 'node')}", some(unreplaced)
+            self._stage.propose(
+                Candidates(self.driver, Reason.SCALE_IN, (), counted=unreplaced),
+                Change("remove", "nodes", summary, details=(names,), routine=True),
+            )
 
     def keep_in_service(self) -> None:
         if self.disruption:

@@ -93,7 +93,7 @@ class RollingUpdate:
         starting = [member for member in staying if not member.ready and not arrivals.is_late(member)]
         may_shrink = self._share.may_shrink(_without(self._serving, surplus), _without(starting, surplus))
         disruptions = [
-            *self._propose_removals(surplus, now=may_go and may_shrink),
+            *self._propose_removals(surplus, self._unreplaced(old), now=may_go and may_shrink),
             *filter(None, [replacement]),
         ]
         cause = replacement.change if replacement else disruptions[0].change if disruptions else retiring
@@ -151,10 +151,12 @@ class RollingUpdate:
             return None
         reason = Reason.ROLLED_BACK if hold else Reason.NOT_PREFERRED if self._displaced else Reason.OUTDATED
         new, old_versions = _without(self._serving, due), {member.instance.template for member in due}
+        replaced = _without(due, self._unreplaced(due))
         candidates = Candidates(
             self._driver,
             reason,
             due,
+            counted=replaced,
             under_way=self._is_under_way(),
             has_successors=any(member.instance.template not in old_versions for member in new),
             canary=not self._displaced and not any(member.ready for member in new),
@@ -165,16 +167,25 @@ class RollingUpdate:
         change = Change(
             "replace",
             "nodes",
-            f"replace {count(len(due), 'outdated node')}",
+            f"replace {count(len(replaced), 'outdated node')}",
             details=(
-                *membership.reasons(due),
+                *membership.reasons(replaced),
                 *([] if self._displaced else [f"one canary first, then {pace}"]),
             ),
             routine=bool(self._displaced or (hold and hold.after_canary)),
         )
         return self._stage.propose(candidates, change)
 
-    def _propose_removals(self, surplus: Sequence[Member], *, now: bool) -> list[Disruption]:
+    def _unreplaced(self, old: Sequence[Member]) -> list[Member]:
+        """The outdated members that get no successor, because the pool shrinks."""
+        at_rest = min(self._driver.target, len(self._serving))
+        number = min(len(old), max(at_rest, len(old)) - self._target)
+        return removal_order.for_scale_in(old, number, self._spec, _without(self._serving, old))
+
+    def _propose_removals(
+        self, surplus: Sequence[Member], unreplaced: Sequence[Member], *, now: bool
+    ) -> list[Disruption]:
+        """The rollout removes the `unreplaced`. They are only counted here."""
         interrupted = [member for member in self._marked if member.interrupted]
         proposed = (
             self._propose_removal(Reason.INTERRUPTED, interrupted, "doomed nodes", routine=True),
@@ -183,21 +194,27 @@ class RollingUpdate:
             ),
         )
         routine = self._target == self._driver.target
-        scale_in = self._propose_removal(Reason.SCALE_IN, surplus, "nodes", routine=routine)
+        scale_in = self._propose_removal(Reason.SCALE_IN, surplus, "nodes", unreplaced, routine=routine)
         return list(filter(None, (*proposed, scale_in and replace(scale_in, has_turn=now))))
 
     def _propose_removal(
-        self, reason: Reason, members: Sequence[Member], subject: str, *, routine: bool
+        self,
+        reason: Reason,
+        members: Sequence[Member],
+        subject: str,
+        unreplaced: Sequence[Member] = (),
+        *,
+        routine: bool,
     ) -> Disruption | None:
-        if not members:
+        if not (counted := [*members, *unreplaced]):
             return None
         names = some(
-            f"{each}: {each.marked_for_removal}" if each.marked_for_removal else each for each in members
+            f"{each}: {each.marked_for_removal}" if each.marked_for_removal else each for each in counted
         )
         change = Change(
-            "remove", subject, f"remove {count(len(members), 'node')}", details=(names,), routine=routine
+            "remove", subject, f"remove {count(len(counted), 'node')}", details=(names,), routine=routine
         )
-        return self._stage.propose(Candidates(self._driver, reason, members), change)
+        return self._stage.propose(Candidates(self._driver, reason, members, counted=counted), change)
 
     def _propose_better_machines(self) -> None:
         """The successors are launched first. A later pass then finds which machines they displace."""
@@ -267,9 +284,10 @@ class RollingUpdate:
 
 def report_deferral(draft: Draft, stage: Stage, outdated: Candidates) -> bool:
     """Whether the policy puts off replacing these nodes. If so, the plan says what they wait for."""
-    if until := stage.deferral(outdated):
-        why = "; ".join(membership.reasons(outdated.members))
-        draft.notice(f"{count(len(outdated.members), 'outdated node')} will be replaced by {until}: {why}")
+    members = outdated.members if outdated.counted is None else outdated.counted
+    if (until := stage.deferral(outdated)) and members:
+        why = "; ".join(membership.reasons(members))
+        draft.notice(f"{count(len(members), 'outdated node')} will be replaced by {until}: {why}")
     return until is not None
 
 

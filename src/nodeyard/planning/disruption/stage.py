@@ -44,6 +44,9 @@ class Candidates:
 
     canary: bool = False
 
+    counted: Sequence[Member] | None = None
+    """Those that the plan shows for it, if not `members`. An outdated node with no successor is removed."""
+
     @property
     def drained_by_eks(self) -> bool:
         return self.reason is Reason.OUTDATED and self.driver.group.capabilities.run_by_eks
@@ -124,11 +127,18 @@ class Stage:
             return None
         self._refuse_what_cannot_be_drained(candidates)
         members = self._to_drain(candidates)
-        impact = self._impact(candidates, members)
+        counted = members if candidates.counted is None else candidates.counted
+        impact = self._impact(candidates, counted)
         change = replace(
-            change, nodes=len(members), pods=impact.pods, details=change.details + impact.details
+            change,
+            nodes=len(counted),
+            pods=impact.pods,
+            details=change.details + impact.details,
+            instance_ids=tuple(sorted(member.id for member in counted)),
+            reason=candidates.reason.label,
         )
-        self._draft.changes.append(change)
+        if counted or candidates.reason in WHOLE_GROUP or change.differences:
+            self._draft.changes.append(change)
         # An update cannot make a group worse in which no node works.
         broken = bool(members) and not any(member.ready for member in members)
         self._draft.irreversible |= candidates.drained_by_eks and not (candidates.under_way or broken)

@@ -124,6 +124,7 @@ def _create_version(
         f"add a version to launch template {own.name}",
         found,
         details=("it outdates no node",) if harmless else (),
+        after_version=own.newest.number,
         routine=harmless and wanted_template.secret,  # A join token may rotate during approved work.
     )
     draft.call(

@@ -55,18 +55,18 @@ def reconcile_instances(draft: Draft, desired: Desired, active: Driver[Any]) -> 
     wanted = tags.with_keys(node_tags(desired.pool, adopted=desired.adopted))
     defaults = default_tags(desired.pool)
     due: defaultdict[frozenset[str], list[Instance]] = defaultdict(list)
-    found: dict[str, Difference] = {}
+    found: dict[Difference, None] = {}  # Instances may have different old values, and each is shown.
     for instance in active.group.live:
         add, remove = _delta(instance.tags, wanted)
         if instance.listed and instance.state == "running" and (add or remove):
             due[frozenset(remove)].append(instance)
             add |= {key: defaults[key] for key in remove & defaults.keys()}
-            found |= {each.field: each for each in _differences(instance.tags, add, remove)}
+            found |= dict.fromkeys(_differences(instance.tags, add, remove))
     if not due:
         return
     details = ("tags alone replace no node", *active.instance_tag_details)
     summary = f"tag {count(sum(map(len, due.values())), 'instance')}, with volumes and interfaces"
-    change = draft.change("update", "tags", summary, found.values(), details=details, routine=True)
+    change = draft.change("update", "tags", summary, found, details=details, routine=True)
     for gone, instances in due.items():
         restored = {key: defaults[key] for key in gone & defaults.keys()}
         tagging.write_instances(draft, change, instances, wanted | restored, gone - restored.keys())

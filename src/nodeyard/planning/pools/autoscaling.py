@@ -91,7 +91,7 @@ class AutoScaling(Driver[ScalingGroup]):
         if set(self.group.instance_types) == set(desired.pool.instance_types) and new["instanceTypes"]:
             in_order = desired.as_is or _type_order(desired).items() <= self.group.tags.items()
             if in_order or old["instanceTypes"] == new["instanceTypes"]:
-                old["instanceTypes"] = new["instanceTypes"] if in_order else "the same, in another order"
+                old["instanceTypes"] = new["instanceTypes"] if in_order else differences.REORDERED
         return differences.between(old, new)
 
     def configure(self, desired: Desired) -> None:

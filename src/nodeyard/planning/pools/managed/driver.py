@@ -130,6 +130,8 @@ class Managed(Driver[NodeGroup]):
         config, taints = settings.update_config(pool), settings.taints_for(group, pool)
         if desired.adopted and settings.missing_startup_taints(group, pool):
             self.draft.notice(f"{self} gets its new startup taints only by blue/green, at `nodeyard roll`")
+        if not desired.hold and (why := settings.order_kept(group, pool)):
+            self.draft.notice(f"{self} {why}")
         found = differences.between(
             settings.adjustable(group.labels, group.taints, group.update_config),
             settings.adjustable(pool.spec.labels, taints, config),

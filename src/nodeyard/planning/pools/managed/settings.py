@@ -29,6 +29,16 @@ def fixed(desired: Desired) -> dict[str, object]:
     }
 
 
+def order_kept(group: NodeGroup, pool: Pool) -> str | None:
+    """A remark, if the spec lists the group's instance types in another order. That replaces no node."""
+    if group.instance_types == pool.instance_types or {*group.instance_types} != {*pool.instance_types}:
+        return None
+    return (
+        f"keeps its instance types in the order {', '.join(group.instance_types)}, which EKS cannot change; "
+        "the spec's order takes effect when the group is next replaced"
+    )
+
+
 def adjustable(
     labels: Mapping[str, str], taints: Iterable[Taint], config: Mapping[str, Any]
 ) -> dict[str, object]:
