@@ -98,7 +98,7 @@ def blue_green(run, yard):
     run.edit(instanceTypes=["m5.xlarge"], capacityType="Spot")
     yard.edit(template={"disk": {"sizeGiB": 80}})
     with run.under():
-        assert yard.killed_after(3)  # EKS is left updating, and the rerun has to find that update
+        assert yard.killed_after(4)  # EKS is left updating, and the rerun has to find that update
     assert yard.pool_writes()[-1].operation == "UpdateNodegroupVersion"
     run.run("apply")
 

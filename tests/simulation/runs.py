@@ -41,6 +41,8 @@ class Run:
     before_write: object = None
     """Given the run and the call. It may block, or start a rival."""
     kill_after: int | None = None
+    leaves_claims: bool = False
+    """Whether a kill leaves its claims to lapse. If it still deletes them, a rerun starts at once."""
     saved_plan: "Run | None" = None
 
     task: object = None

@@ -118,7 +118,8 @@ def rerun(world, dice, flags):
 
 @trouble(weight=4)
 def killed(world, dice, flags):
-    world.run("apply", "--prune", *flags, kill_after=dice.randint(1, 12))
+    writes = dice.randint(1, 12)
+    world.run("apply", "--prune", *flags, kill_after=writes, leaves_claims=writes % 2 == 1)
 
 
 @trouble(weight=1)
@@ -143,7 +144,7 @@ def rivals_side_by_side(world, dice, flags):
     if dice.random() < 0.3:
         edit(world, dice, dice.choice(POOLS))
     # Two runs with different specs undo each other's work until one is stopped.
-    world.run("apply", "--prune", *flags, kill_after=100)
+    world.run("apply", "--prune", *flags, kill_after=100, leaves_claims=True)
     world.finish(first)
 
 

@@ -92,6 +92,17 @@ def test_a_second_spec_is_not_applied_beyond_its_approval():
         assert len(world.account.members("web")) == 4
 
 
+def test_a_run_that_waited_removes_no_more_nodes_than_it_showed():
+    with judged() as world:
+        start(world, nodes=3)
+        world.spec.edit(size={"desired": 6})
+        holder = stuck(world, seconds=10)
+        world.spec.edit(size={"desired": 2})
+        second = world.run("apply")
+        assert (world.finish(holder).status, second.status) == (0, 4)
+        assert len(world.account.members("web")) == 6
+
+
 def test_two_disk_sizes_make_no_more_than_a_version_each():
     with judged() as world:
         start(world)
@@ -134,7 +145,7 @@ def test_a_killed_holders_claim_lapses_within_a_minute(lag, ahead):
         start(world)
         world.inject("lag", seconds=lag)
         world.spec.edit(size={"desired": 3, "max": 9}, tags={"team": "data"})
-        killed = world.finish(world.start("apply", kill_after=1))
+        killed = world.finish(world.start("apply", kill_after=1, leaves_claims=True))
         if ahead:  # It is as if the killed run's clock had been fast.
             tags = [{"Key": "nodeyard:claim-renewed", "Value": str(int(killed.ended_at + ahead))}]
             ids = [each["LaunchTemplateId"] for each in standing(world.sandbox)]
@@ -165,7 +176,7 @@ def test_a_rerun_deletes_the_claims_of_a_run_killed_at_any_call_for_them(name):
                 return reply
 
             world.send_to_aws = kill
-            assert world.run(name).killed
+            assert world.run(name, leaves_claims=True).killed
             assert bool(standing(world.sandbox)) == (moment < 4)
             assert world.run(name).status == 0
 
@@ -179,24 +190,18 @@ def test_a_frozen_holder_starts_no_write_once_it_has_lost_its_claim(pool_type):
         send, thaws_at = world.send_to_aws, []
 
         def freeze(call):
+            if world.clock.current.owner is not frozen:
+                return send(call)
+            if thaws_at and call.operation == "CreateTags":  # Its heartbeat stands still too.
+                world.clock.sleep(thaws_at[0] - world.clock.now())
             reply = send(call)
-            if world.clock.current.owner is frozen and thaws_at:
-                world.clock.sleep(thaws_at[0] - world.clock.now())
-            return reply
-
-        def refuse_renewals(call):
-            if world.clock.current.owner is frozen and thaws_at and "claim-renewed" in str(call.params):
-                world.clock.sleep(thaws_at[0] - world.clock.now())
-            reply = freeze(call)
-            if world.clock.current.owner is frozen and not thaws_at and has_claimed(call):
+            if not thaws_at and call.operation == "DescribeInstances" and len(standing(world.sandbox)) == 2:
+                world.clock.sleep(0.1)  # The pass's other reads finish meanwhile.
                 thaws_at.append(world.clock.now() + 300)
                 world.clock.sleep(300)
             return reply
 
-        def has_claimed(call):
-            return call.operation == "DescribeAutoScalingGroups" and len(standing(world.sandbox)) == 2
-
-        world.send_to_aws = refuse_renewals
+        world.send_to_aws = freeze
         frozen = world.start("apply")
         world.clock.wait(lambda: thaws_at)
         assert world.run("apply").status == 0

@@ -198,7 +198,8 @@ class World:
             self.clock.sleep(self._network.choice([0.5, 2, 10]))
         self.clock.maybe_switch()
         run.calls += 1
-        if run.killed or run.calls > _MOST_CALLS:
+        releasing = call.operation == "DeleteLaunchTemplate" and not (writes or run.leaves_claims)
+        if (run.killed and not releasing) or run.calls > _MOST_CALLS:
             raise Killed
         if not writes:
             reply = self._answer(run, call, answer)

@@ -37,7 +37,7 @@ class Killed(BaseException):
     """Stands for SIGKILL: no handler of ours catches it.
 
     The run still gives up its claims as it unwinds, so a rerun starts at once, while listings may still lag.
-    A run that is killed in the simulation leaves its claims behind.
+    The simulation's `leaves_claims` kills a run that cannot do so.
     """
 
 
