@@ -4,6 +4,7 @@ import pytest
 
 from nodeyard.clock import Clock
 from tests.support.operator import NAMESPACE, Release, eventually, operator
+from tests.support.yard import tags_of
 
 __all__ = ["operator"]
 
@@ -46,3 +47,27 @@ def test_a_rollout_keeps_every_workload_up(operator, yard, kubernetes):
     assert len(yard.instance_ids() - old) == len(yard.instance_ids()) == 2
     for record in kubernetes.history["shop"], kubernetes.history["db"]:
         assert (record.lowest_ready, record.ready, record.evictions) == (1, 2, 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("policy", [True, False])
+def test_an_orphaned_pool_keeps_its_nodes_under_the_real_garbage_collector(operator, yard, policy):
+    binding = "validatingadmissionpolicybinding/nodeyard-orphans"
+    operator.start()
+    yard.pool("Machines", nodes=1)
+    operator.apply()
+    operator.settle()
+    nodes = yard.instance_ids()
+
+    def bind(action):
+        operator.kubectl(
+            "patch", binding, "--type=merge", f'--patch={{"spec":{{"validationActions":["{action}"]}}}}'
+        )
+
+    bind("Deny" if policy else "Audit")
+    try:
+        operator.kubectl("delete", "workerpool", "web", "--cascade=orphan", "--timeout=100s")
+    finally:
+        bind("Deny")
+    assert yard.instance_ids() == nodes
+    assert tags_of(yard.templates()[0])["nodeyard:managed-by"] == "cli"
