@@ -124,3 +124,76 @@ def test_a_warning_in_a_blue_green_empties_that_node_and_no_other(site, operator
     replica.await_periodic_passes(2)
     assert site.node("web").spec.unschedulable
     assert not replica.logged("uncordoned")
+
+
+INVALID = {"tags": {"mine": "a;b"}}
+UNRESOLVED = {"template": {"role": "nobody"}}
+
+
+def test_a_node_is_replaced_while_its_spec_is_invalid_unresolved_or_unapproved(site, operator, yard):
+    yard.pool("Machines", "invalid", nodes=1)
+    yard.pool("Managed", "unresolved", nodes=1)
+    yard.pool("AutoScaling", "unapproved", nodes=1, mix={"onDemandPercent": 100})
+    site.start()
+    reasons = {"invalid": "InvalidSpec", "unresolved": "InvalidSpec", "unapproved": "NeedsApproval"}
+    for name, edit in zip(reasons, (INVALID, UNRESOLVED, {"mix": {"onDemandPercent": 50}}), strict=True):
+        yard.edit(name, **edit)
+    operator.apply()
+    for name, reason in reasons.items():
+        operator.await_reason(name, reason)
+
+    site.warn(*reasons)
+    site.await_eviction(*reasons)
+    site.await_replacement(*reasons)
+
+    eventually(lambda: "nodeyard:surge" not in tags_of(yard.scaling_groups("unapproved")[0]))
+    (group,) = yard.scaling_groups("unapproved")
+    share = group["MixedInstancesPolicy"]["InstancesDistribution"]["OnDemandPercentageAboveBaseCapacity"]
+    assert (group["DesiredCapacity"], share) == (1, 100)
+    assert {name: operator.condition(name, "Ready")["reason"] for name in reasons} == reasons
+    assert len(yard.versions("invalid")) == len(yard.versions("unapproved")) == 1
+
+
+@pytest.mark.slow
+def test_a_new_leader_acts_on_a_warning_although_the_target_cluster_is_invalid(site, operator, yard):
+    yard.pool("Machines", nodes=1)
+    site.start().terminate()
+    yard.cluster |= INVALID
+    operator.apply()
+    site.warn("web")
+
+    operator.start()
+    site.await_replacement("web")
+    operator.await_reason("demo", "InvalidSpec", plural="targetclusters")
+
+
+@pytest.mark.slow
+def test_a_successor_starts_beside_a_blocked_drain_of_an_invalid_pool(site, operator, yard, kubernetes):
+    yard.pool("AutoScaling", nodes=1)
+    site.start()
+    kubernetes.budget("web", {"app": "web"})
+    yard.edit(**INVALID)
+    operator.apply()
+    operator.await_reason("web", "InvalidSpec")
+    site.warn("web")
+    eventually(lambda: len(yard.instances()) == 2, "the successor")
+    kubernetes.delete_budget("web")
+    site.await_replacement("web")
+
+
+@pytest.mark.slow
+def test_a_warning_does_not_release_a_deletion_that_waits_for_its_successor(site, operator, yard, sandbox):
+    yard.pool("Machines", nodes=1)
+    replica = site.start(period="300ms")
+    operator.kubectl("scale", "workerpool", "web", "--replicas=2")
+    operator.settle()
+    sandbox.inject("capacity")
+    yard.pools["new"] = yard.pools.pop("web")
+    operator.apply()
+    operator.delete("web")
+    assert "waiting for pool new" in operator.await_reason("web", "Deleting")["message"]
+
+    site.warn("web")
+    site.await_eviction("web")
+    replica.await_periodic_passes(3)
+    assert sorted(bool(each.spec.unschedulable) for each in site.kubernetes.nodes().values()) == [False, True]

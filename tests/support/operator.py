@@ -273,7 +273,14 @@ def controller(operator):
     """The leader's loop in this process, to be run a round at a time. Every round is a periodic pass."""
     kubernetes = access.from_kubeconfig(operator.release.kubeconfig)
     environment = Environment(kubernetes=kubernetes, paced=False)
-    made = Controller(CustomObjects(kubernetes), environment, Term(math.inf), Timing(0, 1), threading.Event())
+    made = Controller(
+        CustomObjects(kubernetes),
+        environment,
+        Term(math.inf),
+        Timing(0, 1),
+        threading.Event(),
+        read_wait=None,
+    )
     yield made
     made.term.end()
     made.close()

@@ -3,6 +3,7 @@
 import base64
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -94,6 +95,7 @@ class Aws:
             self._role = AssumedRole(role_arn, caller.call, clock)
         self._keys: dict[str, str | None] = {}
         self._clients: dict[str, Any] = {}
+        self._in_flight: dict[object, tuple[Operation, float]] = {}
 
     def call(self, operation: Operation, /, **params: Any) -> Json:
         """Returns the reply, or an empty one if the error is among those that the operation ignores."""
@@ -121,6 +123,11 @@ class Aws:
                 if attempt >= _attempts_allowed(operation, error):
                     raise
             self._clock.sleep(min(0.2 * 2**attempt, 10) * self._random.uniform(0.5, 1))
+
+    def unanswered_reads(self) -> list[tuple[Operation, float]]:
+        """Each with when it was sent, on the monotonic clock. A queue's long poll is meant to wait."""
+        sent = self._in_flight.copy().values()
+        return [(each, at) for each, at in sent if not each.writes and each != operations.RECEIVE_MESSAGES]
 
     def dry_run(self, operation: Operation, /, **params: Any) -> None:
         """Raise whatever EC2 would refuse this call with, and change nothing."""
@@ -154,6 +161,8 @@ class Aws:
         return "k8s-aws-v1." + base64.urlsafe_b64encode(url.encode()).decode().rstrip("=")
 
     def _send(self, operation: Operation, params: Json, bucket: TokenBucket | None) -> Json:
+        request = object()
+        self._in_flight[request] = operation, time.monotonic()
         try:
             reply: Json = getattr(self._client(operation), xform_name(operation.name))(**params)
         except (BotoCoreError, ClientError, ResponseParserError) as cause:
@@ -162,6 +171,8 @@ class Aws:
                 bucket.throttled()
             self._report(operation, error)
             raise error from cause
+        finally:
+            del self._in_flight[request]
         if bucket:
             bucket.succeeded()
         self._report(operation, None)

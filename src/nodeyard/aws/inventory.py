@@ -45,7 +45,8 @@ class Inventory:
         self._nodegroup_owners.pop(nodegroup, None)
 
     def with_latest_version(self, items: Sequence[Json]) -> list[LaunchTemplate]:
-        unread = {item["LaunchTemplateId"] for item in items if not self._has_latest_version(item)}
+        latest = dict(self._latest_versions)  # A copy, since another pass may be reading too.
+        unread = {item["LaunchTemplateId"] for item in items if not _has_latest_version(item, latest)}
         selections = (
             [{}]
             if len(unread) > listings.FEW_TEMPLATES
@@ -54,14 +55,10 @@ class Inventory:
         for selection in selections:
             for version in listings.versions(self._aws, Versions=["$Latest"], **selection):
                 if version.template_id in unread:
-                    self._latest_versions[version.template_id] = version
-        if missing := unread - self._latest_versions.keys():
+                    latest[version.template_id] = self._latest_versions[version.template_id] = version
+        if missing := unread - latest.keys():
             raise RetryLater(f"launch template {min(missing)} is listed, but its versions are not")
-        return [parsing.template(item, self._latest_versions[item["LaunchTemplateId"]]) for item in items]
-
-    def _has_latest_version(self, item: Json) -> bool:
-        known = self._latest_versions.get(item["LaunchTemplateId"])
-        return known is not None and known.number == item["LatestVersionNumber"]
+        return [parsing.template(item, latest[item["LaunchTemplateId"]]) for item in items]
 
     def _templates(
         self, filters: Mapping[str, Sequence[str]], pools: Collection[str] | None
@@ -140,3 +137,8 @@ class Inventory:
                 if pool := tags.owner(resource.tags, self._cluster):
                     owned[pool][index].append(resource)
         return {name: PoolState(name, *map(tuple, parts)) for name, parts in owned.items()}
+
+
+def _has_latest_version(item: Json, latest: Mapping[str, Version]) -> bool:
+    known = latest.get(item["LaunchTemplateId"])
+    return known is not None and known.number == item["LatestVersionNumber"]

@@ -1,6 +1,6 @@
 """One cluster's passes, and the little that a process remembers between them. None of it has to survive."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from nodeyard.engine.environment import Environment
@@ -9,9 +9,9 @@ from nodeyard.engine.lock.pools import PoolClaims
 from nodeyard.engine.observer import Observer
 from nodeyard.engine.shortages import Shortages
 from nodeyard.model.memory import Memory
-from nodeyard.model.plan import ClusterPlan, Options
+from nodeyard.model.plan import ClusterPlan, Options, PoolPlan
 from nodeyard.planning.cluster import plan_cluster
-from nodeyard.spec import Cluster
+from nodeyard.spec import Cluster, Pool
 
 
 class Reconciler:
@@ -25,6 +25,7 @@ class Reconciler:
         self.claims = PoolClaims(self.observer.aws, environment, cluster.name)
         self.executor = Executor(self.observer, environment, self.shortages, self.claims)
         self._memory: dict[str, Memory] = {}
+        self._stopgap_memory: dict[str, Memory] = {}
 
     def plan(
         self,
@@ -33,8 +34,12 @@ class Reconciler:
         *,
         rolling_elsewhere: int = 0,
         canaries_elsewhere: Collection[str] = (),
+        is_awaited: Callable[[str], bool] = lambda _: True,
     ) -> ClusterPlan:
-        """Look and plan, and change nothing. The last two arguments tell of pools outside `only`."""
+        """Look and plan, and change nothing. Calls may overlap.
+
+        The two `elsewhere` tell of pools outside `only`. Nothing is remembered of a plan no longer awaited.
+        """
         if only is None and self.cluster.narrowed:
             only = [pool.name for pool in self.cluster.pools]
         pruning = only is not None and not {pool.name for pool in self.cluster.pools}.issuperset(only)
@@ -46,14 +51,31 @@ class Reconciler:
         plan = plan_cluster(
             self.cluster, snapshot, options, self.observer.answer, only, rolling_elsewhere, canaries_elsewhere
         )
-        for pool in plan.pools:
+        for pool in (each for each in plan.pools if is_awaited(each.name)):
             self._memory[pool.name] = pool.memory
+            if not (pool.error or pool.refusals):
+                self._stopgap_memory.pop(pool.name, None)
             if pool.settled:
                 self.executor.forget(pool.name)
         return plan
+
+    def plan_stopgaps(self, pools: Sequence[Pool], options: Options) -> tuple[PoolPlan, ...]:
+        """Plan only the replacement of lost and interrupted nodes, for pools that `plan` cannot serve."""
+        cluster = replace(self.cluster, pools=tuple(pools), narrowed=True)
+        snapshot = replace(
+            self.observer.snapshot([pool.name for pool in pools]),
+            memory=dict(self._stopgap_memory),
+            ledgers=dict(self.executor.ledgers),
+        )
+        plan = plan_cluster(
+            cluster, snapshot, lambda _: replace(options, task="stopgap"), self.observer.answer
+        )
+        self._stopgap_memory |= {pool.name: pool.memory for pool in plan.pools}
+        return plan.pools
 
     def start_afresh(self, pool: str | None = None) -> None:
         """Do as a new process would: restart the time-outs, and try a failed EKS update again."""
         for name in [pool] if pool else list(self._memory):
             self._memory.pop(name, None)
+            self._stopgap_memory.pop(name, None)
             self.executor.forget(name)

@@ -22,6 +22,11 @@ class Timing:
     first_poll: float = 0.25
     longest_back_off: float = math.inf
 
+    @property
+    def patience(self) -> float:
+        """How long a read may go unanswered before it counts as hung."""
+        return max(2 * self.retry, 5)
+
     def back_off(self, failures: int, first: int = 1, longest: int = 60) -> float:
         """Doubles with each earlier failure. The bounds are in units of `retry`."""
         return min(self.retry * min(first << min(failures, 16), longest), self.longest_back_off)

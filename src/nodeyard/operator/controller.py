@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.reconciler import Reconciler
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 
 _WORKERS = 32
 _ROUND_GAP = 0.2  # A pause between rounds lets a burst of changes share one read.
+_READ_WAIT = 1.0
 
 
 class Controller:
@@ -44,7 +46,9 @@ class Controller:
         timing: Timing,
         alarm: threading.Event,
         deletions: Deletions | None = None,
+        read_wait: float | None = _READ_WAIT,
     ) -> None:
+        """A round waits `read_wait` seconds for the passes that it has started, or else until they end."""
         self.term = term
         self.pools: Pools = {}
         self.connections: Mapping[str, ClusterConnection] = {}
@@ -58,12 +62,13 @@ class Controller:
         )
         self._timing = timing
         self._alarm = alarm
+        self._read_wait = read_wait
         self._deletions = deletions or Deletions(watched=False)
         self.catalog = Catalog([])
         self._period_at = 0.0
         self._publisher = Publisher(objects, term)
         self._workers = ThreadPoolExecutor(_WORKERS, "steps")
-        self._passes = Passes(self._workers, self.record, alarm.set)
+        self._passes = Passes(self._workers, timing, self.record, alarm.set)
 
     def run(self) -> None:
         """Until the term ends and the last step in hand has returned."""
@@ -107,18 +112,36 @@ class Controller:
         self._track_connections()
         self.has_listed = True
         periodic = time.monotonic() >= self._period_at
-        active: list[TrackedPool] = []
-        for name, connection in self.connections.items():
-            active += self._serve(self.catalog.reachable[name], connection, periodic=periodic)
+        active = self._run_passes(periodic=periodic)
         if periodic:
             self._period_at = time.monotonic() + self._timing.period
         self._environment.threads.in_parallel(self._publish, self.catalog.objects)
         return min(
             self._period_at,
             time.monotonic() + self._timing.retry if self._publisher.behind else self._period_at,
-            *(connection.retry_at for connection in self.connections.values()),
-            *(pool.requeue.due_at for pool in active if not pool.busy),
+            *(connection.next_check for connection in self.connections.values()),
+            *(pool.requeue.due_at for pool in chain(*active.values()) if self._passes.is_idle(pool)),
+            self._passes.next_check(),
         )
+
+    def _run_passes(self, *, periodic: bool) -> dict[Reconciler, list[TrackedPool]]:
+        """Returns the pools that are being looked after. No cluster's reads wait for another's."""
+        active = {}
+        for name, connection in self.connections.items():
+            if (pools := self._prepare(self.catalog.reachable[name], connection)) is not None:
+                assert connection.reconciler
+                active[connection.reconciler] = pools
+        self._passes.collect()
+        started = [
+            reading
+            for reconciler, pools in active.items()
+            for reading in self._passes.start(reconciler, self.catalog, pools, periodic=periodic)
+        ]
+        self._passes.await_briefly(started, self._read_wait)
+        self._passes.collect()
+        for reconciler, pools in active.items():
+            self._passes.release_claims(reconciler, pools)
+        return active
 
     def _track_pools(self) -> None:
         now, pools = time.monotonic(), {}
@@ -153,13 +176,13 @@ class Controller:
                 connection.close()
         self.connections = connections
 
-    def _serve(self, cluster: Cluster, connection: ClusterConnection, *, periodic: bool) -> list[TrackedPool]:
-        """Runs a pass if one is due. Returns the pools that are being looked after."""
+    def _prepare(self, cluster: Cluster, connection: ClusterConnection) -> list[TrackedPool] | None:
+        """The pools that may be worked on, or None if the cluster is not connected."""
         mine = {
             name: self.pools[name]
             for name, request in self.catalog.requests.items()
             if request.cluster == cluster.resource_name
-            and request.pool
+            and (request.pool or (request.task == "apply" and has_finalizer(self.catalog.pools[name])))
             and not request.paused
             and self.pools[name].view.request == request
         }
@@ -168,7 +191,7 @@ class Controller:
             for pool in mine.values():
                 if error and not pool.busy:
                     pool.view = replace(pool.view, plan_error=error, current=True)
-            return []
+            return None
         # Nothing is made in AWS for a pool that lacks the finalizer, since it could vanish at any time.
         held = self._environment.threads.in_parallel(
             self._publisher.add_finalizer, [self.catalog.pools[name] for name in mine]
@@ -178,7 +201,6 @@ class Controller:
             cluster, pools=tuple(each for pool in active if (each := pool.view.request.pool))
         )
         self._follow_queue(connection, reconciler)
-        self._passes.run(reconciler, active, periodic=periodic)
         return active
 
     def _follow_queue(self, connection: ClusterConnection, reconciler: Reconciler) -> None:

@@ -152,9 +152,9 @@ class Interruptions:
             if cause and not member.instance.dead
         }
         for key, notice in interrupted.items():
-            instance = members[key].instance
-            why = f"{notice.cause} in {instance.zone}"
-            self._reconciler.shortages.avoid(instance.type, instance.zone, spot=instance.spot, why=why)
+            if self._has_alternatives(notice.pool):
+                lost = members[key].instance
+                self._reconciler.shortages.avoid(lost.type, lost.zone, spot=lost.spot, why=notice.cause)
         try:
             on_nodes = self._evictions.begin(
                 interrupted, {key: members[key].node_name for key in interrupted}
@@ -246,6 +246,11 @@ class Interruptions:
     def _may_drain(self, pool: str) -> bool:
         request = self._leader.catalog.requests.get(pool)
         return request is not None and not request.paused and self._is_of_this_cluster(pool)
+
+    def _has_alternatives(self, name: str) -> bool:
+        """With no spec that works, the interrupted instance's type and zone may be all that is known."""
+        pool = self._leader.pools.get(name)
+        return bool(pool and (pool.last_good or not (pool.view.stopgap or pool.view.request.problems)))
 
     def _is_unread(self, name: str) -> bool:
         """Whether no pass has yet said who manages it."""

@@ -144,7 +144,7 @@ class Machines(Driver[MachineSet]):
         staying = [each.instance for each in members if not each.marked_for_removal]
         if self._settle(None) or (short := self.target - len(staying) - self._count.awaited) <= 0:
             return leaving
-        candidates = last_good.candidates(draft, group, members, pool)
+        candidates = last_good.candidates(draft, group, members, self._count.died, pool)
         subnets = last_good.subnets(draft, group, pool)
         refs = [each.template for each in candidates]
         if not (candidates and subnets and self._state_template):

@@ -17,11 +17,11 @@ from nodeyard.state.records import Hold, Intent
 
 
 def candidates(
-    draft: Draft, group: MachineSet, members: Sequence[Member], pool: Pool
+    draft: Draft, group: MachineSet, members: Sequence[Member], died: Sequence[Instance], pool: Pool
 ) -> tuple[Candidate, ...]:
     """The last good spec's fallback list, or else the types and markets that the pool has had."""
     seen, hold = _launched(draft, group, members), _hold(draft)
-    good = _good_versions(draft, members, seen)
+    good = _good_versions(draft, members, died, seen)
     found = [each for each in seen if each.template == good[each.template.id]]
     if hold:
         kept = {(name, market == "Spot") for name, market in hold.instance_types}
@@ -78,15 +78,21 @@ def _launched(draft: Draft, group: MachineSet, members: Sequence[Member]) -> lis
 
 
 def _good_versions(
-    draft: Draft, members: Sequence[Member], seen: Sequence[Candidate]
+    draft: Draft, members: Sequence[Member], died: Sequence[Instance], seen: Sequence[Candidate]
 ) -> dict[str, TemplateRef]:
-    """By template id: the version that the pool is held at, or else the newest that has a Ready machine."""
-    ready, unready = (
-        {each.instance.template for each in members if each.ready is state} for state in (True, False)
-    )
-    refs = sorted(
-        (each.template for each in seen), key=lambda ref: (ref in ready, ref not in unready, ref.number or 0)
-    )
+    """By template id: the version that the pool is held at, or else the newest that has a Ready machine.
+
+    Failing both, it is the oldest that was just lost, since a newer one may be a canary that never worked.
+    """
+    ready, lost = {each.instance.template for each in members if each.ready}, {each.template for each in died}
+    intent = _last_launch(draft)
+    launched = TemplateRef(intent.template, str(intent.version)) if intent else None
+
+    def merit(ref: TemplateRef) -> tuple[int, int]:
+        number = ref.number or 0
+        return (3, number) if ref in ready else (2, -number) if ref in lost else (ref == launched, number)
+
+    refs = sorted((each.template for each in seen), key=merit)
     holds = filter(None, (own.stored.hold for own in draft.state.templates))
     return {
         ref.id: ref for ref in (*refs, *(TemplateRef(each.template, str(each.version)) for each in holds))
