@@ -141,6 +141,25 @@ def test_a_replica_that_has_used_up_its_connections_asks_to_be_restarted(operato
     assert replica.logged("connections to")
 
 
+def test_a_signal_that_another_thread_gets_still_stops_the_replica(operator, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(SIGNAL_ANOTHER_THREAD)
+    replica = operator.start(PYTHONPATH=str(tmp_path), SIGNAL_ON=str(tmp_path / "now"))
+    eventually(lambda: replica.logged("leading"))
+    (tmp_path / "now").touch()
+    assert replica.process.wait(60) == 0
+
+
+SIGNAL_ANOTHER_THREAD = """
+import os, signal, threading, time
+
+def wait_and_signal():
+    while not os.path.exists(os.environ["SIGNAL_ON"]):
+        time.sleep(0.05)
+    signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+
+threading.Thread(target=wait_and_signal, daemon=True).start()
+"""
+
 NO_MORE_CONNECTIONS_THAN_WATCHES = """
 import functools, httpx2
 

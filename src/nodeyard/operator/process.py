@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -78,10 +78,16 @@ class _Replica:
             for kind in KINDS:
                 self._start(partial(self._watch, kind))
             standing, leading = self._start(self._stand), self._start(self._lead)
-            failure = self._exits.get()
+            failure = self._await_exit()
             self._stop(standing, leading)
         if failure:
             raise failure
+
+    def _await_exit(self) -> Exception | None:
+        """Any thread may get a signal, but its handler runs only when this one wakes."""
+        while True:
+            with suppress(queue.Empty):
+                return self._exits.get(timeout=0.2)
 
     def _start(self, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:
