@@ -12,6 +12,7 @@ from nodeyard.state.codec import Record
 HOLDER = "nodeyard:claim"
 RENEWED = "nodeyard:claim-renewed"
 _NAME_PREFIX = "nodeyard-claim/"
+_SHORT_NAME = 8  # Even if every byte has to be escaped, this leaves room for a pool's name.
 
 # What can be claimed. A name follows each of the first two.
 POOL = "pool "
@@ -29,7 +30,7 @@ class Holder(Record):
     name: str = ""  # Who it is, in words.
 
     def shortened(self) -> Self | None:
-        if len(self.name) > len(self.subject):
+        if len(self.name) > _SHORT_NAME:
             return replace(self, name=self.name[:-1])
         return replace(self, subject=self.subject[:-1]) if self.subject else None
 

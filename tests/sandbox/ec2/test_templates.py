@@ -176,3 +176,22 @@ def test_a_tag_named_with_another_value_is_not_deleted(aws, account):
     aws.ec2.delete_tags(Resources=[template], Tags=[{"Key": "a"}, {"Key": "b", "Value": "2"}])
     left = aws.ec2.describe_tags(Filters=[{"Name": "resource-id", "Values": [template]}])["Tags"]
     assert [tag["Key"] for tag in left] == ["b", "c"]
+
+
+def test_a_name_has_one_template_whatever_is_listed_and_a_deleted_id_never_returns(aws, sandbox):
+    def create():
+        reply = aws.ec2.create_launch_template(**WEB, LaunchTemplateData={"InstanceType": "m5.large"})
+        return reply["LaunchTemplate"]["LaunchTemplateId"]
+
+    sandbox.inject("lag", seconds=60)
+    first = create()
+    with refused("InvalidLaunchTemplateName.NotFoundException"):
+        aws.ec2.describe_launch_templates(LaunchTemplateNames=["web"])
+    with refused("InvalidLaunchTemplateName.AlreadyExistsException"):
+        create()
+    aws.ec2.delete_launch_template(LaunchTemplateId=first)
+    second = create()
+    with refused("InvalidLaunchTemplateId.NotFound"):
+        aws.ec2.create_tags(Resources=[second, first], Tags=[{"Key": "team", "Value": "data"}])
+    with refused("InvalidLaunchTemplateId.NotFound"):
+        aws.ec2.delete_launch_template(LaunchTemplateId=first)
