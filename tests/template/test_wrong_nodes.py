@@ -7,7 +7,7 @@ import pytest
 
 from nodeyard import template
 from nodeyard.model.facts import Image
-from nodeyard.template.families import al2023
+from nodeyard.template.families import nodeadm
 from tests.support.tiers import each_type_slow_except
 from tests.template.builders import (
     IPV4,
@@ -73,13 +73,19 @@ def test_no_correction_outdates_a_node_and_only_a_rescue_makes_a_version(name):
     assert bool(rendered.warnings) == (name in WARNED)
 
 
-@each_type_slow_except("AutoScaling")
+def test_a_short_shutdown_is_ready_for_the_upgrade_that_would_break_it():
+    each = RESCUED["grace-short"]
+    assert b'shutdownGracePeriodCriticalPods: "0s"' in user_data(each, **at("1.33"))
+    assert render(each, **at("1.33")).content == RELEASED["grace-short"][1]
+
+
+@each_type_slow_except("Managed")
 def test_a_rescued_pool_keeps_its_nodes(yard, pool_type):
     yard.pool(pool_type, nodes=1, template={"bootstrap": {"kubeletConfig": {"reservedSystemCPUs": "0"}}})
-    with mock.patch.object(al2023, "_defaults_to_unset", lambda _: {}):  # as it was first released
+    with mock.patch.object(nodeadm, "defaults_to_unset", lambda *_: {}):  # as it was first released
         yard.apply()
     before = yard.instance_ids()
-    yard.apply()
+    assert ("new nodes cannot join" in yard.apply().text) == (pool_type == "Managed")
     assert yard.instance_ids() == before
     assert yard.status()["outdated"] == 0
     # EKS would replace a node group's nodes at any new version.

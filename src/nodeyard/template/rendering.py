@@ -37,6 +37,8 @@ class Rendered:
     """The user data must not be shown."""
     max_pods: int
     warnings: tuple[str, ...]
+    rescued: bool
+    """Nodes cannot join with the user data that an older nodeyard rendered from the same inputs."""
 
 
 def render(
@@ -102,6 +104,7 @@ def render(
         content=digest(mark, dict(tags), checksum(boot.user_data), instance_type, *rescue, length=8),
         secret=pool.node.bootstrap.user_data_from is not None,
         max_pods=pods,
+        rescued=script.rescued,
         warnings=(*map(str, script.warnings), *_warnings(pool, variant, control_plane, len(script.content))),
     )
 

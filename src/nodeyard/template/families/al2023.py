@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +50,8 @@ def _render(boot: Boot) -> bytes:
 
 
 def _node_config(boot: Boot) -> list[Part]:
-    config = {**_defaults_to_unset(boot), **kubelet_config(boot.pool), **present({"maxPods": boot.max_pods})}
+    unset = _defaults_to_unset(boot) if boot.safeguards else {}
+    config = {**unset, **kubelet_config(boot.pool), **present({"maxPods": boot.max_pods})}
     spec = present({"kubelet": present({"config": config, "flags": boot.kubelet_flags})})
     if cluster := boot.cluster:
         spec["cluster"] = {
@@ -120,7 +122,13 @@ def _documents(boot: Boot) -> nodeadm.Documents:
 
 
 def _defaults_to_unset(boot: Boot) -> dict[str, str]:
-    return nodeadm.defaults_to_unset(boot, _documents(boot))
+    """For any version, because a node group keeps its user data when it moves to the next."""
+    recent = replace(boot, minor=nodeadm.GRACEFUL_SHUTDOWN_SINCE) if boot.published_image else boot
+    return nodeadm.defaults_to_unset(recent, _documents(boot))
+
+
+def _rescues(boot: Boot) -> bool:
+    return bool(nodeadm.defaults_to_unset(boot, _documents(boot)))
 
 
 def _review(boot: Boot) -> Iterator[Finding]:
@@ -148,7 +156,7 @@ FORMAT = Format(
     render=_render,
     check=shell.problems,
     review=_review,
-    rescues=lambda boot: bool(_defaults_to_unset(boot)),
+    rescues=_rescues,
     refuses={"bootstrapExtraArgs": "it has no bootstrap.sh; use kubeletConfig, or a NodeConfig in userData"},
     merges=frozenset(
         {"preCommands", "postCommands", "files", "kubeletExtraArgs", "kubeletConfig", "maxPods"}

@@ -40,7 +40,7 @@ _NODE_CONFIG: Shape = {
     },
 }
 
-_GRACEFUL_SHUTDOWN_SINCE = 34
+GRACEFUL_SHUTDOWN_SINCE = 34
 _UNSET = {
     "kubeReservedCgroup": "",
     "systemReservedCgroup": "",
@@ -54,7 +54,7 @@ def _defaults(minor: int | None) -> dict[str, Any]:
     defaults = {"kubeReservedCgroup": "/runtime", "systemReservedCgroup": "/system"}
     if minor is None:
         return defaults
-    if minor < _GRACEFUL_SHUTDOWN_SINCE:
+    if minor < GRACEFUL_SHUTDOWN_SINCE:
         return defaults | {"shutdownGracePeriod": "0s"}
     return defaults | {"shutdownGracePeriod": "2m30s", "shutdownGracePeriodCriticalPods": "30s"}
 
@@ -101,9 +101,9 @@ def review(boot: Boot, documents: Documents) -> Iterator[Finding]:
     merged.defaults = {**merged.defaults, **unset}
     yield from merged.findings()
     if not boot.published_image:  # Its version is unknown, so its defaults cannot be unset for it.
-        recent = defaults_to_unset(replace(boot, minor=_GRACEFUL_SHUTDOWN_SINCE), documents)
+        recent = defaults_to_unset(replace(boot, minor=GRACEFUL_SHUTDOWN_SINCE), documents)
         for name in sorted(recent.keys() - unset.keys()):
             message = (
-                f"has a default from 1.{_GRACEFUL_SHUTDOWN_SINCE} that kubelet refuses beside your settings"
+                f"has a default from 1.{GRACEFUL_SHUTDOWN_SINCE} that kubelet refuses beside your settings"
             )
             yield Source("kubeletConfig").finding(name, message, "set it to 0s", fatal=False)
