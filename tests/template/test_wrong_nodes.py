@@ -7,7 +7,7 @@ import pytest
 
 from nodeyard import template
 from nodeyard.model.facts import Image
-from nodeyard.template.families import nodeadm
+from nodeyard.template.families import FORMATS, al2023
 from tests.support.tiers import each_type_slow_except
 from tests.template.builders import (
     IPV4,
@@ -82,7 +82,8 @@ def test_a_short_shutdown_is_ready_for_the_upgrade_that_would_break_it():
 @each_type_slow_except("Managed")
 def test_a_rescued_pool_keeps_its_nodes(yard, pool_type):
     yard.pool(pool_type, nodes=1, template={"bootstrap": {"kubeletConfig": {"reservedSystemCPUs": "0"}}})
-    with mock.patch.object(nodeadm, "defaults_to_unset", lambda *_: {}):  # as it was first released
+    as_released = {"AL2023": replace(al2023.FORMAT, rescues=lambda _: False)}
+    with mock.patch.object(al2023, "_defaults_to_unset", lambda _: {}), mock.patch.dict(FORMATS, as_released):
         yard.apply()
     before = yard.instance_ids()
     assert ("new nodes cannot join" in yard.apply().text) == (pool_type == "Managed")

@@ -57,6 +57,11 @@ def _version(draft: Draft, desired: Desired, wanted_template: DesiredTemplate) -
     stamp = last.stamp if last else None
     alike = stamp is not None and stamp.fp == wanted_template.fingerprint
     kept = _kept_by_eks(draft, desired, own, wanted_template)
+    if kept and wanted_template.rescued and kept.data.get("UserData") != wanted_template.data["UserData"]:
+        draft.warn(
+            "new nodes cannot join with the user data that an older nodeyard gave this node group; "
+            "any edit of template.bootstrap renders it afresh, and replaces the nodes"
+        )
     if last and stamp and alike and (kept or stamp.content == wanted_template.content):
         return replace(wanted_template, ref=(kept or last).ref, alike=range(stamp.since, last.number + 1))
     _create_version(draft, own, last or own.newest, wanted_template, alike=alike)

@@ -35,6 +35,7 @@ class DesiredTemplate:
     max_pods: int
     shared: str = ""  # A digest of the pool's NodeTemplate, which is the same for all pools that refer to it.
     warnings: tuple[str, ...] = ()
+    rescued: bool = False  # Nodes cannot join with what an older nodeyard rendered from the same inputs.
     ref: TemplateRef = field(default=TemplateRef("", UNMADE))
     alike: range = range(0)  # These versions are known to have the same fingerprint.
 
@@ -177,6 +178,7 @@ def resolve(
                 secret=rendered.secret,
                 max_pods=rendered.max_pods,
                 warnings=rendered.warnings,
+                rescued=rendered.rescued,
                 shared=_shared_digest(pool),
             )
         )
