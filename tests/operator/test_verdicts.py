@@ -1,6 +1,10 @@
 """Conditions come from what exists, so a leader that saw nothing go wrong reports it all the same."""
 
+import pytest
+
 from tests.support.edits import NEVER_JOINS, command
+from tests.support.operator import eventually
+from tests.support.tiers import slow
 
 
 def test_a_new_leader_reports_a_failed_canary_and_nodes_that_never_joined(operator, yard):
@@ -29,3 +33,25 @@ def test_a_new_leader_reports_a_failed_canary_and_nodes_that_never_joined(operat
     operator.apply()
     operator.settle("web")
     assert operator.condition("web", "Ready")["status"] == "True"
+
+
+@pytest.mark.parametrize(
+    "mistake", [{"subnets": [{"name": "nowhere"}]}, slow({"templateRef": "missing"})], ids=["AWS", "spec"]
+)
+def test_a_lost_machine_is_not_counted_while_the_spec_is_broken(operator, yard, mistake):
+    replica = operator.start(period="200ms")
+    yard.pool("Machines")
+    operator.apply()
+    operator.settle()
+    yard.edit(**mistake)
+    operator.apply()
+    operator.await_reason("web", "InvalidSpec")
+    yard.sandbox.inject("capacity")
+    yard.aws.ec2.terminate_instances(InstanceIds=[min(yard.instance_ids())])
+
+    def counts():
+        states = ("desired", "total", "ready")
+        return [replica.metric("nodeyard_nodes", pool="web", state=state) for state in states]
+
+    eventually(lambda: counts() == [2, 1, 1], "the metric to drop")
+    eventually(lambda: operator.get()["status"]["nodes"]["total"] == 1, "the status to drop")

@@ -16,7 +16,10 @@ def assert_keeps_its_nodes(world, *flags, failed_canaries=()):
     """The release exited with 0 for a pool that was held after a failed canary, which was wrong."""
     before = world.running()
     plan = world.run("plan", "-o", "json", *flags).json
-    assert not [pool for pool in plan["clusters"][0]["pools"] if pool["error"] or pool["refusals"]]
+    pools = plan["clusters"][0]["pools"]
+    errors = {pool["name"]: pool["error"]["reason"] for pool in pools if pool["error"]}
+    assert errors == dict.fromkeys(failed_canaries, "CanaryFailed")
+    assert not [pool for pool in pools if pool["refusals"]]
     assert (plan["summary"]["nodesReplaced"], plan["summary"]["nodesRemoved"]) == (0, 0)
     assert not plan["summary"]["changes"]
     world.run("plan", "--check", *flags, status=3 if failed_canaries else 0)

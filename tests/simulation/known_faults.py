@@ -23,8 +23,3 @@ def diagnose(world, event, violation):
         if violation.kind in kinds and diagnosis(world, event, violation)
     )
     return next(fitting, None)
-
-
-@known("not Ready", "cordoned")
-def a_run_that_cannot_reach_kubernetes_exits_0_unchecked(world, event, violation):
-    return event.run.reached_kubernetes is False

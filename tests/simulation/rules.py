@@ -166,16 +166,24 @@ def _differences(world, run, name, members, nodes):
             yield Violation(
                 "wrong spot share", name, f"{run.name} left {on_demand} of {len(members)} on-demand"
             )
+    checked = world.uses_kubernetes and not admits_unchecked(run, name)
     for machine in members:
         node, which = nodes.get(machine.id), f"{run.name} left {machine.id}"
-        if not (node and node.ready if world.uses_kubernetes else machine.state == "running"):
+        if not (node and node.ready if checked else machine.state == "running"):
             yield Violation("not Ready", name, which, machine.id)
-        if node and node.cordoned:
+        if checked and node and node.cordoned:
             yield Violation("cordoned", name, which, machine.id)
         if machine.tags.get("team") != pool.get("tags", {}).get("team"):
             yield Violation("wrong tags", name, which, machine.id)
         if not _deferred(world, run, name) and (why := specs.outdated(pool, machine, node)):
             yield Violation("outdated", name, f"{which}, which {why}", machine.id)
+
+
+def admits_unchecked(run, name):
+    """A run that cannot reach Kubernetes may exit with 0, but only if it warns of that for the pool."""
+    warning = "readiness was not checked"
+    warned = f"demo/{name}: warning: {warning}" in run.err or warning in str(run.plan[name]["notices"])
+    return run.reached_kubernetes is False and warned
 
 
 def _deferred(world, run, name):

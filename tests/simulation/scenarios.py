@@ -109,23 +109,23 @@ def rolling_a_spot_mix_makes_aws_replace_a_node(world):
 @scenario
 def a_rerun_exits_0_with_nodes_that_never_joined(world):
     world.spec.add("AutoScaling", **command(NEVER_JOINS))
-    assert world.run("apply").status == 4
-    world.run("apply")
+    assert [world.run("apply").status for _ in range(2)] == [4, 4]
+    assert world.run("status", "--check").status == 4
 
 
 @scenario
 def a_rerun_exits_0_after_a_failed_canary(world):
     start(world)
     world.spec.edit(**command(NEVER_JOINS))
-    assert world.run("apply").status == 1
-    world.run("apply")
+    assert [world.run("apply").status for _ in range(2)] == [1, 1]
+    assert [world.run(each, "--check").status for each in ("plan", "status")] == [3, 4]
 
 
 @scenario
 def a_run_that_cannot_reach_kubernetes_exits_0_unchecked(world):
     world.spec.add("AutoScaling", **command(NEVER_JOINS))
     world.kubernetes_failures = 1
-    world.run("apply")
+    assert world.run("apply").status == 0
 
 
 @scenario
@@ -216,7 +216,7 @@ def a_skipped_node_is_back_before_the_next_is_cordoned(world):
 def an_apply_exits_0_before_aws_has_reached_the_spot_share(world):
     start(world, nodes=4, capacityType="Spot")
     world.spec.edit(capacityType=None, mix={"onDemandBase": 0, "onDemandPercent": 50})
-    world.run("apply", "--allow-undrained")
+    assert world.run("apply", "--allow-undrained").status == 0
 
 
 @scenario
@@ -224,7 +224,9 @@ def an_apply_exits_0_with_old_tags_on_an_unlisted_instance(world):
     start(world, tags={"team": "a"})
     world.spec.edit(tags={"team": "b"})
     world.inject("hide", instance_id=world.account.members("web")[0].id)
-    world.run("apply")
+    assert "EC2 to list" in world.run("apply").err
+    world.stop_faults()
+    world.converge()
 
 
 @scenario

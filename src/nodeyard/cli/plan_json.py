@@ -10,6 +10,7 @@ from nodeyard.cli import terminal
 from nodeyard.engine.approval import Approval, Approved, Place, check_places
 from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
 from nodeyard.model.plan import Change, Difference, Notice, Plan, PoolPlan
+from nodeyard.model.verdict import judge
 
 Json = dict[str, Any]
 
@@ -83,7 +84,7 @@ def _pool(pool: PoolPlan) -> Json:
         "notices": notices(pool.notices),
         "waitingFor": [wait.reason for wait in pool.waits],
         "refusals": list(map(failure, pool.refusals)),
-        "error": failure(pool.error or pool.stalled),
+        "error": failure(pool.error or judge(pool).stuck),
     }
 
 

@@ -50,7 +50,8 @@ def of_pool(item: CustomObject, view: PoolView, now: float) -> Status:
             | bound
             | _facts(item, view, plan)
         )
-    return item.status | bound | _status(item, zip(_POOL_CONDITIONS, verdicts, strict=True), now)
+    conditions = _status(item, zip(_POOL_CONDITIONS, verdicts, strict=True), now)
+    return item.status | bound | conditions | _recounted(item, view.stopgap)
 
 
 def of_shared(item: CustomObject, error: NodeyardError | None, users: Sequence[str], now: float) -> Status:
@@ -162,16 +163,27 @@ def _template_of(plan: PoolPlan) -> Status | None:
     return {"id": ref.id, "version": ref.version} if ref and ref.version != UNMADE else None
 
 
-def _facts(item: CustomObject, view: PoolView, plan: PoolPlan) -> Status:
-    facts: Status = {
-        "nodes": {
-            "desired": plan.target or 0,
-            "total": len(plan.nodes),
-            "ready": sum(node.ready for node in plan.nodes),
-            "outdated": sum(bool(node.outdated) for node in plan.nodes),
-            "draining": sum(node.draining for node in plan.nodes),
-        },
+def _node_counts(plan: PoolPlan) -> dict[str, int]:
+    return {
+        "desired": plan.target or 0,
+        "total": len(plan.nodes),
+        "ready": sum(node.ready for node in plan.nodes),
+        "outdated": sum(bool(node.outdated) for node in plan.nodes),
+        "draining": sum(node.draining for node in plan.nodes),
     }
+
+
+def _recounted(item: CustomObject, stopgap: PoolPlan | None) -> Status:
+    """Nodes are still counted while the spec is broken. Only a spec could say which are outdated."""
+    if not stopgap or "nodes" not in item.status:
+        return {}
+    last, counts = item.status["nodes"], _node_counts(stopgap)
+    desired = last["desired"] if stopgap.target is None else stopgap.target
+    return {"nodes": counts | {"desired": desired, "outdated": min(last["outdated"], counts["total"])}}
+
+
+def _facts(item: CustomObject, view: PoolView, plan: PoolPlan) -> Status:
+    facts: Status = {"nodes": _node_counts(plan)}
     if template := _template_of(plan) or item.status.get("launchTemplate"):
         facts["launchTemplate"] = template
     in_use = Counter(
