@@ -16,7 +16,15 @@ GROWING = {"passed", "userData", "UserData"}  # with each new check of `doctor`,
 def test_exit_statuses_and_json_keep_their_fields_and_values(world):
     world.restore("edited")
     today, released = map(without_arn_digest, (interface.outputs(world), read("edited/outputs.yaml")))
+    drop_guessed_metadata_options(released)
     assert not lacking(today, world.renamed(released), FOR_PEOPLE | CHOSEN_BY_AWS | GROWING)
+
+
+def drop_guessed_metadata_options(released):
+    """The release gave IMDSv1 to a group that set no options and had no node, which was a wrong result."""
+    (group,) = released["migrate --region us-east-1 --group configured --yes"]["json"]["groups"]
+    fields = group["changes"][0]["fields"]
+    fields[:] = [each for each in fields if not each["field"].startswith("MetadataOptions.")]
 
 
 def without_arn_digest(outputs):

@@ -203,6 +203,7 @@ def instance(item: Json) -> Instance:
         image_id=item.get("ImageId", ""),
         profile_arn=item.get("IamInstanceProfile", {}).get("Arn", ""),
         tags=found,
+        metadata_options=item.get("MetadataOptions", {}),
         attachments=tuple(sorted(volumes + interfaces)),
         state_reason=_state_reason(reason.get("Code", ""), reason.get("Message", "")),
     )

@@ -1,6 +1,7 @@
 """Bulk reads of the groups that nodeyard does not manage, for migration and import."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from nodeyard.aws import listings, parsing
 from nodeyard.aws.client import Aws
@@ -8,7 +9,7 @@ from nodeyard.errors import AwsError
 from nodeyard.model import operations
 from nodeyard.model.facts import SecurityGroup
 from nodeyard.model.migration import Configuration, MigratedTemplate
-from nodeyard.model.resources import ScalingGroup, TemplateRef, Version
+from nodeyard.model.resources import Instance, ScalingGroup, TemplateRef, Version
 from nodeyard.state.tags import MIGRATED_FROM
 
 _NAMES_A_CALL = 50
@@ -18,6 +19,16 @@ def groups(aws: Aws, **selection: object) -> dict[str, ScalingGroup]:
     """Auto Scaling groups by name. Their instances are not read."""
     found = (parsing.scaling_group(item, {}, 0) for item in listings.groups(aws, **selection))
     return {group.name: group for group in found}
+
+
+def with_instances(aws: Aws, chosen: Collection[ScalingGroup]) -> dict[str, ScalingGroup]:
+    """These groups, with what EC2 knows of their instances."""
+    listed = listings.instances_with_ids(aws, (each.id for group in chosen for each in group.live))
+
+    def completed(member: Instance) -> Instance:
+        return replace(listed.get(member.id, member), launch_configuration=member.launch_configuration)
+
+    return {group.name: replace(group, instances=tuple(map(completed, group.live))) for group in chosen}
 
 
 def configurations(aws: Aws, names: Collection[str]) -> dict[str, Configuration]:

@@ -14,7 +14,7 @@ from nodeyard.model.actions import Call
 from nodeyard.model.migration import Deletion, Estate, MigrationPlan, Move, Request
 from nodeyard.model.plan import Step
 from nodeyard.model.resources import ScalingGroup, TemplateRef
-from nodeyard.planning.migration import moves
+from nodeyard.planning.migration import conversion, moves
 
 Found = TypeVar("Found")
 Source = str | TemplateRef | None
@@ -50,8 +50,11 @@ class Migrator:
             for each in configuration.get("SecurityGroups", ())
         )
         subnets = [subnet for group in chosen for subnet in group.subnet_ids[:1]]
+        open_ended = {name for name, each in configurations.items() if conversion.leaves_metadata_open(each)}
+        sampled = [group for group in chosen if group.launch_configuration in open_ended]
+        refs |= {TemplateRef(ref.id, "1") for ref in refs}
         seen = Estate(
-            groups=groups,
+            groups=groups | unmanaged.with_instances(aws, sampled),
             configurations=configurations,
             templates=templates,
             versions=unmanaged.versions(aws, refs) if self._request.revert else {},
@@ -111,10 +114,10 @@ class Migrator:
         (found,) = self._read_back(what, lambda: unmanaged.migrated_templates(self._aws, move.template))
         ref = TemplateRef(found, "1")
         version = self._read_back(f"version 1 of {what}", lambda: unmanaged.versions(self._aws, [ref]))[ref]
-        if fields := moves.unlike(move.data, version.data):
+        if fields := moves.unlike_configuration(move.source, move.data, version.data):
             raise Refused(
                 f"{what} differs from the launch configuration in {', '.join(fields)}, "
-                "so the group was left as it was",
+                "so the group was left as it was; delete that template, and run this again",
                 reason="ConversionDiffers",
             )
         return ref

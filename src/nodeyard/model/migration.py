@@ -35,7 +35,7 @@ class Estate:
     groups: Mapping[str, ScalingGroup]
     configurations: Mapping[str, Configuration] = field(repr=False)
     templates: Mapping[str, MigratedTemplate]  # By id.
-    versions: Mapping[TemplateRef, Version]  # Those that groups launch from; read only for a revert.
+    versions: Mapping[TemplateRef, Version]  # The first, and those in use; read only for a revert.
     security_groups: Mapping[str, tuple[SecurityGroup, ...]]  # Of each subnet's VPC, where names are used.
 
 
@@ -47,6 +47,7 @@ class Move:
     configuration: str = ""
     template: str = ""
     data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # What both of them launch.
+    source: Configuration = field(default_factory=dict, repr=False)
     create: Step | None = None
     repoint: Step | None = None
     notices: tuple[Notice, ...] = ()

@@ -94,6 +94,7 @@ class Instance(Tagged):
     tags: Tags = field(default_factory=dict)
     attachments: tuple[str, ...] = ()  # The volumes and interfaces that are deleted with it.
     state_reason: str = ""
+    metadata_options: Mapping[str, Any] = field(default_factory=dict)
     protected_from_scale_in: bool = False
 
     @property

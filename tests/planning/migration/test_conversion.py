@@ -108,11 +108,6 @@ def test_the_fields_that_an_instance_does_not_show_carry_over():
         "RamDiskId": "ari-1",
         "UserData": "H4sA",
         "Monitoring": {"Enabled": True},
-        "MetadataOptions": {
-            "HttpTokens": "optional",
-            "HttpPutResponseHopLimit": 1,
-            "HttpEndpoint": "enabled",
-        },
         "InstanceMarketOptions": {"MarketType": "spot", "SpotOptions": {"MaxPrice": "0.05"}},
         "BlockDeviceMappings": [
             {

@@ -176,7 +176,10 @@ def test_a_second_migration_waits_and_the_first_writes_no_more_once_its_claim_ha
     first = migrate(*WORKERS, "--yes", on_call=stand_still_while_another_runs, writer="alice", status=4)
     assert "waiting for alice, which holds group legacy-workers" in second[0].err
     assert "the claim on group legacy-workers has lapsed" in first.err
-    assert [call.operation for call in yard.pool_writes()] == ["CreateLaunchTemplate", "UpdateAutoScalingGroup"]
+    assert [call.operation for call in yard.pool_writes()] == [
+        "CreateLaunchTemplate",
+        "UpdateAutoScalingGroup",
+    ]
     assert not standing(sandbox)
 
 

@@ -111,11 +111,7 @@ class LivePool:
         for remark in conversion.losses(survey.configurations[name]):
             self._leave("launch configuration", remark)
         in_vpc = survey.security_groups.get(next(iter(group.subnet_ids), ""), ())
-        data = conversion.convert(survey.configurations[name], in_vpc)
-        if self._instance:
-            # Leave out the documented defaults, since a running node shows the real values.
-            data["MetadataOptions"] = survey.configurations[name].get("MetadataOptions", {})
-        return data
+        return conversion.convert(survey.configurations[name], in_vpc)
 
     def _data_of(self, group: Group) -> Mapping[str, Any]:
         if group.template and group.template not in self._survey.versions:

@@ -6,16 +6,22 @@ from typing import Any
 from nodeyard.errors import Refused
 from nodeyard.model.facts import SecurityGroup
 from nodeyard.model.migration import Configuration
+from nodeyard.model.resources import Group
 
-# Auto Scaling documents these defaults. A silent template would take the account's or the image's.
-_METADATA = {"HttpTokens": "optional", "HttpPutResponseHopLimit": 1, "HttpEndpoint": "enabled"}
+METADATA = ("HttpTokens", "HttpPutResponseHopLimit", "HttpEndpoint")
 # A configuration may hold these for any volume type, and EC2 refuses them for the wrong one.
 _ONLY_FOR = {"Iops": ("gp3", "io1", "io2"), "Throughput": ("gp3",)}
 
 
-def convert(configuration: Configuration, in_vpc: Iterable[SecurityGroup]) -> dict[str, Any]:
-    """`in_vpc` are the security groups among which any names are looked up."""
+def convert(
+    configuration: Configuration, in_vpc: Iterable[SecurityGroup], metadata: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """`in_vpc` are the security groups among which any names are looked up.
+
+    `metadata` supplies the metadata options that the configuration leaves to the image and the account.
+    """
     given = _present(configuration)
+    inherited = {key: value for key, value in (metadata or {}).items() if key in METADATA}
     data = {
         key: given.get(key)
         for key in ("ImageId", "InstanceType", "KeyName", "KernelId", "EbsOptimized", "UserData")
@@ -24,7 +30,7 @@ def convert(configuration: Configuration, in_vpc: Iterable[SecurityGroup]) -> di
         "RamDiskId": given.get("RamdiskId"),
         # On by default in a configuration, and off in a template.
         "Monitoring": {"Enabled": given.get("InstanceMonitoring", {}).get("Enabled", True)},
-        "MetadataOptions": _METADATA | _present(given.get("MetadataOptions", {})),
+        "MetadataOptions": inherited | _present(given.get("MetadataOptions", {})) or None,
         "BlockDeviceMappings": list(map(_device, given.get("BlockDeviceMappings", ()))),
     }
     if profile := given.get("IamInstanceProfile"):
@@ -47,12 +53,28 @@ def convert(configuration: Configuration, in_vpc: Iterable[SecurityGroup]) -> di
     return _present(data)
 
 
-def remarks(configuration: Configuration) -> list[str]:
-    """Notes on where the template differs from the launch configuration."""
-    silent = (
-        "the configuration sets no metadata options, so the template spells out their documented defaults"
+def running_metadata(group: Group) -> Mapping[str, Any]:
+    """The metadata options of the newest node that came from the group's launch configuration."""
+    own = [each for each in group.live if each.launch_configuration == group.launch_configuration]
+    shown = (each for each in own if each.metadata_options)
+    newest = max(shown, key=lambda each: (each.launched_at, each.id), default=None)
+    # A node reads its user data there, so an endpoint that is off was turned off after the launch.
+    return (
+        {key: value for key, value in newest.metadata_options.items() if value != "disabled"}
+        if newest
+        else {}
     )
-    return ([] if configuration.get("MetadataOptions") else [silent]) + losses(configuration)
+
+
+def leaves_metadata_open(configuration: Configuration) -> bool:
+    return not _present(configuration.get("MetadataOptions", {})).keys() >= set(METADATA)
+
+
+def remarks(configuration: Configuration, metadata: Mapping[str, Any] | None = None) -> list[str]:
+    """Notes on where the template differs from the launch configuration."""
+    outcome = "the template has those of a running node" if metadata else "the image and the account decide"
+    note = f"where the configuration sets no metadata options, {outcome}"
+    return [note] * leaves_metadata_open(configuration) + losses(configuration)
 
 
 def losses(configuration: Configuration) -> list[str]:

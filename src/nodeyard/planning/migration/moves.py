@@ -7,6 +7,7 @@ from nodeyard.errors import Problem, Refused, SpecError
 from nodeyard.model import foreign, operations
 from nodeyard.model.actions import Call
 from nodeyard.model.migration import (
+    Configuration,
     Deletion,
     Estate,
     MigrationPlan,
@@ -14,7 +15,7 @@ from nodeyard.model.migration import (
     Request,
 )
 from nodeyard.model.plan import Change, Notice, Step
-from nodeyard.model.resources import ScalingGroup
+from nodeyard.model.resources import ScalingGroup, TemplateRef
 from nodeyard.model.words import some
 from nodeyard.planning import differences
 from nodeyard.planning.migration import conversion
@@ -57,6 +58,19 @@ def unlike(expected: Mapping[str, Any], found: Mapping[str, Any]) -> list[str]:
     return fields + (["TagSpecifications"] if found.get("TagSpecifications") else [])
 
 
+def unlike_configuration(
+    configuration: Configuration, expected: Mapping[str, Any], found: Mapping[str, Any]
+) -> list[str]:
+    """As `unlike`, for a version that may have been made while the group had other nodes, or none.
+
+    So an option that was to be copied from a node may be lacking on either side, but may not differ.
+    """
+    ours, theirs = expected.get("MetadataOptions", {}), found.get("MetadataOptions", {})
+    copied = (ours.keys() ^ theirs.keys()) - configuration.get("MetadataOptions", {}).keys()
+    excused = {f"MetadataOptions.{key}" for key in copied & set(conversion.METADATA)}
+    return [field for field in unlike(expected, found) if field not in excused]
+
+
 def _move(request: Request, group: ScalingGroup, estate: Estate) -> Move:
     if why := _not_ours_to_move(group):
         return Move(group=group, skipped=why)
@@ -77,11 +91,11 @@ def _not_ours_to_move(group: ScalingGroup) -> str | None:
     return next((reason for applies, reason in reasons if applies), None)
 
 
-def _converted(group: ScalingGroup, name: str, estate: Estate) -> dict[str, Any]:
+def _converted(group: ScalingGroup, name: str, estate: Estate, metadata: Mapping[str, Any]) -> dict[str, Any]:
     if name not in estate.configurations:
         raise Refused(f"launch configuration {name} no longer exists", reason="ConfigurationMissing")
     in_vpc = estate.security_groups.get(next(iter(group.subnet_ids), ""), ())
-    return conversion.convert(estate.configurations[name], in_vpc)
+    return conversion.convert(estate.configurations[name], in_vpc, metadata)
 
 
 def _forward(group: ScalingGroup, estate: Estate) -> Move:
@@ -90,7 +104,8 @@ def _forward(group: ScalingGroup, estate: Estate) -> Move:
         if made:
             return Move(group=group, configuration=made.configuration, skipped="it is migrated already")
         return Move(group=group, skipped="it uses a launch template already")
-    data = _converted(group, source, estate)
+    metadata = conversion.running_metadata(estate.groups[group.name])
+    data = _converted(group, source, estate, metadata)
     name = tags.migrated_template_name(group.name, estate.configurations[source]["LaunchConfigurationARN"])
     exists = any(each.name == name for each in estate.templates.values())
     found = differences.between({"launchConfiguration": source}, {"launchTemplate": f"{name}, version 1"})
@@ -104,9 +119,10 @@ def _forward(group: ScalingGroup, estate: Estate) -> Move:
         configuration=source,
         template=name,
         data=data,
+        source=estate.configurations[source],
         create=None if exists else _create(name, group.name, source, data),
         repoint=repoint,
-        notices=tuple(map(Notice, conversion.remarks(estate.configurations[source]))),
+        notices=tuple(map(Notice, conversion.remarks(estate.configurations[source], metadata))),
     )
 
 
@@ -132,7 +148,9 @@ def _back(group: ScalingGroup, estate: Estate) -> Move:
     if not (made := estate.templates.get(group.template.id)):
         return Move(group=group, skipped="`nodeyard migrate` did not make its launch template")
     source = made.configuration
-    data = _converted(group, source, estate)
+    # The first version has whatever metadata options the migration copied from a node.
+    first = estate.versions.get(TemplateRef(made.id, "1"))
+    data = _converted(group, source, estate, first.data.get("MetadataOptions", {}) if first else {})
     if not (version := estate.versions.get(group.template)):
         raise Refused(f"launch template {made.name} has no version {group.template.version}")
     gained = unlike(data, version.data) + (["MixedInstancesPolicy"] if group.distribution is not None else [])

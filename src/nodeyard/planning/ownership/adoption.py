@@ -188,7 +188,7 @@ def _migrate(draft: Draft, desired: Desired, group: Group, configuration: Config
     description = f"converted from launch configuration {source[:200]} ({mark})"
     details = (
         "it launches the same instances, and the configuration is kept",
-        *conversion.remarks(configuration),
+        *conversion.remarks(configuration, conversion.running_metadata(group)),
     )
     summary = f"move {group.name} from launch configuration {source} to launch template {name}"
     change = draft.change("update", "migration", summary, details=details)
@@ -208,7 +208,7 @@ def _migrate(draft: Draft, desired: Desired, group: Group, configuration: Config
             request["TagSpecifications"] = [{"ResourceType": "launch-template", "Tags": labels}]
             draft.call(change, text, operations.CREATE_TEMPLATE, LaunchTemplateName=name, **request)
         draft.defer_remaining_steps()
-    elif fields := moves.unlike(data, version.data):
+    elif fields := moves.unlike_configuration(configuration, data, version.data):
         message = f"version {version.number} of {name} differs from {source} in {', '.join(fields)}"
         draft.refuse(Refused(message, reason="ConversionDiffers"))
     else:

@@ -40,7 +40,9 @@ def configuration(draft: Draft, group: Group) -> Configuration | None:
 def launch_data(draft: Draft, group: Group) -> Data:
     """The group's launch data as it was created, without what EKS adds."""
     if found := configuration(draft, group):
-        return conversion.convert(found, draft.ask(questions.SecurityGroups()))
+        return conversion.convert(
+            found, draft.ask(questions.SecurityGroups()), conversion.running_metadata(group)
+        )
     return _data_at(draft, group.template)
 
 

@@ -18,7 +18,6 @@ _DEFAULTS = {
     "InstanceMonitoring": {"Enabled": True},
     "EbsOptimized": False,
 }
-_METADATA = {"HttpTokens": "optional", "HttpPutResponseHopLimit": 1, "HttpEndpoint": "enabled"}
 
 
 def find(region: Region, name: str) -> Json:
@@ -50,7 +49,7 @@ def as_template_data(region: Region, stored: Json, subnet: Json) -> Json:
         data["IamInstanceProfile"] = {"Arn" if profile.startswith("arn:") else "Name": profile}
     if tenancy := stored.get("PlacementTenancy"):
         data["Placement"] = {"Tenancy": tenancy}
-    data["MetadataOptions"] = _METADATA | stored.get("MetadataOptions", {})
+    data |= pick(stored, "MetadataOptions")  # What a launch leaves out is the image's to decide.
     return launch.as_spot(data, stored["SpotPrice"]) if "SpotPrice" in stored else data
 
 
