@@ -5,8 +5,9 @@ import pytest
 from tests.cli.test_changes_during_apply import after_the_first_write
 from tests.cli.test_saved_plans import refused
 from tests.support.edits import each_type
+from tests.support.tiers import each_type_slow_except, slow
 
-with_a_group = pytest.mark.parametrize("pool_type", ["Managed", "AutoScaling"])
+with_a_group = pytest.mark.parametrize("pool_type", [slow("Managed"), "AutoScaling"])
 
 
 @pytest.fixture
@@ -16,6 +17,17 @@ def saved(tmp_path):
 
 def disk(size):
     return {"template": {"disk": {"sizeGiB": size}}}
+
+
+each_way_to_replace = pytest.mark.parametrize(
+    ("pool_type", "edit"),
+    [
+        ("AutoScaling", disk(60)),
+        slow("Machines", disk(60)),
+        slow("Managed", disk(60)),
+        slow("Managed", {"instanceTypes": ["m5.xlarge"]}),
+    ],
+)
 
 
 def start(yard, pool_type, **fields):
@@ -78,7 +90,7 @@ def test_a_shrink_is_not_repeated_when_somebody_undoes_it_meanwhile(yard):
     assert len(yard.instances()) == 3
 
 
-@each_type
+@each_type_slow_except("AutoScaling")
 def test_other_old_values_are_refused(yard, saved, pool_type):
     start(yard, pool_type, nodes=1)
     yard.edit(**disk(60))
@@ -94,7 +106,7 @@ def test_a_plan_that_creates_a_pool_does_not_overwrite_one_made_since(yard, save
     assert "it would also add a version" in refused(yard, saved)
 
 
-@each_type
+@each_type_slow_except("Machines")
 @pytest.mark.parametrize(
     ("edit", "back"),
     [(disk(60), {"template": {"disk": None}}), ({"size": {"desired": 0}}, {"size": {"desired": 1}})],
@@ -110,13 +122,7 @@ def test_a_change_that_was_made_and_reverted_is_not_made_again(yard, saved, pool
     assert "has gained a version" in message or "have gone already" in message
 
 
-@pytest.mark.parametrize(
-    ("pool_type", "edit"),
-    [
-        *((each, disk(60)) for each in ("Managed", "AutoScaling", "Machines")),
-        ("Managed", {"instanceTypes": ["m5.xlarge"]}),
-    ],
-)
+@each_way_to_replace
 def test_one_more_outdated_node_is_covered(yard, saved, pool_type, edit):
     start(yard, pool_type, size={"min": 1, "desired": None})
     before = yard.pools["web"]
@@ -152,13 +158,7 @@ def test_a_running_node_that_a_listing_missed_stays_if_the_plan_replaced_none(ya
     assert yard.instance_ids() == {old}
 
 
-@pytest.mark.parametrize(
-    ("pool_type", "edit"),
-    [
-        *((each, disk(60)) for each in ("Managed", "AutoScaling", "Machines")),
-        ("Managed", {"instanceTypes": ["m5.xlarge"]}),
-    ],
-)
+@each_way_to_replace
 def test_a_pool_that_shrinks_replaces_only_the_nodes_that_it_keeps(yard, saved, pool_type, edit):
     start(yard, pool_type, nodes=6)
     old = yard.instance_ids()

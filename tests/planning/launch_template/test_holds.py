@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.edits import each_type
+from tests.support.tiers import each_type_slow_except
 from tests.support.yard import tags_of
 
 DISCOVERY = [{"Key": "nodeyard.dev/discovery/demo", "Value": "demo"}]
@@ -58,7 +58,7 @@ def is_held(yard):
     return "held at launch template version 1" in yard.run("plan").out
 
 
-@each_type
+@each_type_slow_except("AutoScaling")
 @each_format
 def test_a_changed_match_lifts_no_hold_and_an_edit_does(yard, pool_type, released):
     rolled_back(yard, pool_type)
@@ -122,7 +122,7 @@ def shown_disks(yard):
     return [(each["old"], each["new"]) for each in fields if each["field"] == DISK]
 
 
-@each_type
+@each_type_slow_except("AutoScaling")
 def test_the_plan_that_ends_a_hold_compares_with_what_runs(yard, pool_type):
     rolled_back(yard, pool_type)
     yard.edit(**disk(60))
