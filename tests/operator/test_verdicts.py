@@ -27,12 +27,14 @@ def test_a_new_leader_reports_a_failed_canary_and_nodes_that_never_joined(operat
             condition = operator.condition(name, kind)
             assert (condition["status"], condition["reason"]) == ("False", reason)
     assert second.metric("nodeyard_nodes", pool="web", state="outdated") == 1
-    assert "Replaced" not in operator.events()
+    assert 'nodeyard_pool_ready{pool="web"} 0.0' in second.get("/metrics").text
+    assert "CanaryFailed" in operator.events() and "Replaced" not in operator.events()
 
     yard.edit(template={"bootstrap": None})
     operator.apply()
     operator.settle("web")
     assert operator.condition("web", "Ready")["status"] == "True"
+    assert second.metric("nodeyard_pool_ready", pool="web") == 1
 
 
 @pytest.mark.parametrize(

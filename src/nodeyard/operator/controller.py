@@ -94,6 +94,7 @@ class Controller:
             connection.close()
         self._workers.shutdown(cancel_futures=True)
         telemetry.NODES.clear()
+        telemetry.POOL_READY.clear()
 
     def record(self, pool: str, milestone: status.Milestone) -> None:
         """Log a milestone of a pool, and make it an event."""
@@ -240,9 +241,8 @@ class Controller:
             self._publisher.remove_finalizer(item)
             return
         new = status.of_pool(item, view, self.term.now())
-        for state, number in new.get("nodes", {}).items():
-            telemetry.NODES.labels(item.name, state).set(number)
-        self._publisher.report(item, new, SpecError(*request.problems) if request.problems else view.error)
+        telemetry.report_pool(item.name, new.get("nodes", {}), ready=status.is_ready(new))
+        self._publisher.report(item, new, SpecError(*request.problems) if request.problems else view.trouble)
 
     def _is_removed(self, pool: TrackedPool) -> bool:
         """Whether a pool that is being deleted has nothing left in AWS that is the operator's."""

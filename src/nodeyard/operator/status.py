@@ -81,10 +81,16 @@ def milestones(before: Status, after: Status, error: NodeyardError | None) -> It
         yield Milestone("Replaced", f"no outdated node is left; the launch template is at version {version}")
 
 
+def is_ready(status: Status) -> bool | None:
+    return {"True": True, "False": False}.get(_ready_condition(status).get("status", ""))
+
+
 def _ready_reason(status: Status) -> str | None:
-    return next(
-        (each.get("reason") for each in status.get("conditions", ()) if each["type"] == "Ready"), None
-    )
+    return _ready_condition(status).get("reason")
+
+
+def _ready_condition(status: Status) -> Status:
+    return next((each for each in status.get("conditions", ()) if each["type"] == "Ready"), {})
 
 
 def _status(item: CustomObject, verdicts: Iterable[tuple[str, Condition]], now: float) -> Status:

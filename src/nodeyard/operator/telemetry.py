@@ -27,6 +27,7 @@ INTERRUPTIONS = Counter("nodeyard_interruptions", "Instances replaced on AWS's n
 FALLBACKS = Counter("nodeyard_fallbacks", "Launches from a fallback entry after the first.", ["pool"])
 AUTOSCALER_CALLS = Counter("nodeyard_autoscaler_calls", "Calls from Cluster Autoscaler.", ["method", "code"])
 NODES = Gauge("nodeyard_nodes", "Nodes: desired, total, ready, outdated and draining.", ["pool", "state"])
+POOL_READY = Gauge("nodeyard_pool_ready", "The Ready condition. Absent while that is Unknown.", ["pool"])
 
 _fields: ContextVar[Mapping[str, str]] = ContextVar("fields", default=MappingProxyType({}))
 _tracer = trace.get_tracer("nodeyard")  # Does nothing unless an SDK is configured.
@@ -38,8 +39,17 @@ def count_call(operation: Operation, error: AwsError | None) -> None:
         AWS_THROTTLES.labels(str(operation)).inc()
 
 
+def report_pool(name: str, nodes: Mapping[str, int], *, ready: bool | None) -> None:
+    for state, number in nodes.items():
+        NODES.labels(name, state).set(number)
+    if ready is None:
+        POOL_READY.remove_by_labels({"pool": name})
+    else:
+        POOL_READY.labels(name).set(ready)
+
+
 def forget_pool(name: str) -> None:
-    for metric in (FALLBACKS, NODES):
+    for metric in (FALLBACKS, NODES, POOL_READY):
         metric.remove_by_labels({"pool": name})
 
 
