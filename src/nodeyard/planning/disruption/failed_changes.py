@@ -43,10 +43,10 @@ def record(draft: Draft, desired: Desired, drivers: Sequence[Driver[Any]]) -> No
 
 
 def _has_failed(draft: Draft, drivers: Sequence[Driver[Any]]) -> bool:
-    if not draft.stalled:
+    if not (trouble := draft.stalled or draft.fault):
         return False
     gets_no_hold = len(drivers) > 1 or not any(node.ready for node in draft.nodes)
-    nodes_failed = draft.stalled.reason in ("NodesNotReady", "LaunchFailed")
+    nodes_failed = trouble.reason in ("NodesNotReady", "LaunchFailed")
     return (gets_no_hold and nodes_failed) or any(driver.new_nodes_failed for driver in drivers)
 
 
