@@ -182,7 +182,7 @@ def _differences(world, run, name, members, nodes):
 def admits_unchecked(run, name):
     """A run that cannot reach Kubernetes may exit with 0, but only if it warns of that for the pool."""
     warning = "readiness was not checked"
-    warned = f"demo/{name}: warning: {warning}" in run.err or warning in str(run.plan[name]["notices"])
+    warned = f"demo/{name}: warning: {warning}" in run.err or warning in str(run.plan.get(name))
     return run.reached_kubernetes is False and warned
 
 

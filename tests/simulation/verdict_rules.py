@@ -13,7 +13,7 @@ def a_failed_canary_is_never_green(world, event):
     run = event.run
     if run.status != 0 or run.command != "apply":
         return
-    for name in run.pools:
+    for name in run.plan:
         alone = all(writer is run for writer in world.writers_since(run, name))
         if alone and "canary" in world.account.hold(name):
             yield Violation("held", name, f"{run.name} exited with 0")
