@@ -73,6 +73,21 @@ def test_no_correction_outdates_a_node_and_only_a_rescue_makes_a_version(name):
     assert bool(rendered.warnings) == (name in WARNED)
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "Add-Type @'\nusing System;\npublic class A {}\n'@",
+        '@"\r\nexit 0\r\n"@ | Set-Content C:\\task.ps1',
+        "<#\nreturn codes are listed below\n#>",
+    ],
+    ids=["C#", "a task's script", "a comment"],
+)
+def test_powershell_that_only_quotes_an_exit_or_a_using_needs_no_new_version(script):
+    assert not render(node("Windows2022", preCommands=["echo PRE"], userData=script)).rescued
+    assert not render(node("Windows2022", postCommands=[script])).rescued
+    assert render(node("Windows2022", userData=f"{script}\nexit 0")).rescued
+
+
 def test_a_short_shutdown_is_ready_for_the_upgrade_that_would_break_it():
     each = RESCUED["grace-short"]
     assert b'shutdownGracePeriodCriticalPods: "0s"' in user_data(each, **at("1.33"))
@@ -118,6 +133,7 @@ def test_flags_are_checked_against_the_nodes_version_on_every_family(family):
     [
         ({"kubeletExtraArgs": ["--some-new-flag=1"]}, "1.34", "1.35"),
         ({"kubeletConfig": {"singleProcessOOMKill": "yes"}}, "1.32", "1.31"),
+        ({"kubeletExtraArgs": ["--cpu-cfs-quota-period=10ms"]}, "1.34", "1.35"),
     ],
 )
 def test_what_depends_on_the_version_is_refused_only_where_it_is_certain(bootstrap, refused_at, warned_at):
@@ -125,6 +141,26 @@ def test_what_depends_on_the_version_is_refused_only_where_it_is_certain(bootstr
     assert offline(each) == ""
     assert "will not start" in refusal(each, **at(refused_at))
     assert warnings(each, **at(warned_at))
+
+
+@pytest.mark.parametrize(
+    ("bootstrap", "works_at", "refused_at"),
+    [
+        ({"kubeletExtraArgs": ["--cloud-provider=aws"]}, "1.26", "1.27"),
+        ({"kubeletConfig": {"memorySwap": {"swapBehavior": "UnlimitedSwap"}}}, "1.29", "1.30"),
+    ],
+)
+def test_a_value_that_kubelet_dropped_is_refused_from_that_version(bootstrap, works_at, refused_at):
+    each = node(**bootstrap)
+    assert offline(each) == ""
+    assert warnings(each, **at(works_at)) == ""
+    assert f"which was removed in {refused_at}" in refusal(each, **at(refused_at))
+
+
+def test_a_field_needs_its_gate_only_until_that_is_on_by_default():
+    each = node(kubeletConfig={"crashLoopBackOff": {"maxContainerRestartPeriod": "10s"}})
+    assert "needs the feature gate KubeletCrashLoopBackOffMax" in refusal(each, **at("1.34"))
+    assert warnings(each, **at("1.35")) == ""
 
 
 def test_a_feature_gate_must_be_one_that_this_kubelet_has():
@@ -175,6 +211,10 @@ def test_a_rule_spans_the_spec_and_each_of_the_users_documents():
         (node(kubeletConfig={"evictionHard": {"memory.free": "1Gi"}}), "must be one of memory.available"),
         (node(kubeletExtraArgs=["--kube-reserved=memory=1GB"]), "must be a quantity"),
         (node(kubeletConfig={"cpuManagerPolicy": "Static"}), "one of none, static"),
+        (node(kubeletConfig={"cpuManagerPolicyOptions": {"full-pcpus-only": "true"}}), "the policy static"),
+        (node(kubeletExtraArgs=["--allowed-unsafe-sysctls=net.*,vm.max_map_count"]), "a namespaced sysctl"),
+        (node(userData="#cloud-config\nwrite_files: []\nruncmd:\n- nodeadm init\n"), "a second time"),
+        (node(preCommands=["cat > /a <<EOF\nb\nEOF\nnodeadm init -c file:///a"]), "a second time"),
         (node(userData=node_config(kubelet={"config": {"kubeReserved": {"cpu": 1}}})), "quote it"),
         (node(userData=node_config(instance={"localStorage": {"strategy": "RAID5"}})), "one of RAID0"),
         (node("AL2", bootstrapExtraArgs=["--container-runtime", "dockerd"]), "must be containerd"),
@@ -201,6 +241,15 @@ def test_more_that_stops_a_node(each, words):
         (node(userData=multipart(script_part("a", "x"), script_part("b", "x"))), "which will not run"),
         (node(userData=multipart(script_part("a", "part-003"), script_part("b"))), "only one runs"),
         (node("AL2", "Managed", userData=multipart(script_part("a", "setup.sh"))), "may run after EKS's"),
+        (
+            node(preCommands=["cat > /a <<-'EOF'\n\tnodeadm init\n\tEOF"]),
+            "unless it is only written to a file",
+        ),
+        (
+            node(userData="#cloud-config\nwrite_files:\n- path: /a\n  content: |\n    nodeadm init\n"),
+            "unless it is only written to a file",
+        ),
+        (node(userData="#!/bin/bash\nnodeadm init --skip run -c file:///a"), "replaces the configuration"),
         (node("AL2", bootstrapExtraArgs=["--local-disk", "raid0"]), "did you mean --local-disks?"),
         (node("AL2", kubeletExtraArgs=["--node-ip"], postCommands=["a"]), "would take the next flag"),
         (node("Bottlerocket", userData="settings.kubernetes.brand-new = 1"), "unless it is newer"),
@@ -221,6 +270,8 @@ def test_more_that_joins_and_warns(each, words):
         node(userData="#!/bin/bash\n# nodeadm init is not needed\nnodeadm config check\n"),
         node(kubeletConfig={"evictionSoft": {"memory.available": "0%"}, "containerLogMaxSize": "50Mi"}),
         node("AL2", kubeletExtraArgs=["--reserved-cpus=0"], bootstrapExtraArgs=["--local-disks", "raid0"]),
+        node(kubeletConfig={"allowedUnsafeSysctls": ["net.*", "kernel.msg*", "fs.mqueue.*", "net/ipv4/a"]}),
+        node(kubeletConfig={"cpuManagerPolicy": "static", "cpuManagerPolicyOptions": {"a": "true"}}),
         node("AL2", userData="#cloud-config\nruncmd: [a]\n"),
         node("Bottlerocket", kubeletConfig={"clusterDNS": "10.0.0.10", "shutdownGracePeriod": "1m30s"}),
     ],

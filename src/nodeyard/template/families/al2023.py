@@ -23,6 +23,11 @@ else:
 _HEAD = {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig"}
 _POST_SCRIPT = "/var/lib/nodeyard/post-commands.sh"
 _RUNS_NODEADM = re.compile(shell.COMMAND_START + r"(/[\w/]+/)?nodeadm +init\b", re.MULTILINE)
+_ONLY_CONFIGURES = re.compile(r"nodeadm +init\b.* (--skip|-s)[ =]run\b")
+# A here-document, or the write_files of a cloud-config up to its next key.
+_FILE_CONTENT = re.compile(
+    r"""<<-? *["']?(\w+)\b.*?^[ \t]*\1$|^write_files *:.*?(?=^\w|\Z)""", re.MULTILINE | re.DOTALL
+)
 
 
 class _Dumper(SafeDumper):
@@ -145,8 +150,15 @@ def _second_bootstraps(boot: Boot) -> Iterator[Finding]:
     ]
     message = "would bootstrap the node a second time"
     for source, text in early:
-        if _RUNS_NODEADM.search(text):
-            yield source.finding("nodeadm init", message, shell.ALREADY_JOINS).unless(boot.doubt_about_image)
+        finding = source.finding("nodeadm init", message, shell.ALREADY_JOINS)
+        commands = _FILE_CONTENT.sub("", text)
+        if _RUNS_NODEADM.search(_ONLY_CONFIGURES.sub("", commands)):
+            yield finding.unless(boot.doubt_about_image)
+        elif _RUNS_NODEADM.search(commands):
+            replaces = "replaces the configuration that nodeadm wrote, with one that nodeyard cannot check"
+            yield source.finding("nodeadm init", replaces, fatal=False)
+        elif _RUNS_NODEADM.search(text):
+            yield finding.unless("it is only written to a file")
     for index, line in enumerate(boot.options.post_commands):
         if _RUNS_NODEADM.search(line):  # By then the node has joined.
             yield Source(f"postCommands[{index}]").finding("nodeadm init", message, fatal=False)

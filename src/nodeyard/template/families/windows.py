@@ -33,6 +33,8 @@ _RESET = "$ErrorActionPreference = 'Continue'; Set-StrictMode -Off"
 _HAS_CODE = re.compile(r"^[ \t]*([^#\s]|#requires)", re.MULTILINE | re.IGNORECASE)
 _LEAVES = re.compile(r"^(exit|throw|return)\b", re.MULTILINE | re.IGNORECASE)
 _MUST_BE_FIRST = re.compile(r"^using\s", re.MULTILINE | re.IGNORECASE)
+# Here-strings often hold C# or another script, whose `using` and `exit` are only text, as in a block comment.
+_NOT_CODE = re.compile(r"""@(['"])[ \t\r]*$.*?^\1@|<#.*?#>""", re.MULTILINE | re.DOTALL)
 
 
 def _render(boot: Boot) -> bytes:
@@ -60,11 +62,12 @@ def _guarded(boot: Boot, scripts: list[str]) -> list[str]:
 
 def _rescues(boot: Boot) -> bool:
     """Whether the user's code, in one script with the bootstrap, would plainly never reach it."""
-    scripts = _early_scripts(boot)
+    scripts = [_NOT_CODE.sub("", each) for each in _early_scripts(boot)]
+    late = _NOT_CODE.sub("", "\n".join(boot.options.post_commands))
     text = "\n".join(scripts)
     before_leaving = (text[: match.start()] for match in _LEAVES.finditer(text))
     outside_blocks = (each.count("{") == each.count("}") for each in before_leaving)
-    not_first = [*(scripts if boot.options.files else scripts[1:]), *boot.options.post_commands]
+    not_first = [*(scripts if boot.options.files else scripts[1:]), late]
     return any(outside_blocks) or any(map(_MUST_BE_FIRST.search, not_first))
 
 

@@ -48,7 +48,15 @@ class Merged:
             found = list(flaws({name: value}, fields.FIELDS, "", source.quote))
             self._found += (self._config_finding(source, flaw) for flaw in found)
             if name in fields.FIELDS and all(flaw.unknown for flaw in found):
-                self.set(name, Setting(value, source, name))
+                setting = Setting(value, source, name)
+                self._found += self._removed_value(setting)
+                self.set(name, setting)
+
+    def _removed_value(self, setting: Setting) -> Iterator[Finding]:
+        minor, removed = self.boot.minor, rules.REMOVED_VALUES.get(setting.name)
+        if removed and setting.value == removed[0] and (not minor or minor >= removed[1]):
+            message = f"has a value which was removed in 1.{removed[1]}, so kubelet will not start"
+            yield setting.finding(message, "remove it").unless("" if minor else "its version is earlier")
 
     def _config_finding(self, source: Source, flaw: Flaw) -> Finding:
         if not flaw.unknown:
@@ -119,6 +127,7 @@ class Merged:
             self._found.append(source.finding(name, f"must be written as {form}, {_EXITS}"))
             return
         setting = Setting(value, source, name)
+        self._found += self._removed_value(setting)
         if found := list(flaws(value, flags.FLAGS[flag], name, source.quote)):
             self._found += (source.finding(_spaced(each.path), f"{each.message}, {_EXITS}") for each in found)
         elif flag == "node-labels":
@@ -183,7 +192,15 @@ class Merged:
                 yield setting.source.finding(_spaced(flaw.path), f"{flaw.message}, {_EXITS}")
         if not any(_value_flaws(name, setting) for name, setting in self.settings.items()):
             yield from map(self._conflict_finding, rules.conflicts(self.values))
+            yield from self._missing_gates()
         yield from self._lost_taints()
+
+    def _missing_gates(self) -> Iterator[Finding]:
+        minor = self.boot.minor
+        doubt = self.boot.doubt_about_defaults if minor in fields.KNOWN_MINORS else self._version_doubt
+        for name, gate, on_by_default_from in rules.missing_gates(self.values):
+            if not minor or minor < on_by_default_from:
+                yield self.settings[name].finding(f"needs the feature gate {gate}, {_EXITS}").unless(doubt)
 
     def _conflict_finding(self, conflict: rules.Conflict) -> Finding:
         pair = (conflict.first, conflict.second)

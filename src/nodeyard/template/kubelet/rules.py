@@ -1,5 +1,6 @@
 """What makes kubelet exit at start although every value has the right type."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -45,6 +46,7 @@ _THRESHOLDS = MapOf(Scalar("a quantity above 0, or a percentage up to 100%", _is
 _RESERVED = MapOf(QUANTITY, key=one_of("cpu", "memory", "ephemeral-storage", "pid"))
 _GRACE = Scalar("0s, or at least 1s", lambda value: seconds(value) == 0 or seconds(value) >= 1)
 _LOG_SIZE = Scalar("a quantity, such as 50Mi", lambda value: QUANTITY.accepts(value.removeprefix("-")))
+_SYSCTL = matching("a namespaced sysctl, such as net.core.somaxconn", r"(net|kernel|user|fs[./]mqueue)[./].*")
 _ENFORCED = [f"{owner}-reserved{kind}" for owner in ("kube", "system") for kind in ("", "-compressible")]
 
 VALUES: Mapping[str, Shape] = {
@@ -64,6 +66,7 @@ VALUES: Mapping[str, Shape] = {
     ),
     **dict.fromkeys(("healthzPort", "port", "readOnlyPort"), between(0, 65535)),
     **dict.fromkeys(("imageGCHighThresholdPercent", "imageGCLowThresholdPercent"), between(0, 100)),
+    "allowedUnsafeSysctls": ListOf(_SYSCTL),
     "containerLogMaxFiles": at_least(2),
     "containerLogMaxSize": _LOG_SIZE,
     "containerLogMaxWorkers": at_least(1),
@@ -77,6 +80,7 @@ VALUES: Mapping[str, Shape] = {
     "kubeReserved": _RESERVED,
     "maxParallelImagePulls": at_least(1),
     "memoryManagerPolicy": one_of("None", "Static", "BestEffort"),
+    "memorySwap": {"swapBehavior": matching("NoSwap or LimitedSwap", "((No|Limited|Unlimited)Swap)?")},
     "memoryThrottlingFactor": between(0, 1),
     "nodeLeaseDurationSeconds": at_least(1),
     "nodeStatusMaxImages": at_least(-1),
@@ -86,10 +90,14 @@ VALUES: Mapping[str, Shape] = {
     "shutdownGracePeriod": _GRACE,
     "shutdownGracePeriodCriticalPods": _GRACE,
     "systemReserved": _RESERVED,
+    "tlsMinVersion": one_of(*(f"VersionTLS1{minor}" for minor in range(4))),
     "topologyManagerPolicy": one_of("none", "best-effort", "restricted", "single-numa-node"),
     "topologyManagerScope": one_of("container", "pod"),
 }
 """The values that a field may have. Zero and empty text mostly stand for the default, and are not checked."""
+
+REMOVED_VALUES = {"--cloud-provider": ("aws", 27), "memorySwap": ({"swapBehavior": "UnlimitedSwap"}, 30)}
+"""A value that a flag or a field once took, and the first minor version that refuses it."""
 
 
 class Conflict(NamedTuple):
@@ -105,10 +113,30 @@ def conflicts(config: Config) -> Iterator[Conflict]:
     yield from _image_conflicts(config)
     yield from _shutdown_conflicts(config)
     yield from _reservation_conflicts(config)
+    if config.get("cpuManagerPolicyOptions") and config.get("cpuManagerPolicy") != "static":
+        yield Conflict("cpuManagerPolicyOptions", "needs the policy static in", "cpuManagerPolicy")
     graces = config.get("evictionSoftGracePeriod", {})
     for signal, threshold in config.get("evictionSoft", {}).items():
         if signal not in graces and threshold not in ("0%", "100%"):  # These two turn a signal off.
             yield Conflict("evictionSoft", f"needs a period for {signal} in", "evictionSoftGracePeriod")
+
+
+class MissingGate(NamedTuple):
+    field: str
+    gate: str
+    on_by_default_from: int
+
+
+def missing_gates(config: Config) -> Iterator[MissingGate]:
+    """The fields that kubelet refuses unless a feature gate is on."""
+    gates, needed = config.get("featureGates", {}), []
+    if not math.isclose(seconds(config.get("cpuCFSQuotaPeriod", "100ms")), 0.1):
+        needed.append(MissingGate("cpuCFSQuotaPeriod", "CustomCPUCFSQuotaPeriod", 36))
+    if config.get("crashLoopBackOff", {}).get("maxContainerRestartPeriod"):
+        needed.append(MissingGate("crashLoopBackOff", "KubeletCrashLoopBackOffMax", 35))
+    if config.get("enableSystemLogQuery"):
+        needed.append(MissingGate("enableSystemLogQuery", "NodeLogQuery", 36))
+    return (each for each in needed if not any(map(gates.get, (each.gate, "AllAlpha", "AllBeta"))))
 
 
 def _image_conflicts(config: Config) -> Iterator[Conflict]:
