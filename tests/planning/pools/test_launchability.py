@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.machines import entries
+from tests.support.tiers import each_type_slow_except
 from tests.support.yard import POOL_TYPES
 
 HPC = {"placement": {"groupName": "hpc"}}
@@ -125,6 +126,20 @@ def test_a_running_pool_is_never_rolled_to_it_and_can_still_shrink(yard, aws):
     yard.edit(template={"disk": {"sizeGiB": 80}})
     assert "no node could launch" in yard.run("apply", status=2).err
     assert len(yard.versions()) == 1
+
+
+@each_type_slow_except("AutoScaling")
+def test_a_pool_that_has_lost_its_nodes_can_be_told_to_stop_trying(yard, aws, pool_type):
+    aws.ec2.create_placement_group(GroupName="gone", Strategy="partition")
+    yard.pool(pool_type, nodes=1, template={"placement": {"groupName": "gone"}})
+    yard.apply()
+    aws.ec2.delete_placement_group(GroupName="gone")
+    aws.ec2.terminate_instances(InstanceIds=list(yard.instance_ids()))
+    yard.clock.sleep(600)
+    yard.edit(size={"min": 0, "desired": 0})
+    assert "warning: us-east-1 has no placement group gone" in yard.apply().out
+    yard.edit(size={"desired": 1})
+    assert "no node could launch" in yard.run("apply", status=2).err
 
 
 def test_a_denied_read_costs_one_call_and_a_note_and_a_settled_pool_makes_none(yard, sandbox):

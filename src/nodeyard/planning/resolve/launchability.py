@@ -34,12 +34,17 @@ def check(draft: Draft, desired: Desired) -> None:
                 possible |= bool(zones and not why)
                 causes += why + elsewhere
     causes = list(dict.fromkeys(causes))
-    # Nodes that run as the spec asks must stay manageable, even if no more of them can be had.
-    if causes and draft.changes and not possible and all(node.outdated for node in draft.nodes):
+    if causes and draft.changes and not possible and _depends_on_a_launch(draft, desired):
         field = "fallback" if desired.pool.spec.fallback else "instanceTypes"
         raise SpecError(desired.pool.problem(field, f"no node could launch: {'; '.join(causes)}"))
     for each in (*causes, *place.limits()):
         draft.warn(each)
+
+
+def _depends_on_a_launch(draft: Draft, desired: Desired) -> bool:
+    """Even if no more nodes can be had, those that run stay manageable, and the pool can be emptied."""
+    is_emptied = desired.pool.spec.size.desired == 0 and draft.state.resources
+    return not is_emptied and all(node.outdated for node in draft.nodes)
 
 
 def _markets(desired: Desired, kind: InstanceType) -> list[bool]:
