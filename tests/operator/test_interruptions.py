@@ -185,8 +185,6 @@ def test_a_successor_starts_beside_a_blocked_drain_of_an_invalid_pool(site, oper
 def test_a_warning_does_not_release_a_deletion_that_waits_for_its_successor(site, operator, yard, sandbox):
     yard.pool("Machines", nodes=1)
     replica = site.start(period="300ms")
-    operator.kubectl("scale", "workerpool", "web", "--replicas=2")
-    operator.settle()
     sandbox.inject("capacity")
     yard.pools["new"] = yard.pools.pop("web")
     operator.apply()
@@ -196,4 +194,5 @@ def test_a_warning_does_not_release_a_deletion_that_waits_for_its_successor(site
     site.warn("web")
     site.await_eviction("web")
     replica.await_periodic_passes(3)
-    assert sorted(bool(each.spec.unschedulable) for each in site.kubernetes.nodes().values()) == [False, True]
+    assert "waiting for pool new" in operator.condition("web", "Ready")["message"]
+    assert len(yard.instances("web")) == 1
