@@ -108,6 +108,8 @@ def test_the_minimal_policy_needs_another_that_lets_a_node_describe_itself(yard,
     expect("role", "passed")
     aws.iam.detach_role_policy(**role, PolicyArn=f"{policies}/AmazonEKS_CNI_Policy")
     expect("role", "failed", "ec2:DescribeInstances", f"--policy-arn {policies}/AmazonEKSWorkerNodePolicy")
+    aws.iam.detach_role_policy(**role, PolicyArn=f"{policies}/AmazonEKSWorkerNodeMinimalPolicy")
+    assert yard.run("doctor", "--no-kubernetes", status=1).out.count("lacks AmazonEKSWorkerNodePolicy") == 1
 
 
 @pytest.mark.parametrize(

@@ -218,6 +218,7 @@ def test_a_rule_spans_the_spec_and_each_of_the_users_documents():
         (node(userData=node_config(kubelet={"config": {"kubeReserved": {"cpu": 1}}})), "quote it"),
         (node(userData=node_config(instance={"localStorage": {"strategy": "RAID5"}})), "one of RAID0"),
         (node("AL2", bootstrapExtraArgs=["--container-runtime", "dockerd"]), "must be containerd"),
+        (node("AL2", bootstrapExtraArgs=["--container-runtime", "nvidia-container-runtime"]), "containerd,"),
         (node("Bottlerocket", userData="settings.kubernetes.maxPods = 9"), "did you mean max-pods?"),
         (node("Bottlerocket", userData="settings.kubernetes.max-pods = '9'"), "must be a whole number"),
         (node("Bottlerocket", userData="settings.kubernetes.cluster-name = 'old'"), "is not demo"),
@@ -273,6 +274,7 @@ def test_more_that_joins_and_warns(each, words):
         node(kubeletConfig={"allowedUnsafeSysctls": ["net.*", "kernel.msg*", "fs.mqueue.*", "net/ipv4/a"]}),
         node(kubeletConfig={"cpuManagerPolicy": "static", "cpuManagerPolicyOptions": {"a": "true"}}),
         node("AL2", userData="#cloud-config\nruncmd: [a]\n"),
+        node("Ubuntu", bootstrapExtraArgs=["--container-runtime", "nvidia-container-runtime"]),
         node("Bottlerocket", kubeletConfig={"clusterDNS": "10.0.0.10", "shutdownGracePeriod": "1m30s"}),
     ],
 )

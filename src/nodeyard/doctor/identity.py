@@ -57,8 +57,10 @@ def _policies(site: Site, name: str) -> Findings:
         arn = site.subject.arn("iam", f"policy/{policy}", account="aws")
         return f"aws iam attach-role-policy --role-name {name} --policy-arn {arn}"
 
+    advised: set[str] = set()  # One policy can serve two purposes, and is advised once.
     for purpose, enough in _NEEDED.items():
-        if of_aws.isdisjoint(enough):
+        if (of_aws | advised).isdisjoint(enough):
+            advised.add(enough[0])
             message = f"role {name} lacks {enough[0]}, which nodes need to {purpose}"
             if len(attached) > len(of_aws) or site.items(
                 operations.LIST_INLINE_POLICIES, "PolicyNames", RoleName=name

@@ -38,7 +38,8 @@ _OPTIONS = (
     "--pause-container-version",
     "--service-ipv4-cidr",
 )
-_ONLY_CONTAINERD_SINCE = 24
+_NO_DOCKER_SINCE = 24
+_UBUNTU_RUNTIMES = ("containerd", "nvidia-container-runtime")  # The second is how Canonical sets up GPUs.
 
 
 def _render(boot: Boot) -> bytes:
@@ -121,12 +122,11 @@ def _value_findings(boot: Boot, source: Source, option: str, value: str | None) 
         yield source.finding(
             option, f"has no value, so bootstrap.sh would take {value} for it", hint, fatal=False
         )
-    elif (
-        option == "--container-runtime"
-        and value != "containerd"
-        and (boot.minor or 0) >= _ONLY_CONTAINERD_SINCE
-    ):
-        yield source.finding(option, "must be containerd, or bootstrap.sh will exit", "remove it")
+    elif option == "--container-runtime" and (boot.minor or 0) >= _NO_DOCKER_SINCE:
+        runtimes = _UBUNTU_RUNTIMES if boot.pool.family == "Ubuntu" else ("containerd",)
+        if value not in runtimes:
+            message = f"must be {' or '.join(runtimes)}, or bootstrap.sh will exit"
+            yield source.finding(option, message, "remove it")
 
 
 FORMAT = Format(
