@@ -4,6 +4,7 @@ import threading
 import time
 
 from nodeyard.clock import Clock
+from nodeyard.threads import Threads
 
 
 class FakeClock(Clock):
@@ -17,3 +18,10 @@ class FakeClock(Clock):
     def sleep(self, seconds):
         with self._lock:
             self._now += max(seconds, 0)
+
+
+class UntimedThreads(Threads):
+    """Beside a fake clock, work on a real timer would come at random moments. The simulation covers it."""
+
+    def every(self, seconds, work):
+        return lambda: None

@@ -288,8 +288,17 @@ def controller(operator):
 
 
 def one_pass(controller):
+    """A round that only takes a pool's claim does not count, since its steps need a fresh plan."""
+    before = _claimed(controller)
     controller.round()
     eventually(lambda: not any(pool.busy for pool in controller.pools.values()))
+    if _claimed(controller) - before:
+        one_pass(controller)
+
+
+def _claimed(controller):
+    reconcilers = filter(None, (each.reconciler for each in controller.connections.values()))
+    return {pool for each in reconcilers for pool in each.claims.pools()}
 
 
 def settle(controller):

@@ -15,6 +15,7 @@ import pytest
 from nodeyard.cli import main
 from nodeyard.kube.connection import Connection
 from tests.support.claims import is_for_claim
+from tests.support.clock import UntimedThreads
 from tests.support.specs import merged, small_pool, write_spec
 
 POOL_TYPES = ("Managed", "AutoScaling", "Machines")
@@ -101,7 +102,7 @@ class Yard:
         if on_call := environment.get("on_call"):
             environment["on_call"] = lambda operation, error: operation.for_claim or on_call(operation, error)
         out, err = io.TextIOWrapper(io.BytesIO(), write_through=True), io.StringIO()
-        environment = {"clock": self.clock, "session": _session(), **environment}
+        environment = {"clock": self.clock, "threads": UntimedThreads(), "session": _session(), **environment}
         with redirect_stdout(out), redirect_stderr(err):
             code = main(list(map(str, args)), **environment)
         outcome = Outcome(code, out.buffer.getvalue().decode(errors="replace"), err.getvalue())

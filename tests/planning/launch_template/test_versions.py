@@ -8,6 +8,7 @@ from nodeyard.engine.approval import approval_of
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.run import Run
 from nodeyard.model.plan import Options
+from tests.support.clock import UntimedThreads
 from tests.support.yard import POOL_TYPES
 
 
@@ -16,7 +17,8 @@ def numbers(yard):
 
 
 def engine(yard):
-    return Run(nodeyard.load(yard.write()), Options(kubernetes=False), Environment(clock=yard.clock))
+    environment = Environment(clock=yard.clock, threads=UntimedThreads())
+    return Run(nodeyard.load(yard.write()), Options(kubernetes=False), environment)
 
 
 def converge(run):
