@@ -23,7 +23,7 @@ secrets: []
 allowForcedDrains: true
 
 # Makes `kubectl delete --cascade=orphan` keep a pool's nodes even while the operator is down. This installs a
-# ValidatingAdmissionPolicy, where the cluster has that kind.
+# ValidatingAdmissionPolicy, on Kubernetes 1.30 and later.
 admissionPolicy: true
 
 # Lets Cluster Autoscaler drive Machines pools, through the Service <release>-autoscaler.

@@ -122,6 +122,16 @@ def test_a_change_that_was_made_and_reverted_is_not_made_again(yard, saved, pool
     assert "has gained a version" in message or "have gone already" in message
 
 
+@pytest.mark.parametrize("pool_type", [slow("Managed"), "Machines"])
+def test_a_reverted_replacement_that_adds_no_version_is_not_made_again(yard, saved, pool_type):
+    start(yard, pool_type, nodes=1)
+    yard.edit(capacityType="Spot")
+    yard.run("plan", "--out", saved)
+    yard.run("apply", "--plan", saved)
+    apply_other_spec(yard, capacityType="OnDemand")
+    assert "have gone already" in refused(yard, saved)
+
+
 @each_way_to_replace
 def test_one_more_outdated_node_is_covered(yard, saved, pool_type, edit):
     start(yard, pool_type, size={"min": 1, "desired": None})

@@ -1,5 +1,6 @@
 """The CRDs and the chart, as the API server takes them."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import yaml
 
 from nodeyard.spec import starter_spec
 from tests.support.operator import CHART, NAMESPACE, SECRETS_NAMESPACE
+from tests.support.programs import program
 from tests.support.specs import document, merged
 
 POOL = {"type": "AutoScaling", "size": {"min": 1, "max": 3}, "instanceTypes": ["m5.large"]}
@@ -78,6 +80,13 @@ def test_the_service_account_has_few_rights(release, bare_kubernetes):
 def test_the_pod_meets_the_restricted_security_standard(release, bare_kubernetes):
     pod = merged(release.pod, {"metadata": {"name": "operator"}})
     assert bare_kubernetes.request("POST", f"/api/v1/namespaces/{NAMESPACE}/pods", pod, dryRun="All")
+
+
+@pytest.mark.parametrize(("version", "rendered"), [("1.29.9-eks-1a2b", False), ("1.30.0-eks-1a2b", True)])
+def test_a_chart_rendered_without_a_cluster_guards_orphans(version, rendered):
+    flags = ["--set=image.repository=nodeyard", f"--kube-version={version}"]
+    text = subprocess.check_output([program("helm"), "template", "nodeyard", CHART, *flags], text=True)
+    assert ("kind: ValidatingAdmissionPolicy" in text) is rendered
 
 
 def test_the_autoscaler_service_is_off_by_default_and_needs_certificates(release, bare_kubernetes):

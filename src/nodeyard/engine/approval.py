@@ -36,7 +36,7 @@ class Approved:
             return "its spec, or what the spec resolves to, is not what was approved"
         reasons = (
             check(plan, change, at_start)
-            for check in (self._other_work, self._other_old_values, self._more_nodes)
+            for check in (self._other_work, self._other_old_values, self._more_nodes, self._repetition)
             for change in map(_in_its_own_right, plan.changes)
         )
         return next(filter(None, reasons), None)
@@ -107,8 +107,17 @@ class Approved:
         if change.nodes + gone > most:
             done = f" after {gone} others" if gone else ""
             return f"it would {change.summary}{done}, and {most} were approved"
-        named = {name for each in alike for name in each.instance_ids}
-        if at_start and named and named.isdisjoint(present):
+        return None
+
+    def _repetition(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
+        """A change that was made and reverted starts from the same values, but from other nodes."""
+        if not (at_start and change.nodes):
+            return None
+        # Where it adds a version, `old_values` can tell a repetition from nodes that came and went.
+        if change.verb == "replace" and any(each.after_version for each in self.changes):
+            return None
+        named = {name for each in self._alike(change) for name in each.instance_ids}
+        if named and named.isdisjoint(each.instance.id for each in plan.nodes):
             return f"it would {change.summary}, although the nodes that were to go have gone already"
         return None
 
