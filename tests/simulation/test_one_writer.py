@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 
 import pytest
+from botocore.exceptions import ClientError
 
 from tests.simulation.runs import Killed
 from tests.simulation.scenarios import once_before, start
@@ -284,3 +285,48 @@ def test_a_run_over_many_pools_is_alone_at_first_and_then_keeps_only_its_pools(m
         assert {each.pool for each in second.writes} == {"batch"}
         assert len(standing(world.sandbox)) == 2
         world.finish(wide)
+
+
+def deny_what_has_gone(world):
+    """A policy that goes by tags cannot match a deleted template, so EC2 may deny a call for one."""
+    send = world.send_to_aws
+
+    def answer(call):
+        named = call.params.get("Resources") or [call.params.get("LaunchTemplateId")]
+        if call.operation in ("CreateTags", "DeleteLaunchTemplate") and named[0].startswith("lt-"):
+            found = world.account.ask("ec2", "DescribeLaunchTemplates")["LaunchTemplates"]
+            if set(named) - {each["LaunchTemplateId"] for each in found}:
+                raise ClientError({"Error": {"Code": "UnauthorizedOperation"}}, call.operation)
+        return send(call)
+
+    world.send_to_aws = answer
+
+
+def test_a_holder_claims_again_if_iam_denies_the_renewal_of_a_deleted_claim():
+    with judged() as world:
+        world.spec.add("AutoScaling", nodes=0)
+        deny_what_has_gone(world)
+
+        def take_the_claims_away():
+            for each in standing(world.sandbox):
+                world.account.ask("ec2", "DeleteLaunchTemplate", LaunchTemplateId=each["LaunchTemplateId"])
+            world.clock.sleep(20)
+
+        run = world.run("apply", before_write=once_before("CreateLaunchTemplate", take_the_claims_away))
+        assert run.status == 0
+
+
+def test_a_lapsed_claim_that_a_rival_deletes_first_fails_no_run():
+    with judged() as world:
+        world.spec.add("AutoScaling", nodes=0)
+        world.run("apply", kill_after=1, leaves_claims=True)
+        deny_what_has_gone(world)
+        left, send = {each["LaunchTemplateId"] for each in standing(world.sandbox)}, world.send_to_aws
+
+        def delete_it_first(call):
+            if call.operation == "DeleteLaunchTemplate" and call.params["LaunchTemplateId"] in left:
+                world.account.ask("ec2", call.operation, **call.params)
+            return send(call)
+
+        world.send_to_aws = delete_it_first
+        assert world.run("apply").status == 0

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from nodeyard.aws import listings, parsing
 from nodeyard.aws.client import Aws
 from nodeyard.clock import Clock
-from nodeyard.errors import AwsError
+from nodeyard.errors import AccessDenied, AwsError
 from nodeyard.model import operations
 from nodeyard.model.actions import Call
 from nodeyard.state import claims, tags
@@ -41,6 +41,10 @@ class ClaimStore:
         params = {"Resources": sorted(template_ids), "Tags": tags.as_list(claims.renewal(self._clock.now()))}
         try:
             self._aws.send(Call(operations.RENEW_CLAIMS, params), before_attempt)
+        except AccessDenied:
+            if self._all_listed(template_ids):
+                raise
+            return False
         except AwsError as error:
             if error.code != "InvalidLaunchTemplateId.NotFound":
                 raise
@@ -49,7 +53,15 @@ class ClaimStore:
 
     def delete(self, template_id: str) -> None:
         """By id, so that a later claim of the same name is safe."""
-        self._aws.call(operations.DELETE_CLAIM, LaunchTemplateId=template_id)
+        try:
+            self._aws.call(operations.DELETE_CLAIM, LaunchTemplateId=template_id)
+        except AccessDenied:
+            if self._all_listed([template_id]):
+                raise
+
+    def _all_listed(self, template_ids: Collection[str]) -> bool:
+        """A deleted template has no tags for a policy to match, so EC2 may deny a call for it."""
+        return {each.template_id for each in self.list().values()}.issuperset(template_ids)
 
     def list(self) -> dict[str, Claim]:
         """By the template's name. The listing may lag."""
