@@ -41,6 +41,7 @@ class Condition(ApiModel, frozen=True):
     type: str
     status: str
     message: str = ""
+    last_transition_time: str | None = None
 
 
 class NodeSpec(ApiModel, frozen=True):

@@ -77,7 +77,13 @@ def _node(node: NodeObject, instance_id: str) -> Node:
         do_not_disrupt=_do_not_disrupt(node.metadata),
         interruption=marks.interruption(node),
         why_not_ready="" if is_ready(node) else condition(node, "Ready").message[: controllers.LONGEST_QUOTE],
+        not_ready_since=_not_ready_since(node),
     )
+
+
+def _not_ready_since(node: NodeObject) -> float | None:
+    since = None if is_ready(node) else condition(node, "Ready").last_transition_time
+    return datetime.fromisoformat(since).timestamp() if since else None
 
 
 def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:

@@ -40,6 +40,7 @@ class Node:
     """The annotation that forbids a voluntary drain, if it has one."""
     why_not_ready: str = ""
     """The message of its Ready condition, while that is not true."""
+    not_ready_since: float | None = None
     interruption: Interruption | None = None
 
 

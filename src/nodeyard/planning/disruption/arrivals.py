@@ -15,6 +15,7 @@ from nodeyard.planning.pools.base import Driver
 from nodeyard.spec import Duration
 
 _DOCTOR = "`nodeyard doctor` looks for the cause"
+_RECOVERY = 120  # How many seconds a node has to become Ready again, after a restart of kubelet, say.
 
 
 class Arrivals:
@@ -26,6 +27,10 @@ class Arrivals:
 
     def is_late(self, member: Member) -> bool:
         return self._draft.now - member.instance.launched_at > self._timeout.seconds
+
+    def _may_recover(self, member: Member) -> bool:
+        since = member.node.not_ready_since if member.node else None
+        return since is not None and abs(self._draft.now - since) < min(_RECOVERY, self._timeout.seconds)
 
     def why_canary_failed(self, new: Sequence[Member], ref: TemplateRef) -> str | None:
         """`new` are the up-to-date members, none of which is Ready. They are launched from `ref`."""
@@ -45,7 +50,7 @@ class Arrivals:
         """`awaited` says that a replacement cannot go on without these nodes."""
         draft, group = self._draft, self._driver.group
         unready = [member for member in staying if not member.ready and not member.draining]
-        starting = [member for member in unready if not self.is_late(member)]
+        starting = [member for member in unready if not self.is_late(member) or self._may_recover(member)]
         launching = present < capacity <= group.desired and group.capabilities.uses_auto_scaling
         if starting:
             draft.wait(
