@@ -117,3 +117,15 @@ def test_the_release_that_eks_chooses_for_windows_is_within_the_approval(yard):
     yard.pool("Managed", template={"role": "demo-windows-node", "ami": {"family": "Windows2022"}})
     yard.apply()
     assert len(yard.instances()) == 2
+
+
+def test_reruns_do_not_pile_up_failed_groups_whose_nodes_work(yard):
+    yard.pool("Managed", nodes=1)
+    yard.sandbox.inject("fail-create", times=3)
+    yard.apply(status=1)
+    serving = yard.instance_ids()
+    for _ in range(2):
+        yard.apply(status=1)
+        assert len(yard.nodegroups()) == 2 and serving < yard.instance_ids()
+    yard.apply()
+    assert [each["status"] for each in yard.nodegroups()] == ["ACTIVE"]

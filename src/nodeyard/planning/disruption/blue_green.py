@@ -106,7 +106,11 @@ class BlueGreen:
         if retirement.driver.group.state != "failed":
             return False
         working = (each for each in self._old if each.driver.group.state not in ("failed", "deleting"))
-        available = sum(member.available for each in working for member in each.members)
+        # An older failed group stays while its nodes are needed. Without this, each retry would add one.
+        failed = (
+            each for each in self._old[: self._old.index(retirement)] if each.driver.group.state == "failed"
+        )
+        available = sum(member.available for each in (*working, *failed) for member in each.members)
         return available >= self._budget.target or not any(member.ready for member in retirement.members)
 
     def _refuse_to_lose_attachments(self, driver: Driver[Any]) -> None:
