@@ -57,3 +57,35 @@ def test_a_lost_machine_is_not_counted_while_the_spec_is_broken(operator, yard, 
 
     eventually(lambda: counts() == [2, 1, 1], "the metric to drop")
     eventually(lambda: operator.get()["status"]["nodes"]["total"] == 1, "the status to drop")
+
+
+@pytest.mark.slow
+def test_ready_is_unknown_while_the_nodes_cannot_be_read(operator, yard):
+    replica = operator.start(period="200ms")
+    yard.pool(nodes=1)
+    operator.apply()
+    operator.settle()
+    path = "/apis/rbac.authorization.k8s.io/v1/clusterroles/nodeyard"
+    rules = operator.kubernetes.request("GET", path)["rules"]
+    without_nodes = [each for each in rules if "nodes" not in each["resources"]]
+    try:
+        operator.kubernetes.request("PATCH", path, {"rules": without_nodes})
+        eventually(lambda: operator.condition("web", "Ready")["status"] == "Unknown", "Ready to be Unknown")
+        assert "readiness was not checked" in operator.condition("web", "Ready")["message"]
+        eventually(lambda: "nodeyard_pool_ready{" not in replica.get("/metrics").text, "the metric to go")
+    finally:
+        operator.kubernetes.request("PATCH", path, {"rules": rules})
+    operator.await_reason("web", "Ready")
+
+
+@pytest.mark.slow
+def test_a_rollout_whose_group_cannot_launch_is_stalled_before_any_time_out(operator, yard):
+    operator.start(period="200ms")
+    yard.pool(nodes=1)
+    operator.apply()
+    operator.settle()
+    yard.sandbox.inject("capacity")
+    yard.edit(**command("echo two"))
+    operator.apply()
+    stalled = operator.await_reason("web", "RolloutStalled")
+    assert stalled["status"] == "False" and "InsufficientInstanceCapacity" in stalled["message"]
