@@ -6,6 +6,7 @@ import pytest
 
 import nodeyard
 from tests.support.edits import each_type
+from tests.support.specs import small_pool, write_spec
 
 NOWHERE = [{"name": "nowhere"}]
 
@@ -73,3 +74,59 @@ def test_a_program_gets_every_pools_problems_after_the_others_are_done(yard):
             command(nodeyard.load(yard.write()), kubernetes=False)
         assert len(raised.value.problems) == 2
     assert yard.scaling_groups()
+
+
+def with_another_cluster(yard, tmp_path, name, **cluster):
+    """The arguments for a spec of the yard's pool and of one pool in another cluster, which comes first."""
+    yard.pool(nodes=1, cluster="demo")
+    pools = {"far": small_pool("AutoScaling", name, 1, cluster=name)}
+    other = write_spec(tmp_path / "other.yaml", name, {"region": "us-east-1", **cluster}, pools)
+    return [other, yard.write(), "--no-kubernetes"]
+
+
+def test_a_missing_cluster_fails_only_its_own_pools(yard, tmp_path):
+    spec = with_another_cluster(yard, tmp_path, "absent")
+    planned = yard.cli("plan", *spec, status=2)
+    assert "1 pool cannot be applied" in planned.out and "+ create" in planned.out
+    assert planned.err.count("no EKS cluster absent") == 1
+
+    results = yard.cli("apply", *spec, "--yes", "-o", "json", status=2).json["results"]
+    assert {each["pool"]: each["done"] for each in results} == {"absent/far": False, "demo/web": True}
+    shown = by_name(yard.cli("status", *spec, "-o", "json", status=2).json["pools"])
+    assert (shown["web"]["ready"], shown["far"]["error"]["reason"]) == (1, "InvalidSpec")
+
+    yard.cli("destroy", *spec, "--yes", status=2)
+    assert not yard.instances()
+
+
+def test_a_cluster_that_cannot_be_listed_fails_only_its_own_pools(yard, tmp_path):
+    spec = with_another_cluster(yard, tmp_path, "staging")
+    yard.sandbox.inject("error", operation="ListNodegroups", code="AccessDeniedException", times=1)
+    assert "1 pool done, 1 not." in yard.cli("apply", *spec, "--yes", status=1).out
+
+
+def test_credentials_for_another_account_still_stop_every_cluster(yard, tmp_path):
+    spec = with_another_cluster(yard, tmp_path, "staging", accountId="210987654321")
+    assert "is for account 210987654321" in yard.cli("apply", *spec, "--yes", status=1).err
+    assert not yard.writes()
+
+
+def with_a_namesake(yard, tmp_path, **fields):
+    """The arguments for a spec with a cluster demo and a pool web in each of two Regions."""
+    yard.pool(nodes=1, cluster="demo")
+    cluster = {"region": "eu-west-1", "eksName": "demo"}
+    pools = {"web": small_pool("AutoScaling", "demo", 1, cluster="demo-eu", **fields)}
+    return write_spec(tmp_path / "europe.yaml", "demo-eu", cluster, pools), yard.write(), "--no-kubernetes"
+
+
+def test_pools_of_one_name_in_clusters_of_one_name_are_told_apart(yard, tmp_path):
+    spec, saved = with_a_namesake(yard, tmp_path), tmp_path / "plan.json"
+    yard.cli("sandbox", "seed", spec[0])
+    yard.cli("plan", *spec, "--out", saved)
+    applied = yard.cli("apply", *spec, "--plan", saved)
+    assert "2 pools done." in applied.out and "demo/web (demo-eu): done" in applied.err
+    yard.cli("status", *spec, "--check")
+
+    spec = with_a_namesake(yard, tmp_path, subnets=NOWHERE)
+    for command in (["plan"], ["status"], ["apply", "--yes"]):
+        assert "no subnet" in yard.cli(*command, *spec, status=2).err

@@ -78,6 +78,7 @@ def change(each: Change) -> Json:
 def _pool(pool: PoolPlan) -> Json:
     return {
         "name": pool.name,
+        "key": pool.key,
         "type": pool.type,
         "goal": pool.goal,
         "changes": list(map(change, pool.changes)),
@@ -118,7 +119,7 @@ def read(path: Path) -> SavedPlan:
         clusters, options = saved["clusters"], saved["options"]
         return SavedPlan(
             {
-                f"{cluster['name']}/{pool['name']}": Approved(
+                str(pool.get("key") or f"{cluster['name']}/{pool['name']}"): Approved(
                     pool["goal"], tuple(map(_approved, pool["changes"])), bool(pool["waitingFor"])
                 )
                 for cluster in clusters

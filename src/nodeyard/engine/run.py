@@ -2,8 +2,10 @@
 
 import math
 import threading
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from nodeyard.engine.approval import Approval, Approved
@@ -12,8 +14,16 @@ from nodeyard.engine.events import Event, Listener
 from nodeyard.engine.reconciler import Reconciler
 from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.engine.shortages import Shortages
-from nodeyard.errors import NodeyardError, Problem, Refused, RetryLater, SpecError, Unfinished
-from nodeyard.model.plan import Notice, Options, Plan, PoolPlan
+from nodeyard.errors import (
+    CredentialsError,
+    NodeyardError,
+    Problem,
+    Refused,
+    RetryLater,
+    SpecError,
+    Unfinished,
+)
+from nodeyard.model.plan import ClusterPlan, Notice, Options, Plan, PoolPlan
 from nodeyard.model.verdict import judge
 from nodeyard.spec import Cluster, Spec
 
@@ -63,28 +73,51 @@ class Run:
         self.options = options
         self.clock = environment.clock
         self.threads = environment.threads
+        # These go by a TargetCluster's own name, since clusters in two Regions may share a name in EKS.
+        self._clusters = {each.resource_name: each for each in spec.clusters}
+        self._reconcilers: dict[str, Reconciler] = {}
+        self._unreached: dict[str, NodeyardError] = {}
         shortages: dict[object, Shortages] = {}
-        self.reconcilers = [
-            Reconciler(
-                cluster,
-                environment,
-                shortages.setdefault(
-                    (cluster.region, cluster.spec.assume_role_arn), Shortages(self.clock, self.threads)
-                ),
-            )
-            for cluster in spec.clusters
-        ]
+        for cluster in spec.clusters:
+            place = (cluster.region, cluster.spec.assume_role_arn)
+            shared = shortages.setdefault(place, Shortages(self.clock, self.threads))
+            with self._on_its_own(cluster):
+                self._reconcilers[cluster.resource_name] = Reconciler(cluster, environment, shared)
+
+    @property
+    def reconcilers(self) -> list[Reconciler]:
+        return [each for name, each in self._reconcilers.items() if name not in self._unreached]
 
     def plan(self) -> Plan:
         """A pool that cannot be planned carries its error, so that the others can go on."""
+        planned = {}
         for reconciler in self.reconcilers:
             reconciler.start_afresh()  # Time spent at a prompt must not count against a time-out.
-        return Plan(tuple(each.plan(lambda _: self.options) for each in self.reconcilers), self.options)
+            with self._on_its_own(reconciler.cluster):
+                planned[reconciler.cluster.resource_name] = reconciler.plan(lambda _: self.options)
+        clusters = {
+            name: planned.get(name) or _in_error(each, self._unreached[name])
+            for name, each in self._clusters.items()
+        }
+        return Plan(_with_unique_keys(clusters), self.options)
+
+    @contextmanager
+    def _on_its_own(self, cluster: Cluster) -> Iterator[None]:
+        """A cluster that cannot be read is left out of the run, and its pools carry the error."""
+        try:
+            yield
+        except CredentialsError:
+            raise  # They may be wrong for the other clusters too, whose specs need not name an account.
+        except NodeyardError as error:
+            if len(self._clusters) == 1 or not cluster.pools:
+                raise
+            self._unreached[cluster.resource_name] = error
 
     def apply(
         self, plan: Plan, approval: Approval, listen: Listener = lambda _: None, timeout: float | None = None
     ) -> Result:
         """`plan` must be fresh. Nothing is written if it goes beyond `approval`."""
+        clusters = dict(zip(self._clusters, plan.clusters, strict=True))
         pools = [
             _Pool(
                 reconciler,
@@ -92,8 +125,8 @@ class Run:
                 approval.get(pool.key, Approved(pool.goal, ())).beginning_with(pool, self.clock.now()),
                 shown=set(pool.notices),
             )
-            for reconciler, cluster in zip(self.reconcilers, plan.clusters, strict=True)
-            for pool in cluster.pools
+            for reconciler in self.reconcilers
+            for pool in clusters[reconciler.cluster.resource_name].pools
         ]
         beyond = (
             f"{each.plan.key}: {why}"
@@ -106,7 +139,27 @@ class Run:
                 reason="NotApproved",
             )
         due = [each for each in pools if not each.plan.settled or judge(each.plan).failure]
-        return _Convergence(due, self, listen, timeout).run()
+        unreached = {pool.key: pool.error for name in self._unreached for pool in clusters[name].pools}
+        outcomes = _Convergence(due, self, listen, timeout).run() | unreached
+        return Result(dict(sorted(outcomes.items())))
+
+
+def _in_error(cluster: Cluster, error: NodeyardError) -> ClusterPlan:
+    pools = (
+        PoolPlan(cluster=cluster.name, name=each.name, type=each.type, error=error) for each in cluster.pools
+    )
+    return ClusterPlan(cluster.name, cluster.region, cluster.spec.account_id or "unknown", tuple(pools))
+
+
+def _with_unique_keys(clusters: Mapping[str, ClusterPlan]) -> tuple[ClusterPlan, ...]:
+    """Approvals and outcomes go by key, so of two pools with one key, one would hide the other."""
+    uses = Counter(pool.key for cluster in clusters.values() for pool in cluster.pools)
+
+    def qualified(name: str, cluster: ClusterPlan) -> ClusterPlan:
+        pools = (replace(pool, qualifier=name) if uses[pool.key] > 1 else pool for pool in cluster.pools)
+        return replace(cluster, pools=tuple(pools))
+
+    return tuple(qualified(name, cluster) for name, cluster in clusters.items())
 
 
 class _Convergence:
@@ -119,7 +172,7 @@ class _Convergence:
         self._outcomes: dict[str, NodeyardError | None] = {}
         self._interrupted = threading.Event()
 
-    def run(self) -> Result:
+    def run(self) -> dict[str, NodeyardError | None]:
         try:
             self._converge()
         finally:
@@ -129,7 +182,7 @@ class _Convergence:
             reconciler.claims.sweep(
                 partial(self._answers_for, reconciler.cluster), self._deadline, self._listen
             )
-        return Result(dict(sorted(self._outcomes.items())))
+        return self._outcomes
 
     def _answers_for(self, cluster: Cluster, pool: str) -> bool:
         """Whether the run reports this pool as well, or as pruned."""
@@ -223,9 +276,8 @@ class _Convergence:
                 plans, error = {}, failure
             for each in pools:
                 old = each.plan  # A pruned pool leaves the plan with its last resource.
-                each.plan = plans.get(old.name) or PoolPlan(
-                    cluster=old.cluster, name=old.name, type=old.type, error=error
-                )
+                gone = PoolPlan(cluster=old.cluster, name=old.name, type=old.type, error=error)
+                each.plan = replace(plans.get(old.name, gone), qualifier=old.qualifier)
 
     def _fail(self, pool: _Pool, error: NodeyardError) -> None:
         now = self._clock.now()

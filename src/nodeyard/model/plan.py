@@ -31,6 +31,7 @@ class Options:
     allow_undrained: bool = False
     kubernetes: bool = True
     roll: bool = False
+    past_updates: bool = False  # Whether to ask EKS how a node group's last update ended, which is costly.
     rollback_to: int | None = None
     manager: Literal["cli", "operator"] = "cli"
     written: RecentWrites = RecentWrites()
@@ -119,6 +120,7 @@ class PoolPlan:
     cluster: str
     name: str
     type: str
+    qualifier: str = ""  # Its TargetCluster's name, if the run has another pool of this cluster and name.
     goal: str = ""  # A digest of the resolved spec, which the changes lead to.
 
     goal_before_release: str | None = None
@@ -155,7 +157,7 @@ class PoolPlan:
 
     @property
     def key(self) -> str:
-        return f"{self.cluster}/{self.name}"
+        return f"{self.cluster}/{self.name}" + (f" ({self.qualifier})" if self.qualifier else "")
 
     @property
     def awaits_canary(self) -> bool:
@@ -166,8 +168,7 @@ class PoolPlan:
 
     @property
     def settled(self) -> bool:
-        """Whether there is nothing to do. Whether the pool is also well is for its verdict to say."""
-        """Whether nothing is left to do, not even upkeep, which has steps and is no change."""
+        """Whether nothing is left to do, not even upkeep. Whether it is well is for its verdict to say."""
         return not (self.changes or self.steps or self.waits or self.error or self.refusals or self.stalled)
 
 
