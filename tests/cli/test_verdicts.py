@@ -130,3 +130,22 @@ def test_a_first_apply_with_another_clusters_kubeconfig_says_so(kube_yard):
     kube_yard.pool(nodes=1)
     said = kube_yard.run("apply").err
     assert "readiness was not checked" in said and "is not cluster staging" in said
+
+
+def test_a_failed_update_of_eks_fails_the_check_until_the_spec_changes_or_it_succeeds(yard):
+    yard.pool("Managed", nodes=1)
+    yard.apply()
+    yard.edit(**command("echo two"))
+    yard.sandbox.inject("fail-update", times=1)
+    yard.run("apply", status=1)
+    shown = yard.run("status", "--check", status=4)
+    assert "rollout Stalled" in shown.out and "PodEvictionFailure" in shown.err
+    assert yard.status()["ailments"][0]["reason"] == "UpdateFailed"
+    yard.sandbox.inject("error", operation="ListUpdates", code="AccessDeniedException", times=1)
+    assert "eks:ListUpdates denied" in yard.run("status").out
+
+    yard.edit(**command("echo three"))
+    yard.run("status", "--check")
+    yard.edit(**command("echo two"))
+    yard.apply()
+    yard.run("status", "--check")

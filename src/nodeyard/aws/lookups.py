@@ -16,7 +16,15 @@ from nodeyard.model import foreign, operations, questions
 from nodeyard.model.batching import batches
 from nodeyard.model.facts import ControlPlane, NodeIdentity, SecurityGroup, Subnet
 from nodeyard.model.questions import Question, Usage
-from nodeyard.model.resources import Instance, LaunchAttempt, LaunchTemplate, NodeGroup, TemplateRef, Version
+from nodeyard.model.resources import (
+    Instance,
+    LaunchAttempt,
+    LaunchTemplate,
+    NodeGroup,
+    TemplateRef,
+    Update,
+    Version,
+)
 from nodeyard.state import tags
 from nodeyard.threads import Threads
 
@@ -78,6 +86,7 @@ class Lookups:
             questions.HeldTemplates: one_by_one(threads, self._held_templates),
             questions.ScalingGroupNamed: self._scaling_groups,
             questions.NodeGroupNamed: one_by_one(threads, self._nodegroup),
+            questions.LastVersionUpdateOf: one_by_one(threads, self._last_version_update),
             questions.LaunchConfigurationNamed: self._launch_configurations,
             questions.NodeGroupNames: one_by_one(threads, self._nodegroup_names),
             questions.NodeGroupRoles: one_by_one(threads, self._nodegroup_roles),
@@ -234,6 +243,9 @@ class Lookups:
         )
         groups = listings.with_instances(self._aws, backing, {}, self._clock.now())
         return next(iter(self._nodegroups.with_backing_groups(found, groups)), None)
+
+    def _last_version_update(self, name: str) -> Update | None:
+        return self._nodegroups.last_version_update(name) if self._nodegroups else None
 
     def _launch_configurations(self, names: Sequence[str]) -> dict[str, object]:
         return {

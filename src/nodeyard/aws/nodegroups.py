@@ -55,12 +55,22 @@ class NodeGroups:
     def forget(self, name: str) -> None:
         self._watched.pop(name, None)
 
+    def last_version_update(self, name: str) -> Update | None:
+        """EKS lists updates in no documented order, so all are read."""
+        found = self._aws.threads.in_parallel(lambda each: self._update(name, each), self._update_ids(name))
+        updates = (each for each in found if each and each.kind == "VersionUpdate")
+        return max(updates, key=lambda each: each.created_at, default=None)
+
+    def _update_ids(self, name: str) -> list[str]:
+        return list(
+            self._aws.items(operations.LIST_UPDATES, "updateIds", name=self._cluster, nodegroupName=name)
+        )
+
     def _watched_update(self, name: str) -> Update | None:
         return self._update(name, self._watched[name]) if name in self._watched else None
 
     def _running_update(self, name: str) -> Update | None:
-        ids = self._aws.items(operations.LIST_UPDATES, "updateIds", name=self._cluster, nodegroupName=name)
-        for update_id in ids:
+        for update_id in self._update_ids(name):
             update = self._update(name, update_id)
             if update and update.status == "InProgress":
                 self.watch(name, update.id)

@@ -363,7 +363,9 @@ def update(item: Json) -> Update:
         and not failures.is_shortage(error.get("errorMessage", ""), error["errorCode"])
         for error in item.get("errors", ())
     )
-    return Update(item["id"], item["type"], item["status"], errors, nodes_failed)
+    return Update(
+        item["id"], item["type"], item["status"], errors, nodes_failed, item["createdAt"].timestamp()
+    )
 
 
 def _issue(code: str, message: str, resources: list[str]) -> str:

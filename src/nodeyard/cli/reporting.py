@@ -34,7 +34,7 @@ def status(
     from nodeyard.model.plan import Options
 
     with target.environment() as environment:
-        plan = Run(spec, Options(kubernetes=target.uses_kubernetes), environment).plan()
+        plan = Run(spec, Options(kubernetes=target.uses_kubernetes, past_updates=True), environment).plan()
     if output is Format.json:
         terminal.show_json(pools=list(map(_pool_json, plan.pools)))
     else:

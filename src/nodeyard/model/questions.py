@@ -18,7 +18,15 @@ from nodeyard.model.facts import (
     SecurityGroup,
     Subnet,
 )
-from nodeyard.model.resources import Instance, LaunchAttempt, LaunchTemplate, NodeGroup, ScalingGroup, Version
+from nodeyard.model.resources import (
+    Instance,
+    LaunchAttempt,
+    LaunchTemplate,
+    NodeGroup,
+    ScalingGroup,
+    Update,
+    Version,
+)
 from nodeyard.model.workloads import DaemonSet, Node, Pod, Workload
 
 Answer = TypeVar("Answer")
@@ -115,6 +123,10 @@ class ScalingGroupNamed(Question[ScalingGroup | None]):
 
 class NodeGroupNamed(Question[NodeGroup | None]):
     pass
+
+
+class LastVersionUpdateOf(Question[Update | None]):
+    """By the node group's name. It costs a call for each update that the group has ever had."""
 
 
 class InstancesOfTemplate(Question[tuple[Instance, ...]]):

@@ -196,6 +196,11 @@ class Update:
     status: str
     errors: tuple[str, ...] = ()
     nodes_failed: bool = False  # Its new nodes did not join, and not for lack of capacity.
+    created_at: float = 0
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("Failed", "Cancelled")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,6 +28,10 @@ def plan(
         return
     if not (update := driver.update_in_place(desired)):
         return
+    if draft.options.past_updates and not updating and (failure := driver.why_last_update_failed(desired)):
+        draft.fault = failure  # It is no stall, since the next apply tries again.
+        draft.warn(f"{failure}; an apply tries it again")
+        stage.note_blocked()
     summary = (
         f"replace {count(len(outdated), 'outdated node')} in {driver}" if outdated else f"update {driver}"
     )

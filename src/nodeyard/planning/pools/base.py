@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
+from nodeyard.errors import NodeyardError
 from nodeyard.model.actions import Placement
 from nodeyard.model.disruption import Clearance
 from nodeyard.model.memory import Timer
@@ -201,6 +202,10 @@ class Driver(ABC, Generic[G]):
         return None
 
     def update_in_place(self, desired: Desired) -> InPlaceUpdate | None:
+        return None
+
+    def why_last_update_failed(self, desired: Desired) -> NodeyardError | None:
+        """If AWS has already tried an update in place to what the spec asks for, and has given up."""
         return None
 
     # Removing nodes, and the group.

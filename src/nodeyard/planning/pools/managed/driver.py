@@ -3,14 +3,14 @@
 from typing import Any
 
 from nodeyard import template
-from nodeyard.errors import NodeyardError, SpecError
+from nodeyard.errors import AccessDenied, NodeyardError, SpecError
 from nodeyard.model import operations
 from nodeyard.model.actions import Call
 from nodeyard.model.disruption import Clearance
 from nodeyard.model.operations import Operation
 from nodeyard.model.plan import Change, Difference
-from nodeyard.model.questions import NodeGroupNamed
-from nodeyard.model.resources import LaunchFailure, NodeGroup
+from nodeyard.model.questions import LastVersionUpdateOf, NodeGroupNamed
+from nodeyard.model.resources import LaunchFailure, NodeGroup, Update
 from nodeyard.model.words import count, some
 from nodeyard.planning import differences, members, tagging
 from nodeyard.planning.draft import SLOW, Draft
@@ -20,7 +20,7 @@ from nodeyard.planning.pools import autoscaler, scaling_groups
 from nodeyard.planning.pools.base import Driver, InPlaceUpdate, Sizing
 from nodeyard.planning.pools.managed import creation, inherited, settings, shared_role
 from nodeyard.planning.pools.surge import SurgeTag
-from nodeyard.planning.resolve.desired import Desired, node_tags
+from nodeyard.planning.resolve.desired import UNMADE, Desired, node_tags
 from nodeyard.planning.tagging import WantedTags
 from nodeyard.state import tags
 
@@ -207,6 +207,19 @@ class Managed(Driver[NodeGroup]):
         method = f"EKS drains and replaces them in place ({limit} {value}), which cannot be backed out"
         return InPlaceUpdate(tuple(found), method, start)
 
+    def why_last_update_failed(self, desired: Desired) -> NodeyardError | None:
+        if desired.as_is or desired.main.ref.version == UNMADE:
+            return None
+        try:
+            last = self.draft.ask(LastVersionUpdateOf(self.group.name))
+        except AccessDenied as error:
+            self.draft.warn(f"the last update of {self} was not checked: {error}")
+            return None
+        version = self.draft.version_at(desired.main.ref)
+        if version and last and last.failed and last.created_at >= version.created_at:
+            return self._failure(last)
+        return None
+
     def before_destroy(self) -> None:
         if self.group.state != "deleting":
             shared_role.ensure_template(self.draft, self.group)
@@ -272,9 +285,8 @@ class Managed(Driver[NodeGroup]):
         **params: Any,
     ) -> None:
         draft, group = self.draft, self.group
-        if group.update and group.update.status in ("Failed", "Cancelled"):
-            why = "; ".join(group.update.errors) or group.update.status
-            draft.mark_stalled(NodeyardError(f"EKS's update of {self} failed: {why}", reason="UpdateFailed"))
+        if group.update and group.update.failed:
+            draft.mark_stalled(self._failure(group.update))
         else:
             token = versions.token(
                 draft, group.arn, group.modified_at, group.update and group.update.id, params
@@ -284,6 +296,10 @@ class Managed(Driver[NodeGroup]):
                 change, text, Call(operation, {**names, **params, "clientRequestToken": token}, clearance)
             )
         draft.defer_remaining_steps()
+
+    def _failure(self, update: Update) -> NodeyardError:
+        why = "; ".join(update.errors) or update.status
+        return NodeyardError(f"EKS's update of {self} failed: {why}", reason="UpdateFailed")
 
     def _template_version(self, desired: Desired) -> str | None:
         own = self.group.template
