@@ -148,6 +148,20 @@ def test_one_more_outdated_node_is_covered(yard, saved, pool_type, edit):
     assert len(old) == len(yard.instances()) == 2 and not old & yard.instance_ids()
 
 
+@each_type_slow_except("AutoScaling")
+@pytest.mark.parametrize("desired", [None, 4])
+def test_growth_starts_from_another_size_only_in_an_autoscaled_pool(yard, saved, pool_type, desired):
+    start(yard, pool_type, size={"min": 1, "desired": desired and 1})
+    yard.edit(size={"min": 4, "desired": desired})
+    yard.run("plan", "--out", saved)
+    resize(yard, 2)
+    if desired:
+        assert "size.desired is 2 now" in refused(yard, saved)
+    else:
+        yard.apply("--plan", saved)
+        assert len(yard.instances()) == 4
+
+
 def test_a_replacement_does_not_cover_somebody_elses_rollback(yard, saved):
     start(yard, "Machines", nodes=1)
     yard.edit(**disk(60))

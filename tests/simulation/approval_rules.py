@@ -46,8 +46,11 @@ def only_approved_values_are_written(world, event):
         return
     for name in sorted({each.pool for each in run.writes} & run.plan.keys() & run.saved_plan.plan.keys()):
         approved = _fields(run.saved_plan.plan[name])
+        autoscaled = name in run.pools and run.pools[name]["size"].get("desired") is None
         for key, values in _fields(run.plan[name]).items():
             for old, new in values if key in approved else ():
+                if autoscaled and key[2] == "size.desired" and old and int(old) < int(new):
+                    continue  # Growth starts from wherever the autoscaler has left the pool.
                 if (old, new) in approved[key] or any(
                     _is_rest_of_shrink(key, old, new, each) for each in approved[key]
                 ):

@@ -6,8 +6,11 @@ from typing import Self
 
 from nodeyard.engine import old_values
 from nodeyard.errors import Refused
-from nodeyard.model.plan import Change, Plan, PoolPlan
+from nodeyard.model.actions import Call
+from nodeyard.model.plan import Change, Difference, Plan, PoolPlan
+from nodeyard.model.words import count
 from nodeyard.planning.disruption.reasons import Reason
+from nodeyard.spec import Cluster
 
 _CLOCK_SKEW = 5  # Launch times are by AWS's clock.
 
@@ -21,12 +24,21 @@ class Approved:
     waiting: bool = False  # Earlier work was still under way, and may bring routine changes.
 
     began_at: float = 0
+    autoscaled: bool = False  # The spec leaves the pool's size to an autoscaler.
     surplus: frozenset[str] = frozenset()  # The instances that were to be removed when the run began.
+    terminated: frozenset[str] = frozenset()  # Those of them that the run has set out to terminate.
 
-    def beginning_with(self, plan: PoolPlan, now: float) -> Self:
+    def beginning_with(self, plan: PoolPlan, now: float, cluster: Cluster) -> Self:
         """The approval of a run whose first plan is this one."""
         surplus = (name for each in plan.changes if _is_scale_in(each) for name in each.instance_ids)
-        return replace(self, began_at=now, surplus=frozenset(surplus))
+        autoscaled = any(each.name == plan.name and each.spec.size.desired is None for each in cluster.pools)
+        return replace(self, began_at=now, autoscaled=autoscaled, surplus=frozenset(surplus))
+
+    def carrying_out(self, plan: PoolPlan) -> Self:
+        """Only the run's own terminations use the approval up. A group replaces a node that AWS takes."""
+        calls = (step.action for step in plan.steps if isinstance(step.action, Call))
+        ended = self.surplus.intersection(name for call in calls for name in call.terminated_ids)
+        return replace(self, terminated=self.terminated | ended)
 
     def exceeded_by(self, plan: PoolPlan, *, at_start: bool) -> str | None:
         """Why the plan goes beyond this, or None. Less work is fine, so that a killed run can be repeated."""
@@ -37,9 +49,16 @@ class Approved:
         reasons = (
             check(plan, change, at_start)
             for check in (self._other_work, self._other_old_values, self._more_nodes, self._repetition)
-            for change in map(_in_its_own_right, plan.changes)
+            for change in map(self._without_autoscaling, map(_in_its_own_right, plan.changes))
         )
         return next(filter(None, reasons), None)
+
+    def _without_autoscaling(self, change: Change) -> Change:
+        """An autoscaled pool grows only to its `min`, or to what its old group has, from whatever size."""
+        if not (self.autoscaled and any(map(_is_growth, change.differences))):
+            return change
+        rest = tuple(each for each in change.differences if not _is_growth(each))
+        return replace(change, routine=change.routine or not rest, differences=rest)
 
     def _other_work(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
         # Which nodes may go is left to `_more_nodes`.
@@ -103,9 +122,9 @@ class Approved:
         if _is_scale_in(change) and any(map(_lowers_size, self.changes)):
             # The release counted a shrinking pool's outdated nodes as replaced.
             most += sum(each.nodes for each in self.changes if each.verb == "replace" and not each.reason)
-        gone = 0 if at_start else len(self.surplus - present)
+        gone = 0 if at_start else len(self.terminated - present)
         if change.nodes + gone > most:
-            done = f" after {gone} others" if gone else ""
+            done = f" after {count(gone, 'other')}" if gone else ""
             return f"it would {change.summary}{done}, and {most} were approved"
         return None
 
@@ -132,6 +151,10 @@ def _is_scale_in(change: Change) -> bool:
 def _lowers_size(change: Change) -> bool:
     sizes = (each for each in change.differences if each.field == "size.desired")
     return any(old_values.number(each.new) < old_values.number(each.old) for each in sizes)
+
+
+def _is_growth(found: Difference) -> bool:
+    return found.field == "size.desired" and old_values.number(found.new) > old_values.number(found.old)
 
 
 def _in_its_own_right(change: Change) -> Change:

@@ -122,7 +122,9 @@ class Run:
             _Pool(
                 reconciler,
                 pool,
-                approval.get(pool.key, Approved(pool.goal, ())).beginning_with(pool, self.clock.now()),
+                approval.get(pool.key, Approved(pool.goal, ())).beginning_with(
+                    pool, self.clock.now(), reconciler.cluster
+                ),
                 shown=set(pool.notices),
             )
             for reconciler in self.reconcilers
@@ -219,6 +221,7 @@ class _Convergence:
                     raise Unfinished(f"found no way to {plan.changes[0].summary}")
                 self._finish(pool, None)
                 return
+            pool.approved = pool.approved.carrying_out(plan)
             pool.reconciler.executor.run(plan, self._listen, self._interrupted.is_set)
         except NodeyardError as error:
             self._fail(pool, error)

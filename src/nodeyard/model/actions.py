@@ -37,6 +37,12 @@ class Call:
         return self.params.get("AutoScalingGroupName") or self.params.get("nodegroupName")
 
     @property
+    def terminated_ids(self) -> list[str]:
+        """The instances that it terminates by name."""
+        ids = self.params.get("InstanceIds") or [self.params.get("InstanceId")]
+        return list(filter(None, ids)) if self.operation.terminates else []
+
+    @property
     def size_limit(self) -> int | None:
         """The most instances that the group keeps after this request, if the request sets that."""
         given = {**self.params, **self.params.get("scalingConfig", {})}

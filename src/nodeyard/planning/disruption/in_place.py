@@ -38,6 +38,6 @@ def plan(
     details = (*membership.reasons(outdated), update.method) if outdated else ()
     disruption = stage.propose(candidates, Change("replace", "nodes", summary, update.differences, details))
     # EKS starts only on a group at rest, with no node on its way in or out.
-    at_rest = not draft.waits and bool(outdated or not leaving)
+    at_rest = not (draft.waits or leaving)
     if disruption and (updating or at_rest) and (clearance := stage.hand_to_eks(disruption)):
         update.start(disruption.change, clearance)

@@ -1,0 +1,57 @@
+"""Ordinary work in a busy cluster stays within its approval. `approval_rules.py` judges what happens."""
+
+import pytest
+
+from tests.simulation import autoscaler
+from tests.simulation.scenarios import once_before, start
+from tests.simulation.specs import command
+from tests.simulation.test_spread import judged
+
+
+@pytest.mark.parametrize("pool_type", ["AutoScaling", "Managed"])
+def test_a_shrink_goes_on_when_aws_takes_a_node_that_was_to_go(pool_type):
+    with judged() as world:
+        start(world, pool_type, nodes=4)
+        world.cluster.add_spare_nodes()
+        world.spec.edit(size={"desired": 2})
+        plan = world.run("plan")
+        lost = next(each for each in plan.plan["web"]["changes"] if each["nodes"])["instanceIds"][:1]
+
+        def reclaim():
+            world.outsider_calls("spot", "web", "ec2", "TerminateInstances", InstanceIds=lost)
+            world.clock.sleep(30)
+
+        assert world.run("apply", saved_plan=plan, before_write=once_before("evict", reclaim)).status == 0
+        assert len(world.account.members("web")) == 2
+
+
+def test_eks_updates_a_shrinking_node_group_only_once_its_surplus_is_gone():
+    with judged() as world:
+        start(world, "Managed", nodes=4)
+        world.cluster.add_spare_nodes()
+        world.spec.edit(size={"desired": 2}, **command("echo two"))
+        sizes = []
+        note_size = once_before(
+            "UpdateNodegroupVersion", lambda: sizes.append(len(world.account.members("web")))
+        )
+        assert world.run("apply", before_write=note_size).status == 0
+        assert sizes == [2]
+
+
+def test_a_saved_blue_green_is_resumed_after_the_autoscaler_has_grown_the_old_group():
+    with judged() as world:
+        start(world, size={"min": 2, "desired": None})
+        world.cluster.add_spare_nodes()
+        (old,) = world.account.scaling_groups("web")
+        world.spec.edit(type="Managed")
+        plan = world.run("plan")
+
+        def kill_at_the_creation(run, call):
+            if call.operation == "CreateNodegroup":
+                run.kill_after = len(run.writes) + 1
+
+        assert world.run("apply", saved_plan=plan, before_write=kill_at_the_creation).killed
+        autoscaler.resize(world, "autoscaler", "web", old, 3)
+        world.clock.sleep(90)
+        assert world.run("apply", saved_plan=plan).status == 0
+        assert len(world.account.members("web")) == 3
