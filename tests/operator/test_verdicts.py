@@ -17,6 +17,7 @@ def test_a_new_leader_reports_a_failed_canary_and_nodes_that_never_joined(operat
     yard.edit(**command("echo two"))
     operator.apply()
     operator.await_reason("web", "CanaryFailed")
+    eventually(lambda: "nodeyard:surge" not in str(yard.scaling_groups()), "the back-out to end")
     first.terminate()
     yard.sandbox.clear_faults()
 
