@@ -5,6 +5,7 @@ other old values, or the same change twice.
 """
 
 from collections import defaultdict
+from itertools import takewhile
 
 from tests.simulation import specs
 from tests.simulation.account import POOLS
@@ -33,10 +34,23 @@ def _removed_beyond(world, run, name, changes):
     # A rollout may take back nodes that it has launched itself, such as a failed canary.
     all_count = not replacing and any(isinstance(actor, str) for actor in world.writers_since(run, name))
     removed = {each for each in run.removed[name] if all_count or each in run.planner.nodes_at_start}
+    if replacing:
+        removed -= _launched_by_stopped_runs(world, run, name)
     covered = removed & run.outdated if replacing else set()
     most = max(0, sum(each["nodes"] for each in changes) - len(covered))
     most = max(most, sum(each["nodes"] for each in changes if each["action"] == "remove"))
     return max(0, len(removed - covered) - most)
+
+
+def _launched_by_stopped_runs(world, run, name):
+    """The up-to-date nodes of a rollout that this run resumes. It may take those back like its own."""
+    earlier = [each for each in world.runs[: world.runs.index(run)] if each.writes]
+    stopped = list(takewhile(lambda each: each.status != 0, reversed(earlier)))
+    return {
+        each
+        for each in run.removed[name]
+        if each not in run.outdated and any(each not in other.nodes_at_start for other in stopped)
+    }
 
 
 @rule(Exited)

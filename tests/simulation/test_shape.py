@@ -232,6 +232,18 @@ def test_blue_green_gets_a_node_beside_each_volume_or_stops(old, edit, short):
         assert zones(world) == {"us-east-1b": 1}
 
 
+@pytest.mark.parametrize(("letters", "mix"), [("b", HALF), ("c", BASE), ("cb", HALF), ("cb", BASE)], ids=str)
+def test_blue_green_into_a_mix_keeps_a_node_of_the_right_market_beside_each_volume(letters, mix):
+    with watched() as world:
+        start_in(world, "fleets", letters)
+        with_volumes(world, len(letters))
+        world.stop_faults()
+        world.spec.edit(type="AutoScaling", mix=mix)
+        assert world.run("apply").status == 0
+        assert sorted(each.zone[-1] for each in world.account.members("web")) == sorted(letters)
+        assert not world.account.unasked_for
+
+
 @pytest.mark.parametrize("maximum", [1, 10])
 def test_a_resumed_blue_green_grows_a_node_group_to_reach_a_volume_and_shrinks_it_again(maximum):
     with watched() as world:

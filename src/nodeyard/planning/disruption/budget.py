@@ -78,6 +78,8 @@ class Budget:
         # Once the drain has begun, a scale-up of the new group must not put drained nodes back in service.
         if not serving or any(member.drained_by_choice for member in candidates):
             required = min(self.target, max(1, serving))
+        elif len(staying) > self.target:  # Its surplus goes first, or pods would move there and move again.
+            return []
         if sum(member.available for member in staying) < required:
             return []
         empty = [member for member in candidates if member.id in drained]

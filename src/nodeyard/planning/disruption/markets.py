@@ -72,6 +72,10 @@ class SpotShare:
                     chosen.append(member)
         return chosen
 
+    def above_share(self, members: Sequence[Member]) -> set[bool]:
+        """The markets, by whether they are spot, of which the pool at rest could not keep all of these."""
+        return set(_per_market(members) - self._shares(self._target)) if self.enforced else set()
+
     def may_shrink(self, remaining: Sequence[Member], starting: Sequence[Member]) -> bool:
         """A mix may have to lose a Ready node and keep one that is starting, so it waits for that one."""
         return not (self.enforced and starting) or sum(each.available for each in remaining) >= self._target

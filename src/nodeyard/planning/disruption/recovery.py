@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from nodeyard.errors import KubernetesError, Unfinished
+from nodeyard.model.actions import Evict
 from nodeyard.model.memory import Timer
 from nodeyard.model.questions import WorkloadNamed
 from nodeyard.model.words import some
@@ -145,7 +146,11 @@ def _last_replica(draft: Draft, workload: Workload) -> str | None:
     if nodes is None or isinstance(nodes, KubernetesError):
         return None
     draining = {node.name for node in nodes.values() if node.draining}
-    return min(workload.ready, default=None) if draining.issuperset(workload.ready.values()) else None
+    # A scale-in evicts in the same pass as it cordons, so its node does not show as draining yet.
+    evictions = (step.action for step in draft.steps if isinstance(step.action, Evict))
+    leaving = {(pod.workload, pod.name) for each in evictions for pod in each.pods}
+    ready = {name: node for name, node in workload.ready.items() if (workload.key, name) not in leaving}
+    return min(ready, default=None) if draining.issuperset(ready.values()) else None
 
 
 def _shortfall(workload: Workload, earlier: int) -> str:

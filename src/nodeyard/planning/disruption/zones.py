@@ -106,27 +106,31 @@ class ZoneBalance:
         all_placed = not inherited and sum(shape.counts.values()) >= self._target
         growing = len(old) + len(staying) < self._target and not all_placed
         vacancies = [] if growing else shape.vacancies(old, staying)
+        lacking = len(vacancies) if inherited else 0
+        if not lacking:
+            vacancies += [each.zone for each in self._of_the_wrong_market(self._anchors(staying))]
         return Survey(
             old=old,
             staying=staying,
             retiring=self._retiring,
             shape=shape,
             vacancies=vacancies,
-            lacking=len(vacancies) if inherited else 0,
+            lacking=lacking,
         )
 
     def surplus(self, survey: Survey, candidates: Sequence[Member], number: int) -> tuple[list[Member], bool]:
         """Which staying members to remove from a pool that is too large, and whether they may go now."""
-        needed_zones = {each.zone for each in self._retiring if each.has_volumes or each.draining}
-        by_use = sorted(candidates, key=lambda each: (each.available, each.has_volumes, each.id))
-        best_in_zone = {each.zone: each.id for each in by_use if each.zone in needed_zones}
-        others = [each for each in candidates if each.id not in best_in_zone.values()]
+        anchors = self._anchors(candidates)
+        anchor_ids = {each.id for each in anchors}
+        others = [each for each in candidates if each.id not in anchor_ids]
         enough = len(others) >= number
         among = others if enough else candidates
         ids = {each.id for each in among}
         beside = [each for each in survey.staying if each.id not in ids]
+        # Otherwise a node of the right market goes, and the group replaces it beside the volume.
+        strict_share = self._share.enforced and not self._of_the_wrong_market(anchors)
         chosen = removal_order.for_scale_in(
-            among, number, self._desired.pool.spec, beside, strict_share=self._share.enforced
+            among, number, self._desired.pool.spec, beside, strict_share=strict_share
         )
         return chosen, enough and not survey.lacking
 
@@ -143,6 +147,20 @@ class ZoneBalance:
         if at_rest and max(sizes, default=0) - min(sizes, default=0) > 1:
             spread = ", ".join(f"{counts[zone]} in {zone}" for zone in sorted(zones))
             draft.warn(f"its nodes are uneven over the zones ({spread}), and a rollout keeps them so")
+
+    def _anchors(self, new: Sequence[Member]) -> list[Member]:
+        """A new group's best node in each zone where the old one has volumes."""
+        zones = {each.zone for each in self._retiring if each.has_volumes or each.draining}
+        too_many = self._share.above_share(new)
+        best_last = sorted(
+            new,
+            key=lambda each: (each.instance.spot not in too_many, each.available, each.has_volumes, each.id),
+        )
+        return list({each.zone: each for each in best_last if each.zone in zones}.values())
+
+    def _of_the_wrong_market(self, anchors: Sequence[Member]) -> list[Member]:
+        too_many = self._share.above_share(anchors) if len(anchors) <= self._target else set()
+        return [each for each in anchors if each.instance.spot in too_many]
 
     def _shape(self, old: Sequence[Member], staying: Sequence[Member]) -> Shape:
         record, present = self._record, per_zone([*old, *staying])
