@@ -1,9 +1,12 @@
 """Under the operator too, a failure stops the spread. Its passes cover only the pools that are due."""
 
+import pytest
+
 from tests.support.operator import eventually
 from tests.support.specs import document
 
 
+@pytest.mark.slow
 def test_a_failed_edit_of_a_shared_template_goes_no_further(operator, yard):
     def template(**spec):
         operator.apply(document("NodeTemplate", "base", {"role": "demo-node", **spec}))

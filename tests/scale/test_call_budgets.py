@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.support.room import remove_every_group
 
 
@@ -27,6 +29,7 @@ def version_numbers(yard, pool):
     return [each["VersionNumber"] for each in yard.versions(pool)]
 
 
+@pytest.mark.slow
 def test_hundreds_of_pools_stay_within_their_budgets(yard):
     """One account through its life, as it is slow to make."""
     remove_every_group(yard.aws.eks, yard.aws.autoscaling, yard.clock.sleep)

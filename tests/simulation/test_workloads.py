@@ -193,6 +193,7 @@ def test_without_surge_the_wait_outlives_the_node_and_a_revert_ends_it(site):
     assert (site.fewest["shop"], site.cluster.serving()["shop"]) == (2, 3)
 
 
+@pytest.mark.slow
 def test_a_kill_after_any_write_forgets_no_wait():
     for writes in range(1, 14):
         with simulation() as world:

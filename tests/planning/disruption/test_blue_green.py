@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.edits import NEVER_JOINS, command
+from tests.support.tiers import slow
 
 
 def test_the_successor_is_ready_at_the_live_size_before_the_old_group_is_drained(site, aws):
@@ -131,7 +132,7 @@ def test_leaving_managed_keeps_the_shared_role_authorised(site, aws):
     assert not site.first & site.serving()
 
 
-@pytest.mark.parametrize(("on_blocked", "force"), [("Stop", False), ("Force", True)])
+@pytest.mark.parametrize(("on_blocked", "force"), [("Stop", False), slow("Force", True)])
 def test_an_update_in_place_is_left_to_eks_with_its_limits_and_blockers_shown(site, on_blocked, force):
     yard = site.yard
     site.start("Managed", rollout={"maxUnavailable": 2, "onBlocked": on_blocked})

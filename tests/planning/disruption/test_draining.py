@@ -265,6 +265,7 @@ def test_a_cluster_behind_another_address_is_known_by_its_nodes(site, sandbox):
     assert {node["node"] for node in site.yard.status()["nodes"]} == set(site.kubernetes.nodes())
 
 
+@pytest.mark.slow
 def test_aws_credentials_sign_in_for_a_roll_that_outlasts_a_token(site):
     site.start("AutoScaling", 1, budget=False, rollout={"drainTimeout": "16m", "onBlocked": "Force"})
     site.pin()

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from tests.support.edits import NEVER_JOINS, command, drained_by_nodeyard, rolled_by_nodeyard
-from tests.support.tiers import each_type_slow_except, slow
+from tests.support.edits import NEVER_JOINS, command, drained_by_nodeyard, each_type, rolled_by_nodeyard
+from tests.support.tiers import slow
 
 AUTOSCALED = {"min": 2, "max": 3, "desired": None}  # so that only nodeyard's tags can tell surge from size
 
@@ -17,7 +17,8 @@ def edits(pool_type):
     return ({"template": {"bootstrap": {"preCommands": [f"echo {round_}"]}}} for round_ in itertools.count())
 
 
-@each_type_slow_except("AutoScaling")
+@pytest.mark.slow
+@each_type
 def test_a_roll_or_blue_green_killed_after_any_write_is_finished_by_a_rerun(site, pool_type):
     yard = site.yard
     site.start(pool_type, size=AUTOSCALED, template={"keepVersions": 100})
