@@ -1,5 +1,7 @@
 """The verdict on a canary that keeps dying does not depend on when a pass looks."""
 
+from random import Random
+
 import pytest
 
 from nodeyard.sandbox.state import REACTION_SECONDS
@@ -37,8 +39,13 @@ def test_short_runs_come_to_the_verdict_of_a_long_one(dying):
 
 @pytest.mark.parametrize("delay", [0.1, 0.3, 0.5, 0.9, 7])
 def test_slow_calls_change_neither_the_verdict_nor_the_reason(dying, delay):
-    before = dying.instance_ids()
-    said = dying.run("apply", status=1, on_call=lambda *_: dying.clock.sleep(delay)).err
+    before, random = dying.instance_ids(), Random(0)
+
+    def take_time(*_):
+        """Calls of exactly one length can fall into step with the sandbox's retries for a long time."""
+        dying.clock.sleep(delay * random.uniform(0.8, 1.2))
+
+    said = dying.run("apply", status=1, on_call=take_time).err
     assert before <= dying.instance_ids()
     assert REASON in said.partition("the first new node")[2].splitlines()[0]
     assert launched_version(dying) == "1"
