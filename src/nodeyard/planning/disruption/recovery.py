@@ -122,7 +122,7 @@ class Recovery:
 def why_kept(draft: Draft, member: Member, pods: Sequence[Pod]) -> dict[Pod, str]:
     """The pods that a replacement may not evict yet, each with the reason."""
     record = member.node.awaited if member.node else None
-    kept = {}
+    kept, evicted = {}, _evicted_by_removals(draft)
     _need(draft, (pod.workload for pod in pods if pod.workload))
     for pod in pods:
         if not pod.workload or not (workload := draft.ask(WorkloadNamed(pod.workload))).desired:
@@ -133,23 +133,26 @@ def why_kept(draft: Draft, member: Member, pods: Sequence[Pod]) -> dict[Pod, str
         earlier = record.ready[pod.workload]
         # A size that is guessed from the pods shrinks with each eviction whose replacement is not created.
         several = workload.desired > 1 or (workload.desired_is_guessed and earlier > 1)
-        if several and pod.name == _last_replica(draft, workload):
+        if several and pod.name == _last_replica(draft, workload, evicted):
             kept[pod] = (
                 f"pod {pod} stays until another replica is Ready: {_shortfall(workload, workload.desired)}"
             )
     return kept
 
 
-def _last_replica(draft: Draft, workload: Workload) -> str | None:
+def _evicted_by_removals(draft: Draft) -> set[tuple[str | None, str]]:
+    """A scale-in evicts in the same pass as it cordons, so its node does not show as draining yet."""
+    actions = (step.action for step in draft.steps if step.change.verb == "remove")
+    return {(pod.workload, pod.name) for each in actions if isinstance(each, Evict) for pod in each.pods}
+
+
+def _last_replica(draft: Draft, workload: Workload, evicted: set[tuple[str | None, str]]) -> str | None:
     """If all its Ready pods are on draining nodes, the one that stays. Every pool picks the same one."""
     nodes = membership.nodes(draft)
     if nodes is None or isinstance(nodes, KubernetesError):
         return None
     draining = {node.name for node in nodes.values() if node.draining}
-    # A scale-in evicts in the same pass as it cordons, so its node does not show as draining yet.
-    evictions = (step.action for step in draft.steps if isinstance(step.action, Evict))
-    leaving = {(pod.workload, pod.name) for each in evictions for pod in each.pods}
-    ready = {name: node for name, node in workload.ready.items() if (workload.key, name) not in leaving}
+    ready = {name: node for name, node in workload.ready.items() if (workload.key, name) not in evicted}
     return min(ready, default=None) if draining.issuperset(ready.values()) else None
 
 
