@@ -25,7 +25,7 @@ def replica(name, node):
 @pytest.mark.parametrize("scaling_in", [False, True])
 def test_a_replica_stays_if_this_pass_evicts_the_only_other(scaling_in):
     old = member("old", draining=True)
-    old = replace(old, node=replace(old.node, awaited=AwaitedWorkloads(ready={DB: 2})))
+    old = replace(old, node=replace(old.node, awaited=AwaitedWorkloads(intent="", ready={DB: 2})))
     draft = draft_of([old, member("surplus")])
     workload = Workload(DB, 2, {"db-0": "old", "db-1": "surplus"})
     draft.snapshot = replace(draft.snapshot, answers={**draft.snapshot.answers, WorkloadNamed(DB): workload})
