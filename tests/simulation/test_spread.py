@@ -125,3 +125,12 @@ def test_an_image_goes_no_further_whose_canary_took_the_place_of_the_only_node(p
         assert world.run("apply").status == 0
         assert world.run("apply", "--upgrade-images").status == 0
         assert not {each.id for each in world.account.members("web")} & before
+
+
+def test_the_new_group_of_a_shrinking_blue_green_is_mended_while_the_old_one_waits():
+    with judged() as world:
+        start(world, "Managed", 2)
+        world.spec.edit(instanceTypes=["m5.xlarge"], size={"desired": 1}, **command(NEVER_JOINS))
+        assert world.run("apply").status == 4
+        world.spec.edit(**command("echo mended"))
+        world.converge()

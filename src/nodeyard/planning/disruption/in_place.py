@@ -20,7 +20,8 @@ def plan(
 ) -> None:
     if not driver.group.capabilities.run_by_eks:
         return
-    leaving = {name for change in draft.changes if change.verb == "remove" for name in change.instance_ids}
+    removed = {name for change in draft.changes if change.verb == "remove" for name in change.instance_ids}
+    leaving = removed.intersection(member.id for member in members)  # The rest are a retiring group's.
     outdated = [member for member in members if member.outdated and member.id not in leaving]
     updating = driver.group.state == "updating"
     candidates = Candidates(driver, Reason.OUTDATED, outdated, under_way=updating)
