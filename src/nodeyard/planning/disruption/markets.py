@@ -93,14 +93,13 @@ class SpotShare:
         self,
         drains: Drains,
         members: Sequence[Member],
-        old_ids: Collection[str],
+        leaving_ids: Collection[str],
         sizing: Sizing,
         capacity: Callable[[Collection[str]], int],
     ) -> list[Termination]:
         """The drained members to terminate now, in order. `capacity` takes the ids of those that go."""
         size = self._driver.bounds(sizing)[2] if self.enforced and drains.finished else 0
         left, drained = {each.id: each for each in members}, list(drains.finished)
-        leaving_ids = {*drains.cordoned, *old_ids}
         found: list[Termination] = []
         while drained:
             gone = [each.member.id for each in found]

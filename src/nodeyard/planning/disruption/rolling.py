@@ -113,7 +113,7 @@ class RollingUpdate:
         sizing = Sizing(size.min, size.max, self._target, extra, cause, kept)
         steering = Steering(draft, self._desired, self._driver, survey, self._share)
         sizing, terminations = steering.steer(
-            sizing, self._terminations(drains, old, budget, sizing), self._marked
+            sizing, self._terminations(drains, old, budget, sizing, starting), self._marked
         )
         awaited = bool(old or retiring) and not drains.cordoned
         arrivals.expect(staying, sizing.capacity, len(self.members), awaited=awaited)
@@ -256,7 +256,12 @@ class RollingUpdate:
         return (min(budget.shape.surge_for(old), budget.surge) if self._target else 0) + marked
 
     def _terminations(
-        self, drains: Drains, old: Sequence[Member], budget: Budget, sizing: Sizing
+        self,
+        drains: Drains,
+        old: Sequence[Member],
+        budget: Budget,
+        sizing: Sizing,
+        starting: Sequence[Member],
     ) -> list[Termination]:
         old_ids, marked_ids = ({member.id for member in each} for each in (old, self._marked))
 
@@ -265,7 +270,9 @@ class RollingUpdate:
                 old_ids.difference(gone), len(marked_ids.difference(gone)), budget
             )
 
-        return self._share.terminations(drains, self.members, old_ids, sizing, capacity)
+        # More are cordoned once their successors are Ready. Any other may be waiting for these terminations.
+        soon = old_ids - budget.shape.surge if starting else ()
+        return self._share.terminations(drains, self.members, {*drains.cordoned, *soon}, sizing, capacity)
 
     def _is_under_way(self) -> bool:
         surging = max(len(self.members), self._driver.group.desired) > self._driver.target
