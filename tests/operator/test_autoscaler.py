@@ -17,7 +17,7 @@ from nodeyard.engine.executor import Executor
 from nodeyard.operator.autoscaler import server
 from nodeyard.operator.autoscaler.batches import Batches
 from tests.support.control_plane import Authority, free_ports
-from tests.support.operator import eventually, one_pass, settle
+from tests.support.operator import eventually, one_pass, one_pass_with_steps, settle
 from tests.support.yard import tags_of
 
 FOLDER = Path(server.__file__).parent
@@ -294,7 +294,7 @@ def test_a_machine_that_was_just_launched_is_neither_failed_nor_withdrawn(
     sandbox.inject("hide", times=0 if listed else None)
     autoscaler.increase(3)
     for _ in range(2):  # straight after the launch, and as the next pass sees it
-        one_pass(controller)
+        one_pass_with_steps(controller)
         assert (len(autoscaler.nodes()), len(autoscaler.failed())) == (3, 2)
         with refused(StatusCode.FAILED_PRECONDITION):
             autoscaler.decrease(-3)
@@ -374,7 +374,7 @@ def test_a_refused_launch_is_an_error_of_another_class(autoscaler, start, contro
     start()
     sandbox.inject("error", operation="RunInstances", code="UnauthorizedOperation", status=403)
     autoscaler.increase(1)
-    one_pass(controller)
+    one_pass_with_steps(controller)
     assert [(each.code, each.error_class) for each in autoscaler.failed().values()] == [
         ("AccessDenied", OTHER_ERROR)
     ]

@@ -288,10 +288,14 @@ def controller(operator):
 
 
 def one_pass(controller):
-    """A round that only takes a pool's claim does not count, since its steps need a fresh plan."""
-    before = _claimed(controller)
     controller.round()
     eventually(lambda: not any(pool.busy for pool in controller.pools.values()))
+
+
+def one_pass_with_steps(controller):
+    """A pass that only takes a pool's claim does not count, since its steps need a fresh plan."""
+    before = _claimed(controller)
+    one_pass(controller)
     if _claimed(controller) - before:
         one_pass(controller)
 
