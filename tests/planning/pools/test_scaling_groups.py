@@ -118,3 +118,19 @@ def test_passing_the_tag_limit_fails_at_plan(yard, aws):
     )
     yard.edit(labels={f"l{index}": "x" for index in range(25)})
     assert "other people's included" in yard.run("plan", status=2).err
+
+
+@pytest.mark.parametrize(("short", "status"), [(False, 1), (True, 0)])
+def test_a_new_spot_share_needs_consent_while_an_empty_group_is_launching(yard, sandbox, short, status):
+    yard.pool(nodes=1, mix={"onDemandPercent": 100})
+    yard.apply()
+    yard.clock.sleep(60)
+    if short:
+        sandbox.inject("capacity", market="on-demand")
+    (lost,) = yard.instance_ids()
+    yard.aws.autoscaling.terminate_instance_in_auto_scaling_group(
+        InstanceId=lost, ShouldDecrementDesiredCapacity=False
+    )
+    yard.clock.sleep(60 if short else 0)
+    yard.edit(mix={"onDemandBase": 0, "onDemandPercent": 0})
+    yard.run("plan", "--strict", status=status)

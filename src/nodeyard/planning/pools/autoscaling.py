@@ -197,9 +197,13 @@ class AutoScaling(Driver[ScalingGroup]):
                 Refused(f"{self} has a warm pool, which AWS allows only with one on-demand instance type")
             )
         backing_out = desired.hold is not None and desired.hold.after_canary
-        all_spot_already = desired.market == (0, 0) and all(each.spot for each in group.live)
+        all_spot_already = (
+            desired.market == (0, 0) and bool(group.live) and all(each.spot for each in group.live)
+        )
         new_share = any(each.field in _SHARE for each in found) and not all_spot_already
-        undrained = new_share and bool(group.live) and not (backing_out and not self.draft.held_back_by)
+        undrained = (
+            new_share and self._has_nodes_at_stake() and not (backing_out and not self.draft.held_back_by)
+        )
         change = self.draft.change(
             "update",
             "group",
@@ -221,6 +225,10 @@ class AutoScaling(Driver[ScalingGroup]):
         self._subnet_ids = desired.subnet_ids
         if not (order := _type_order(desired)).items() <= group.tags.items():
             tagging.write(self.draft, change, group, order)
+
+    def _has_nodes_at_stake(self) -> bool:
+        """An empty group may be launching a lost node's successor at this moment."""
+        return bool(self.group.live) or (self.group.desired > 0 and not self.launch_failure())
 
     def _configure_target_groups(self, wanted: Sequence[str]) -> None:
         old, new = set(self.group.target_group_arns), set(wanted)
