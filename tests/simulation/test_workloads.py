@@ -25,7 +25,7 @@ class Site:
             if each.kind == "DaemonSet":
                 self.cluster.deploy(each)
         self.world.spec.add(pool_type, nodes=nodes, **fields)
-        assert self.world.run("apply").status == 0
+        assert self.run("apply").status == 0
         self.world.clock.sleep(10)
         for each in workloads:
             self.cluster.deploy(each)

@@ -226,7 +226,9 @@ class Lookups:
         items = listings.templates(
             self._aws, {f"tag:{tags.CLUSTER}": [self._cluster], "tag-key": [tags.HOLD, tags.FAILED]}
         )
-        return tuple(self._inventory.with_latest_version(items))
+        # EKS makes a copy of a node group's template, with the tags that it had then.
+        found = self._inventory.with_latest_version(items)
+        return tuple(each for each in found if tags.NODEGROUP not in each.tags)
 
     def _scaling_groups(self, names: Sequence[str]) -> Mapping[str, object]:
         return listings.with_instances(

@@ -83,7 +83,7 @@ class Approved:
         # Tags are the only routine change whose values come from the spec.
         if change.routine and not (at_start and change.subject == "tags"):
             return None
-        return old_values.conflict(change, self._alike(change))
+        return old_values.conflict(change, self._alike(change), at_start=at_start)
 
     def _more_nodes(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
         if not change.nodes or (change.routine and not at_start):

@@ -10,7 +10,7 @@ _LOWERED_NODE_BY_NODE = ("size.desired", "size.max")
 _ADDED_TO_THEN_REMOVED_FROM = ("taints", "targetGroupARNs")
 
 
-def conflict(change: Change, approved: Sequence[Change]) -> str | None:
+def conflict(change: Change, approved: Sequence[Change], *, at_start: bool) -> str | None:
     """`approved` are the approved changes of the same kind. Fields that they lack are not judged here."""
     for found in change.differences:
         shown = [each for other in approved for each in other.differences if each.field == found.field]
@@ -19,8 +19,8 @@ def conflict(change: Change, approved: Sequence[Change]) -> str | None:
                 return f"{found.field} is no longer what the approved plan changes it from"
             now, then = found.old or "(none)", shown[0].old or "(none)"
             return f"{found.field} is {now} now, and the approved plan changes it from {then}"
-    # The values alone would not show that the change has been made, and reverted since.
-    if any(each.after_version not in (None, change.after_version) for each in approved):
+    # The values alone would not show that the change was made and reverted. Later versions are the run's own.
+    if at_start and any(each.after_version not in (None, change.after_version) for each in approved):
         return f"{change.subject} has gained a version since the plan was made"
     return None
 
