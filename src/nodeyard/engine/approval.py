@@ -46,10 +46,11 @@ class Approved:
             return None
         if self.goal not in (plan.goal, plan.goal_before_release):
             return "its spec, or what the spec resolves to, is not what was approved"
+        changes = [self._without_autoscaling(_in_its_own_right(each)) for each in plan.changes]
         reasons = (
             check(plan, change, at_start)
             for check in (self._other_work, self._other_old_values, self._more_nodes, self._repetition)
-            for change in map(self._without_autoscaling, map(_in_its_own_right, plan.changes))
+            for change in changes
         )
         return next(filter(None, reasons), None)
 
