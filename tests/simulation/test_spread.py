@@ -122,7 +122,7 @@ def test_an_image_goes_no_further_whose_canary_took_the_place_of_the_only_node(p
             assert "failed the canary of pool batch" in world.run("apply", "--upgrade-images").err
             assert {each.id for each in world.account.members("web")} == before
         world.spec.edit("batch", **command("echo mended"))
-        assert world.run("apply").status == 0
+        assert world.run("apply", "--pool", "batch").status == 0
         assert world.run("apply", "--upgrade-images").status == 0
         assert not {each.id for each in world.account.members("web")} & before
 
