@@ -1,10 +1,10 @@
-"""Writes the field tables of docs/spec.md from the models: `python -m tests.spec.reference`."""
+"""Writes the field tables of docs/reference/spec.md from the models: `python -m tests.spec.reference`."""
 
 from pathlib import Path
 
 from nodeyard.spec.schema import KINDS, outline
 
-PAGE = Path(__file__).parents[2] / "docs/spec.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/spec.md"
 MARK = "<!-- The rest is written from the models by: python -m tests.spec.reference -->\n"
 TYPES = {"string": "text", "integer": "number", "boolean": "true or false", "object": "map"}
 
