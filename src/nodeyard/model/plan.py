@@ -1,7 +1,9 @@
 """The plan: what differs, what can be done about it now, and what is waited for."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from nodeyard.errors import NodeyardError, RetryLater
@@ -60,6 +62,17 @@ class Difference:
     new: str | None
     text: bool = False  # Best shown as a line-by-line diff.
 
+    readable: tuple[str | None, str | None] | None = field(default=None, compare=False)
+    """Both values for people, such as with names beside ids. Approval goes by `old` and `new` alone."""
+
+    @property
+    def shown_old(self) -> str | None:
+        return self.readable[0] if self.readable else self.old
+
+    @property
+    def shown_new(self) -> str | None:
+        return self.readable[1] if self.readable else self.new
+
 
 @dataclass(frozen=True)
 class Change:
@@ -79,6 +92,9 @@ class Change:
 
     routine: bool = False
     """It follows from other work, as tagging a new node does, and needs no approval of its own."""
+
+    shared: bool = False
+    """Its subject belongs to the cluster. Each pool that needs it has an equal change, and one makes it."""
 
 
 @dataclass(frozen=True)
@@ -222,6 +238,26 @@ class ClusterPlan:
     prunes_every_pool: bool = False
     cost_note: Notice | None = field(default=None, compare=False)  # What is amiss with its prices.
 
+    names: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What the ids in its changes stand for. Only a plan that is to be shown has them."""
+
+    @cached_property
+    def shared_changes(self) -> Mapping[Change, tuple[str, ...]]:
+        """The changes that several pools have in common, each with the names of those pools."""
+        users: dict[Change, tuple[str, ...]] = {}
+        for pool in self.pools:
+            for change in (each for each in pool.changes if each.shared):
+                users[change] = (*users.get(change, ()), pool.name)
+        return {change: names for change, names in users.items() if len(names) > 1}
+
+    def own_changes(self, pool: PoolPlan) -> tuple[Change, ...]:
+        return tuple(each for each in pool.changes if not (each.shared and each in self.shared_changes))
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """A change that pools share is here once."""
+        return (*self.shared_changes, *(each for pool in self.pools for each in self.own_changes(pool)))
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -234,7 +270,7 @@ class Plan:
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        return tuple(change for pool in self.pools for change in pool.changes)
+        return tuple(change for cluster in self.clusters for change in cluster.changes)
 
     @property
     def pods_unplaced(self) -> int | None:

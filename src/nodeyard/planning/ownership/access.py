@@ -26,7 +26,7 @@ def authorise(draft: Draft, desired: Desired) -> None:
     wanted, found = "EC2_WINDOWS" if windows else "EC2_LINUX", draft.ask(AccessEntryOf(role))
     if found is None:
         summary = f"create an access entry ({wanted}) for {role}, without which nodes cannot join"
-        change = draft.change("create", "access entry", summary, routine=True)
+        change = draft.change("create", "access entry", summary, routine=True, shared=True)
         request = {"clusterName": draft.cluster.name, "principalArn": role, "type": wanted}
         draft.call(change, f"created an access entry for {role}", operations.CREATE_ACCESS_ENTRY, **request)
     elif found != wanted and pool.family != "Custom":
