@@ -14,7 +14,8 @@ from nodeyard.model.snapshot import Snapshot, Unanswered
 from nodeyard.model.words import count, some
 from nodeyard.planning import health, running_releases, tagging
 from nodeyard.planning.autoscale.decision import decide
-from nodeyard.planning.disruption import failed_changes, underuse
+from nodeyard.planning.disruption.across_pools import failed_changes
+from nodeyard.planning.disruption.consolidation import underuse
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pool import plan_pool
 from nodeyard.spec import Cluster, Pool

@@ -6,9 +6,9 @@ from typing import Any
 from nodeyard.errors import Unfinished
 from nodeyard.model.words import count, some
 from nodeyard.planning import members, tagging
+from nodeyard.planning.disruption.blue_green.retirement import Retirement
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.reasons import Reason
-from nodeyard.planning.disruption.retirement import Retirement
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import SLOW, Draft
 from nodeyard.planning.launch_template import pruning

@@ -8,21 +8,14 @@ from nodeyard.model.disruption import Deferral
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import Group
 from nodeyard.planning import destroy, health, members, renaming, scaling, stopgap, survey
-from nodeyard.planning.disruption import (
-    abort,
-    blue_green,
-    failed_changes,
-    held,
-    in_place,
-    obstacles,
-    rolling,
-    soak,
-    spread,
-    wellness,
-)
-from nodeyard.planning.disruption.consolidation import Consolidation
+from nodeyard.planning.disruption import abort, held, in_place, obstacles
+from nodeyard.planning.disruption.across_pools import failed_changes, soak, spread, wellness
+from nodeyard.planning.disruption.blue_green import cutover
+from nodeyard.planning.disruption.consolidation.shrinking import Consolidation
+from nodeyard.planning.disruption.node_health.classification import classify_members
+from nodeyard.planning.disruption.rolling.update import RollingUpdate
+from nodeyard.planning.disruption.rolling.zones import warn_of_volumes_left_behind
 from nodeyard.planning.disruption.stage import Stage
-from nodeyard.planning.disruption.zones import warn_of_volumes_left_behind
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds, pruning, versions
 from nodeyard.planning.members import Member
@@ -126,7 +119,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
     desired, target = capacity_blocks.limit(draft, desired, active, drivers, target)
     draft.target = target
     old = [driver for driver in drivers if driver is not active]
-    retirements = blue_green.BlueGreen(draft, stage, desired, old, target)
+    retirements = cutover.BlueGreen(draft, stage, desired, old, target)
     retiring = retirements.propose(has_successor=active is not None)
     warn_of_volumes_left_behind(draft, retirements.members, desired, target)
     if active:
@@ -212,7 +205,7 @@ def _find_active_group(
         not fitting
         and usable
         and (
-            blue_green.report_deferral(draft, stage, desired, usable[0])
+            cutover.report_deferral(draft, stage, desired, usable[0])
             or capacity_blocks.awaited(draft, desired.pool)
         )
     ):
@@ -232,12 +225,12 @@ def _keep_up(
     """Plan the active group's settings, size and replacements. Returns its members."""
     if not (desired.hold and desired.hold.group):  # After an abort it takes nothing of what was rejected.
         active.configure(desired)
-    classified = rolling.classify_members(draft, desired, active, old)
+    classified = classify_members(draft, desired, active, old)
     consolidation = Consolidation(draft, stage, desired, active, classified)
     leaving, arriving = consolidation.leaving, consolidation.arriving
     # In a pool that is above its maximum, the nodes that are leaving count towards the surplus.
     others = max(0, min(target, max(target, active.target) - len(leaving)))
-    update = rolling.RollingUpdate(draft, stage, desired, active, consolidation.others, others, old)
+    update = RollingUpdate(draft, stage, desired, active, consolidation.others, others, old)
     if not active.is_resized_by_aws:
         update.plan(retiring, leaving=len(leaving), arriving=len(arriving))
     consolidation.plan(target)

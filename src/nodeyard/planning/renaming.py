@@ -11,7 +11,7 @@ from nodeyard.model.questions import UsageOf
 from nodeyard.model.resources import TemplateRef
 from nodeyard.model.words import some
 from nodeyard.planning import destroy, health, scaling, stopgap, tagging
-from nodeyard.planning.disruption import blue_green
+from nodeyard.planning.disruption.blue_green import cutover
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.ownership import deletion_protection
@@ -60,7 +60,7 @@ class Renaming:
     def is_deferred(self, stage: Stage, desired: Desired) -> bool:
         """Whether the policy puts off the start."""
         only = self.drivers[0] if len(self.drivers) == 1 else None
-        return bool(only and blue_green.report_deferral(self._draft, stage, desired, only))
+        return bool(only and cutover.report_deferral(self._draft, stage, desired, only))
 
     def keep_old_group(self, pool: Pool, size: int) -> None:
         """Until the rename starts, the old group is scaled and repaired in the new one's place."""

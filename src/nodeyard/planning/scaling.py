@@ -12,7 +12,9 @@ from nodeyard.model.questions import Subnets
 from nodeyard.model.resources import Group, TemplateRef
 from nodeyard.model.words import count
 from nodeyard.planning import health, members, tagging
-from nodeyard.planning.disruption import held, rolling
+from nodeyard.planning.disruption import held
+from nodeyard.planning.disruption.node_health.classification import classify_members
+from nodeyard.planning.disruption.rolling.update import RollingUpdate
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds
@@ -83,9 +85,9 @@ def keep_size(driver: Driver[Any], pool: Pool, size: int) -> bool:
     desired, size = capacity_blocks.limit(draft, desired, driver, [driver], size)
     draft.target, draft.launches = size, holds.like_machines(draft, desired, driver.group.live).launches
     driver.await_aws(active=True)
-    found = rolling.classify_members(draft, desired, driver, [])
+    found = classify_members(draft, desired, driver, [])
     stage = Stage(draft, desired.pool.spec.rollout)
-    update = rolling.RollingUpdate(draft, stage, desired, driver, found, size, [])
+    update = RollingUpdate(draft, stage, desired, driver, found, size, [])
     if not driver.is_resized_by_aws:
         update.plan(None)
     draft.nodes += [member.report() for member in update.members]

@@ -8,7 +8,7 @@ from nodeyard.model.plan import Change
 from nodeyard.model.words import count
 from nodeyard.planning import members as membership
 from nodeyard.planning.disruption.reasons import Reason
-from nodeyard.planning.disruption.rolling import report_deferral
+from nodeyard.planning.disruption.rolling.update import report_deferral
 from nodeyard.planning.disruption.stage import Candidates, Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member

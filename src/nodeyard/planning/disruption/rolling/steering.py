@@ -11,8 +11,8 @@ from nodeyard.model.memory import Timer
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import LaunchFailure
 from nodeyard.model.words import some
-from nodeyard.planning.disruption.markets import SpotShare, Termination
-from nodeyard.planning.disruption.zones import Survey
+from nodeyard.planning.disruption.rolling.markets import SpotShare, Termination
+from nodeyard.planning.disruption.rolling.zones import Survey
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member, per_zone
 from nodeyard.planning.pools.base import Driver, Sizing

@@ -1,4 +1,4 @@
-"""Which nodes a pool with `autoscale` could do without. `consolidation.py` gives them back."""
+"""Which nodes a pool with `autoscale` could do without. `shrinking.py` gives them back."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from nodeyard.model.questions import Nodes, WholeCluster
 from nodeyard.model.scheduling import ClusterView
 from nodeyard.model.workloads import Node
-from nodeyard.planning.disruption.savings import Savings
+from nodeyard.planning.disruption.consolidation.savings import Savings
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.scheduling.supply import Offer

@@ -9,13 +9,14 @@ from nodeyard.model.plan import Change, Difference, NodeReport
 from nodeyard.model.words import count, some
 from nodeyard.planning import blocks
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import removal_order, standing_by
+from nodeyard.planning.disruption import removal_order
+from nodeyard.planning.disruption.blue_green import standing_by
+from nodeyard.planning.disruption.blue_green.retirement import Retirement
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.reasons import Reason
-from nodeyard.planning.disruption.retirement import Retirement
+from nodeyard.planning.disruption.rolling.zones import zones_with_volumes
 from nodeyard.planning.disruption.shape import Shape
 from nodeyard.planning.disruption.stage import Candidates, Stage
-from nodeyard.planning.disruption.zones import zones_with_volumes
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver

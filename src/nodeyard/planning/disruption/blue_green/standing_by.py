@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import Unfinished
-from nodeyard.planning.disruption import repair
-from nodeyard.planning.disruption.arrivals import Arrivals
 from nodeyard.planning.disruption.budget import Budget
-from nodeyard.planning.disruption.single_nodes import SingleNodes
+from nodeyard.planning.disruption.node_health import repair
+from nodeyard.planning.disruption.rolling.arrivals import Arrivals
+from nodeyard.planning.disruption.rolling.single_nodes import SingleNodes
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member

@@ -1,6 +1,6 @@
 """Nodes that are replaced whether or not they are outdated: the unhealthy, the requested and the expired.
 
-This only says which they are. `rolling.py` gives them successors as it does for outdated nodes.
+This only says which they are. `update.py` gives them successors as it does for outdated nodes.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -11,9 +11,9 @@ from nodeyard.model.actions import Call
 from nodeyard.model.plan import Change
 from nodeyard.model.words import count, some
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import load_balancers, usability
+from nodeyard.planning.disruption.node_health import load_balancers, usability
+from nodeyard.planning.disruption.node_health.repair import Repairs
 from nodeyard.planning.disruption.reasons import Reason
-from nodeyard.planning.disruption.repair import Repairs
 from nodeyard.planning.disruption.stage import Candidates, Disruption, Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member

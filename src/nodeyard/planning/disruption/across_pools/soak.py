@@ -13,8 +13,8 @@ from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model.disruption import Deferral
 from nodeyard.model.resources import Group, Version
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import reach, spread
-from nodeyard.planning.disruption.earlier import Earlier
+from nodeyard.planning.disruption.across_pools import reach, spread
+from nodeyard.planning.disruption.across_pools.earlier import Earlier
 from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.planning.disruption.stage import Candidates, Stage
 from nodeyard.planning.draft import SLOW, Draft

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from nodeyard.model.memory import Timer
 from nodeyard.model.questions import WholeCluster
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import underuse
+from nodeyard.planning.disruption.consolidation import underuse
+from nodeyard.planning.disruption.consolidation.underuse import name_of, record_of
 from nodeyard.planning.disruption.reasons import Reason
 from nodeyard.planning.disruption.recovery import Recovery
 from nodeyard.planning.disruption.stage import Stage
-from nodeyard.planning.disruption.underuse import name_of, record_of
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.scheduling.vacating import movable

@@ -8,7 +8,7 @@ from nodeyard.errors import Unfinished
 from nodeyard.model.memory import Timer
 from nodeyard.model.resources import LaunchFailure, TemplateRef
 from nodeyard.model.words import count, some
-from nodeyard.planning.disruption import canary
+from nodeyard.planning.disruption.rolling import canary
 from nodeyard.planning.draft import SLOW, SOON, Draft
 from nodeyard.planning.members import Member, why_unusable
 from nodeyard.planning.pools.base import Driver

@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Sequence
 from nodeyard.model.memory import Timer
 from nodeyard.model.words import count, some
 from nodeyard.planning import members as membership
+from nodeyard.planning.disruption.rolling.winding_down import Leftovers
+from nodeyard.planning.disruption.rolling.zones import Survey
 from nodeyard.planning.disruption.shape import Shape
-from nodeyard.planning.disruption.winding_down import Leftovers
-from nodeyard.planning.disruption.zones import Survey
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.spec import WorkerPoolSpec

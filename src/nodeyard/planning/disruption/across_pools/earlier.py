@@ -6,7 +6,7 @@ from functools import cached_property
 from nodeyard.model.disruption import Deferral
 from nodeyard.model.resources import Version
 from nodeyard.model.words import moment
-from nodeyard.planning.disruption import reach, wellness
+from nodeyard.planning.disruption.across_pools import reach, wellness
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pools.drivers import drivers_of
 from nodeyard.planning.resolve import eligible, images

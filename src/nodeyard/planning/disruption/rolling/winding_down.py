@@ -13,7 +13,7 @@ from nodeyard.model.resources import Group
 from nodeyard.model.words import count
 from nodeyard.planning import members as membership
 from nodeyard.planning.disruption import protection, shape
-from nodeyard.planning.disruption.markets import SpotShare
+from nodeyard.planning.disruption.rolling.markets import SpotShare
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member, per_zone
 from nodeyard.planning.pools.base import Driver

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from nodeyard.model.resources import Group
 from nodeyard.model.words import some
 from nodeyard.planning.disruption import removal_order
-from nodeyard.planning.disruption.markets import SpotShare
+from nodeyard.planning.disruption.rolling.markets import SpotShare
 from nodeyard.planning.disruption.shape import Shape
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member, beyond, per_zone

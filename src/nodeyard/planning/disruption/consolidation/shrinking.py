@@ -17,13 +17,15 @@ from nodeyard.model.questions import WholeCluster
 from nodeyard.model.scheduling import ClusterView
 from nodeyard.model.words import count
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import marks, underuse, usability
+from nodeyard.planning.disruption import marks
 from nodeyard.planning.disruption.budget import Budget
+from nodeyard.planning.disruption.consolidation import underuse
+from nodeyard.planning.disruption.consolidation.savings import Savings
+from nodeyard.planning.disruption.consolidation.second_look import SecondLook, blocking_budget
+from nodeyard.planning.disruption.consolidation.underuse import Finding, name_of, record_of
+from nodeyard.planning.disruption.node_health import usability
 from nodeyard.planning.disruption.reasons import Reason
-from nodeyard.planning.disruption.savings import Savings
-from nodeyard.planning.disruption.second_look import SecondLook, blocking_budget
 from nodeyard.planning.disruption.stage import Candidates, Stage
-from nodeyard.planning.disruption.underuse import Finding, name_of, record_of
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver

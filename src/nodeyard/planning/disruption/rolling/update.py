@@ -11,42 +11,23 @@ from typing import Any
 from nodeyard.model.plan import Change
 from nodeyard.model.words import count, some
 from nodeyard.planning import members as membership
-from nodeyard.planning.disruption import (
-    load_balancers,
-    protection,
-    removal_order,
-    repair,
-    usability,
-    winding_down,
-)
-from nodeyard.planning.disruption.arrivals import Arrivals
+from nodeyard.planning.disruption import protection, removal_order
 from nodeyard.planning.disruption.budget import Budget
-from nodeyard.planning.disruption.markets import SpotShare, Termination
-from nodeyard.planning.disruption.pairs import Pairs
+from nodeyard.planning.disruption.node_health import load_balancers
 from nodeyard.planning.disruption.reasons import Reason
-from nodeyard.planning.disruption.single_nodes import SingleNodes
+from nodeyard.planning.disruption.rolling import winding_down
+from nodeyard.planning.disruption.rolling.arrivals import Arrivals
+from nodeyard.planning.disruption.rolling.markets import SpotShare, Termination
+from nodeyard.planning.disruption.rolling.pairs import Pairs
+from nodeyard.planning.disruption.rolling.single_nodes import SingleNodes
+from nodeyard.planning.disruption.rolling.steering import Steering
+from nodeyard.planning.disruption.rolling.zones import Strays, Survey, ZoneBalance
 from nodeyard.planning.disruption.stage import Candidates, Disruption, Drains, Stage
-from nodeyard.planning.disruption.steering import Steering
-from nodeyard.planning.disruption.zones import Strays, Survey, ZoneBalance
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.resolve.desired import Desired
-
-
-def classify_members(
-    draft: Draft, desired: Desired, driver: Driver[Any], retiring: Sequence[Member]
-) -> list[Member]:
-    """The group's members, each with why it is outdated. `retiring` are those of groups that it replaces."""
-    found = [
-        replace(each, outdated=driver.why_outdated(desired, each), entry=desired.entry_of(each.instance))
-        for each in membership.of(draft, driver.group)
-    ]
-    found = usability.check(draft, desired, repair.with_agent_problems(desired.pool.spec, found), retiring)
-    if driver.group.capabilities.run_by_eks or not (retiring or any(each.outdated for each in found)):
-        return found
-    return load_balancers.require_health(draft, desired, driver.group, found)
 
 
 class RollingUpdate:

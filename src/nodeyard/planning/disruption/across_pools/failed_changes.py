@@ -10,7 +10,7 @@ from typing import Any
 
 from nodeyard.model.questions import VersionsOf
 from nodeyard.planning import tagging
-from nodeyard.planning.disruption.spread import stamp_of
+from nodeyard.planning.disruption.across_pools.spread import stamp_of
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pools.base import Driver
 from nodeyard.planning.resolve import edits, images

@@ -6,7 +6,7 @@ from dataclasses import replace
 from nodeyard.model.questions import TargetHealthOf
 from nodeyard.model.resources import Group
 from nodeyard.model.words import some
-from nodeyard.planning.disruption import usability
+from nodeyard.planning.disruption.node_health import usability
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.resolve.desired import Desired

@@ -12,7 +12,7 @@ from nodeyard import template
 from nodeyard.model.questions import ImageWithId
 from nodeyard.planning import members as membership
 from nodeyard.planning import tagging
-from nodeyard.planning.disruption.spread import stamp_of
+from nodeyard.planning.disruption.across_pools.spread import stamp_of
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver

@@ -1,0 +1,1 @@
+"""Replacing a whole group with a new one."""

@@ -1,0 +1,1 @@
+"""Giving back the nodes that a pool with `autoscale` does not need."""

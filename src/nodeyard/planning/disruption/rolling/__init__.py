@@ -1,0 +1,1 @@
+"""Replacing a group's nodes a few at a time."""
