@@ -62,8 +62,8 @@ class Difference:
     new: str | None
     text: bool = False  # Best shown as a line-by-line diff.
 
-    readable: tuple[str | None, str | None] | None = field(default=None, compare=False)
-    """Both values for people, such as with names beside ids. Approval goes by `old` and `new` alone."""
+    readable: tuple[str | None, str | None] | None = field(default=None, repr=False, compare=False)
+    """Both values for people, such as with names beside ids. No approval covers it, nor a hash of `repr`."""
 
     @property
     def shown_old(self) -> str | None:
@@ -95,6 +95,9 @@ class Change:
 
     shared: bool = False
     """Its subject belongs to the cluster. Each pool that needs it has an equal change, and one makes it."""
+
+    headline: str = field(default="", compare=False)
+    """How it moves the image, such as "Kubernetes 1.32 -> 1.33". Only a plan that is to be shown has it."""
 
 
 @dataclass(frozen=True)
