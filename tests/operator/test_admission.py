@@ -8,6 +8,7 @@ import pytest
 
 from nodeyard.spec import crds, resolve
 from nodeyard.spec.admission import RULES
+from tests.spec import test_spellings
 from tests.support.operator import API, eventually
 from tests.support.specs import document, merged
 
@@ -77,6 +78,13 @@ def test_the_api_server_refuses_only_what_validation_refuses(operator):
         assert not problems(item), item
     newer = {rule.message for rules in RULES.values() for rule in rules if not rule.always_enforced}
     assert all(any(message in each for message, _ in MISTAKES) for each in newer)
+
+
+def test_the_api_server_takes_the_spellings_that_validation_takes(operator):
+    for item in (test_spellings.USUAL, *test_spellings.OTHERS, pool({"capacityType": "on-demand"})):
+        assert operator.try_apply(item).is_success, item
+    for size in test_spellings.BAD_SIZES:
+        assert "sizeGiB" in operator.try_apply(pool({"template": {"disk": {"sizeGiB": size}}})).text, size
 
 
 def test_a_pool_may_leave_any_field_to_the_defaults_or_unset_it(operator):

@@ -16,6 +16,8 @@ def type_of(node):
         return "list" if "properties" in node["items"] else f"list of {type_of(node['items'])}"
     if "minimum" in node and node.get("maximum", 2**31) < 2**31 - 1:
         return f"{node['minimum']} to {node['maximum']}"
+    if "Gi" in node.get("pattern", ""):
+        return "GiB"
     return TYPES[node["type"]] if "type" in node else "number or percentage"
 
 

@@ -186,9 +186,13 @@ spec:
                             description: 'The most vCPUs. Default: no limit.'
                             nullable: true
                           memoryGiB:
+                            anyOf:
+                            - type: integer
+                            - type: string
                             maximum: 2147483647
                             minimum: 0
-                            type: integer
+                            pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                            x-kubernetes-int-or-string: true
                             description: 'The most memory, in GiB. Default: no limit.'
                             nullable: true
                         type: object
@@ -238,15 +242,23 @@ spec:
                         description: The memory, in GiB.
                         properties:
                           min:
+                            anyOf:
+                            - type: integer
+                            - type: string
                             maximum: 2147483647
                             minimum: 0
-                            type: integer
-                            description: The least.
+                            pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                            x-kubernetes-int-or-string: true
+                            description: The least, such as 16 or 16Gi.
                             nullable: true
                           max:
+                            anyOf:
+                            - type: integer
+                            - type: string
                             maximum: 2147483647
                             minimum: 0
-                            type: integer
+                            pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                            x-kubernetes-int-or-string: true
                             description: The most.
                             nullable: true
                         type: object
@@ -257,6 +269,8 @@ spec:
                           enum:
                           - x86_64
                           - arm64
+                          - amd64
+                          - aarch64
                           type: string
                         type: array
                         nullable: true
@@ -332,7 +346,7 @@ spec:
                     type: string
                     description: 'The market of all nodes. Default: OnDemand.'
                     nullable: true
-                    pattern: ^(OnDemand|Spot)$
+                    pattern: ^(OnDemand|Spot|on\-demand|ON_DEMAND|onDemand|spot|SPOT)$
                   mix:
                     description: On-demand and spot together, instead of `capacityType`. Not for Managed pools.
                     properties:
@@ -352,7 +366,7 @@ spec:
                         description: How AWS picks among the types for on-demand nodes.
                         type: string
                         nullable: true
-                        pattern: ^(prioritized|lowest\-price)$
+                        pattern: ^(prioritized|lowest\-price|lowestPrice)$
                     type: object
                     nullable: true
                   spot:
@@ -363,7 +377,7 @@ spec:
                           pools only.
                         type: string
                         nullable: true
-                        pattern: ^(price\-capacity\-optimized|capacity\-optimized|capacity\-optimized\-prioritized|lowest\-price|diversified)$
+                        pattern: ^(price\-capacity\-optimized|capacity\-optimized|capacity\-optimized\-prioritized|lowest\-price|diversified|priceCapacityOptimized|capacityOptimized|capacityOptimizedPrioritized|lowestPrice)$
                       maxPrice:
                         pattern: ^(\d{1,6}(\.\d{1,12})?)$
                         type: string
@@ -412,14 +426,22 @@ spec:
                               description: The memory, in GiB.
                               properties:
                                 min:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
                                   maximum: 2147483647
                                   minimum: 0
-                                  type: integer
-                                  description: The least.
+                                  pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                                  x-kubernetes-int-or-string: true
+                                  description: The least, such as 16 or 16Gi.
                                 max:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
                                   maximum: 2147483647
                                   minimum: 0
-                                  type: integer
+                                  pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                                  x-kubernetes-int-or-string: true
                                   description: The most.
                               type: object
                             architectures:
@@ -428,6 +450,8 @@ spec:
                                 enum:
                                 - x86_64
                                 - arm64
+                                - amd64
+                                - aarch64
                                 type: string
                               type: array
                             categories:
@@ -491,6 +515,11 @@ spec:
                           enum:
                           - OnDemand
                           - Spot
+                          - on-demand
+                          - ON_DEMAND
+                          - onDemand
+                          - spot
+                          - SPOT
                           type: string
                         maxPrice:
                           pattern: ^(\d{1,6}(\.\d{1,12})?)$
@@ -578,6 +607,12 @@ spec:
                           - NoSchedule
                           - PreferNoSchedule
                           - NoExecute
+                          - NO_SCHEDULE
+                          - no-schedule
+                          - PREFER_NO_SCHEDULE
+                          - prefer-no-schedule
+                          - NO_EXECUTE
+                          - no-execute
                           type: string
                       required:
                       - key
@@ -605,6 +640,12 @@ spec:
                           - NoSchedule
                           - PreferNoSchedule
                           - NoExecute
+                          - NO_SCHEDULE
+                          - no-schedule
+                          - PREFER_NO_SCHEDULE
+                          - prefer-no-schedule
+                          - NO_EXECUTE
+                          - no-execute
                           type: string
                       required:
                       - key
@@ -653,6 +694,13 @@ spec:
                                 - Fri
                                 - Sat
                                 - Sun
+                                - Monday
+                                - Tuesday
+                                - Wednesday
+                                - Thursday
+                                - Friday
+                                - Saturday
+                                - Sunday
                                 type: string
                               minItems: 1
                               type: array
@@ -806,7 +854,7 @@ spec:
                             description: 'The operating system. Beside `id` or `ssmParameter` it names only the
                               user data format. Default: the one that `type` implies, else AL2023.'
                             nullable: true
-                            pattern: ^(AL2023|AL2|Bottlerocket|Ubuntu|Windows2019|Windows2022|Windows2025|Custom)$
+                            pattern: ^(AL2023|AL2|Bottlerocket|Ubuntu|Windows2019|Windows2022|Windows2025|Custom|al2023|AmazonLinux2023|al2|AmazonLinux2|bottlerocket|windows2019|windows2022|windows2025)$
                           gpu:
                             type: boolean
                             description: 'Use the image with GPU drivers. Default: follows the instance types.'
@@ -861,10 +909,14 @@ spec:
                         description: The volume where pods live.
                         properties:
                           sizeGiB:
+                            anyOf:
+                            - type: integer
+                            - type: string
                             maximum: 2147483647
                             minimum: 1
-                            type: integer
-                            description: The size in GiB.
+                            pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                            x-kubernetes-int-or-string: true
+                            description: The size, such as 100 or 100Gi.
                             nullable: true
                           type:
                             description: The EBS volume type.
@@ -900,10 +952,14 @@ spec:
                           description: A further EBS volume.
                           properties:
                             sizeGiB:
-                              description: The size in GiB.
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: The size, such as 100 or 100Gi.
                               maximum: 2147483647
                               minimum: 1
-                              type: integer
+                              pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                              x-kubernetes-int-or-string: true
                             type:
                               description: The EBS volume type.
                               enum:
@@ -1036,7 +1092,7 @@ spec:
                             description: A CapacityBlock has an end, before which its nodes are drained.
                             type: string
                             nullable: true
-                            pattern: ^(OnDemand|CapacityBlock)$
+                            pattern: ^(OnDemand|CapacityBlock|on\-demand|ON_DEMAND|onDemand|capacity\-block|CAPACITY_BLOCK)$
                         type: object
                         nullable: true
                       bootstrap:
@@ -1297,6 +1353,14 @@ spec:
                     - Windows2022
                     - Windows2025
                     - Custom
+                    - al2023
+                    - AmazonLinux2023
+                    - al2
+                    - AmazonLinux2
+                    - bottlerocket
+                    - windows2019
+                    - windows2022
+                    - windows2025
                     type: string
                     description: 'The operating system. Beside `id` or `ssmParameter` it names only the user data
                       format. Default: the one that `type` implies, else AL2023.'
@@ -1371,10 +1435,14 @@ spec:
                 description: The volume where pods live.
                 properties:
                   sizeGiB:
+                    anyOf:
+                    - type: integer
+                    - type: string
                     maximum: 2147483647
                     minimum: 1
-                    type: integer
-                    description: The size in GiB.
+                    pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                    x-kubernetes-int-or-string: true
+                    description: The size, such as 100 or 100Gi.
                   type:
                     description: The EBS volume type.
                     enum:
@@ -1412,10 +1480,14 @@ spec:
                   description: A further EBS volume.
                   properties:
                     sizeGiB:
-                      description: The size in GiB.
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: The size, such as 100 or 100Gi.
                       maximum: 2147483647
                       minimum: 1
-                      type: integer
+                      pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                      x-kubernetes-int-or-string: true
                     type:
                       description: The EBS volume type.
                       enum:
@@ -1539,6 +1611,11 @@ spec:
                     enum:
                     - OnDemand
                     - CapacityBlock
+                    - on-demand
+                    - ON_DEMAND
+                    - onDemand
+                    - capacity-block
+                    - CAPACITY_BLOCK
                     type: string
                 required:
                 - id
@@ -1837,9 +1914,13 @@ spec:
                         description: 'The most vCPUs. Default: no limit.'
                         nullable: true
                       memoryGiB:
+                        anyOf:
+                        - type: integer
+                        - type: string
                         maximum: 2147483647
                         minimum: 0
-                        type: integer
+                        pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                        x-kubernetes-int-or-string: true
                         description: 'The most memory, in GiB. Default: no limit.'
                         nullable: true
                     type: object
@@ -1889,15 +1970,23 @@ spec:
                     description: The memory, in GiB.
                     properties:
                       min:
+                        anyOf:
+                        - type: integer
+                        - type: string
                         maximum: 2147483647
                         minimum: 0
-                        type: integer
-                        description: The least.
+                        pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                        x-kubernetes-int-or-string: true
+                        description: The least, such as 16 or 16Gi.
                         nullable: true
                       max:
+                        anyOf:
+                        - type: integer
+                        - type: string
                         maximum: 2147483647
                         minimum: 0
-                        type: integer
+                        pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                        x-kubernetes-int-or-string: true
                         description: The most.
                         nullable: true
                     type: object
@@ -1908,6 +1997,8 @@ spec:
                       enum:
                       - x86_64
                       - arm64
+                      - amd64
+                      - aarch64
                       type: string
                     type: array
                     nullable: true
@@ -1983,7 +2074,7 @@ spec:
                 type: string
                 description: 'The market of all nodes. Default: OnDemand.'
                 nullable: true
-                pattern: ^(OnDemand|Spot)$
+                pattern: ^(OnDemand|Spot|on\-demand|ON_DEMAND|onDemand|spot|SPOT)$
               mix:
                 description: On-demand and spot together, instead of `capacityType`. Not for Managed pools.
                 properties:
@@ -2003,7 +2094,7 @@ spec:
                     description: How AWS picks among the types for on-demand nodes.
                     type: string
                     nullable: true
-                    pattern: ^(prioritized|lowest\-price)$
+                    pattern: ^(prioritized|lowest\-price|lowestPrice)$
                 type: object
                 nullable: true
               spot:
@@ -2014,7 +2105,7 @@ spec:
                       only.
                     type: string
                     nullable: true
-                    pattern: ^(price\-capacity\-optimized|capacity\-optimized|capacity\-optimized\-prioritized|lowest\-price|diversified)$
+                    pattern: ^(price\-capacity\-optimized|capacity\-optimized|capacity\-optimized\-prioritized|lowest\-price|diversified|priceCapacityOptimized|capacityOptimized|capacityOptimizedPrioritized|lowestPrice)$
                   maxPrice:
                     pattern: ^(\d{1,6}(\.\d{1,12})?)$
                     type: string
@@ -2063,14 +2154,22 @@ spec:
                           description: The memory, in GiB.
                           properties:
                             min:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               maximum: 2147483647
                               minimum: 0
-                              type: integer
-                              description: The least.
+                              pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                              x-kubernetes-int-or-string: true
+                              description: The least, such as 16 or 16Gi.
                             max:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               maximum: 2147483647
                               minimum: 0
-                              type: integer
+                              pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                              x-kubernetes-int-or-string: true
                               description: The most.
                           type: object
                         architectures:
@@ -2079,6 +2178,8 @@ spec:
                             enum:
                             - x86_64
                             - arm64
+                            - amd64
+                            - aarch64
                             type: string
                           type: array
                         categories:
@@ -2142,6 +2243,11 @@ spec:
                       enum:
                       - OnDemand
                       - Spot
+                      - on-demand
+                      - ON_DEMAND
+                      - onDemand
+                      - spot
+                      - SPOT
                       type: string
                     maxPrice:
                       pattern: ^(\d{1,6}(\.\d{1,12})?)$
@@ -2245,6 +2351,12 @@ spec:
                       - NoSchedule
                       - PreferNoSchedule
                       - NoExecute
+                      - NO_SCHEDULE
+                      - no-schedule
+                      - PREFER_NO_SCHEDULE
+                      - prefer-no-schedule
+                      - NO_EXECUTE
+                      - no-execute
                       type: string
                   required:
                   - key
@@ -2272,6 +2384,12 @@ spec:
                       - NoSchedule
                       - PreferNoSchedule
                       - NoExecute
+                      - NO_SCHEDULE
+                      - no-schedule
+                      - PREFER_NO_SCHEDULE
+                      - prefer-no-schedule
+                      - NO_EXECUTE
+                      - no-execute
                       type: string
                   required:
                   - key
@@ -2320,6 +2438,13 @@ spec:
                             - Fri
                             - Sat
                             - Sun
+                            - Monday
+                            - Tuesday
+                            - Wednesday
+                            - Thursday
+                            - Friday
+                            - Saturday
+                            - Sunday
                             type: string
                           minItems: 1
                           type: array
@@ -2495,7 +2620,7 @@ spec:
                         description: 'The operating system. Beside `id` or `ssmParameter` it names only the user
                           data format. Default: the one that `type` implies, else AL2023.'
                         nullable: true
-                        pattern: ^(AL2023|AL2|Bottlerocket|Ubuntu|Windows2019|Windows2022|Windows2025|Custom)$
+                        pattern: ^(AL2023|AL2|Bottlerocket|Ubuntu|Windows2019|Windows2022|Windows2025|Custom|al2023|AmazonLinux2023|al2|AmazonLinux2|bottlerocket|windows2019|windows2022|windows2025)$
                       gpu:
                         type: boolean
                         description: 'Use the image with GPU drivers. Default: follows the instance types.'
@@ -2550,10 +2675,14 @@ spec:
                     description: The volume where pods live.
                     properties:
                       sizeGiB:
+                        anyOf:
+                        - type: integer
+                        - type: string
                         maximum: 2147483647
                         minimum: 1
-                        type: integer
-                        description: The size in GiB.
+                        pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                        x-kubernetes-int-or-string: true
+                        description: The size, such as 100 or 100Gi.
                         nullable: true
                       type:
                         description: The EBS volume type.
@@ -2589,10 +2718,14 @@ spec:
                       description: A further EBS volume.
                       properties:
                         sizeGiB:
-                          description: The size in GiB.
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: The size, such as 100 or 100Gi.
                           maximum: 2147483647
                           minimum: 1
-                          type: integer
+                          pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
+                          x-kubernetes-int-or-string: true
                         type:
                           description: The EBS volume type.
                           enum:
@@ -2724,7 +2857,7 @@ spec:
                         description: A CapacityBlock has an end, before which its nodes are drained.
                         type: string
                         nullable: true
-                        pattern: ^(OnDemand|CapacityBlock)$
+                        pattern: ^(OnDemand|CapacityBlock|on\-demand|ON_DEMAND|onDemand|capacity\-block|CAPACITY_BLOCK)$
                     type: object
                     nullable: true
                   bootstrap:

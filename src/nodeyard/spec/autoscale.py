@@ -5,6 +5,7 @@ from typing import Annotated, Final
 from pydantic import BeforeValidator, Field
 
 from nodeyard.spec.base import Duration, Int32, Model, Shape
+from nodeyard.spec.spellings import InGiB
 
 _NEVER: Final = "Never"
 
@@ -20,7 +21,7 @@ class Limits(Model):
     """The most that a pool's nodes may have together."""
 
     vcpus: Limit | None = Field(default=None, description="The most vCPUs. Default: no limit.")
-    memory_gib: Limit | None = Field(
+    memory_gib: Annotated[Limit, InGiB()] | None = Field(
         default=None, alias="memoryGiB", description="The most memory, in GiB. Default: no limit."
     )
 

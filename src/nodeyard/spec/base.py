@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Final, Self, get_args
+from typing import Annotated, Any, Final, Self
 
 from pydantic import (
     AfterValidator,
@@ -54,17 +54,6 @@ class Model(BaseModel):
             for name, field in type(self).model_fields.items()
             if name in self.model_fields_set and getattr(self, name) not in (None, False, (), {})
         ]
-
-
-class AnyCase:
-    """Lets a Literal be written in any letter case."""
-
-    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        choices = {choice.lower(): choice for choice in get_args(source)}
-        return core_schema.no_info_before_validator_function(
-            lambda value: choices.get(value.lower(), value) if isinstance(value, str) else value,
-            handler(source),
-        )
 
 
 class Shape:

@@ -8,7 +8,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from nodeyard.spec.base import (
     API_VERSION,
     DNS_NAME,
-    AnyCase,
     Duration,
     Int32,
     Invalid,
@@ -22,6 +21,7 @@ from nodeyard.spec.base import (
     selects,
 )
 from nodeyard.spec.scalars import free_form
+from nodeyard.spec.spellings import AnySpelling, InGiB
 
 Family = Literal[
     "AL2023", "AL2", "Bottlerocket", "Ubuntu", "Windows2019", "Windows2022", "Windows2025", "Custom"
@@ -88,6 +88,7 @@ InstanceProfile = Annotated[
 Release = Annotated[str, Shape(r"\w[\w.-]{0,63}", "a release, or latest", 'such as "20260101"')]
 SsmParameter = Annotated[str, Shape(r"[\w./:-]+", "an SSM parameter's name or ARN"), Field(max_length=2048)]
 DeviceName = Annotated[str, Shape(r"(/dev/)?[a-z][a-z0-9]{1,15}", "a device name", "such as /dev/xvdc")]
+DiskSize = Annotated[Int32, Field(ge=1), InGiB()]
 KubernetesName = Annotated[str, Field(max_length=253), Shape(DNS_NAME, "a Kubernetes name")]
 
 _FAMILY_OF_PREFIX: dict[str, Family] = {
@@ -110,7 +111,7 @@ def family_of(ami_type: str) -> Family:
 class Ami(Model):
     """Which image nodes boot from."""
 
-    family: Annotated[Family, AnyCase()] | None = Field(
+    family: Annotated[Family, AnySpelling()] | None = Field(
         default=None,
         description="The operating system. Beside `id` or `ssmParameter` it names only the user data format. "
         "Default: the one that `type` implies, else AL2023.",
@@ -118,7 +119,7 @@ class Ami(Model):
     gpu: bool | None = Field(
         default=None, description="Use the image with GPU drivers. Default: follows the instance types."
     )
-    type: Annotated[AmiType, AnyCase()] | None = Field(default=None, description="An EKS amiType.")
+    type: Annotated[AmiType, AnySpelling()] | None = Field(default=None, description="An EKS amiType.")
     id: Annotated[str, resource_id("ami")] | None = Field(default=None, description="An image of your own.")
     ssm_parameter: SsmParameter | None = Field(
         default=None, description="An SSM parameter that holds an image's id."
@@ -134,7 +135,7 @@ class Ami(Model):
     skip: tuple[Release, ...] = Field(
         default=(), description="Releases, or ids of images, that are never taken. Not beside a pin."
     )
-    variant: Annotated[Variant, AnyCase()] | None = Field(
+    variant: Annotated[Variant, AnySpelling()] | None = Field(
         default=None, description="Core or Full for Windows, FIPS for Bottlerocket, Pro for Ubuntu."
     )
     os_version: Annotated[str, Shape(r"\d\d\.\d\d", "an Ubuntu version", 'such as "24.04"')] | None = Field(
@@ -149,8 +150,10 @@ class Ami(Model):
 class Disk(Model):
     """An EBS volume."""
 
-    size_gib: Int32 | None = Field(default=None, ge=1, alias="sizeGiB", description="The size in GiB.")
-    type: Annotated[VolumeType, AnyCase()] = Field(default="gp3", description="The EBS volume type.")
+    size_gib: DiskSize | None = Field(
+        default=None, alias="sizeGiB", description="The size, such as 100 or 100Gi."
+    )
+    type: Annotated[VolumeType, AnySpelling()] = Field(default="gp3", description="The EBS volume type.")
     iops: Int32 | None = Field(default=None, ge=1, description="Provisioned IOPS, for gp3, io1 and io2.")
     throughput: Int32 | None = Field(default=None, ge=1, description="Throughput in MiB/s, for gp3.")
     encrypted: bool = Field(default=True, description="Encrypt the volume.")
@@ -163,13 +166,13 @@ class Volume(Disk):
     """A further EBS volume."""
 
     device_name: DeviceName = Field(description="Where the volume is attached, such as /dev/xvdc.")
-    size_gib: Int32 = Field(ge=1, alias="sizeGiB", description="The size in GiB.")
+    size_gib: DiskSize = Field(alias="sizeGiB", description="The size, such as 100 or 100Gi.")
 
 
 class MetadataService(Model):
     """Access to the instance metadata service."""
 
-    http_tokens: Annotated[Literal["required", "optional"], AnyCase()] = Field(
+    http_tokens: Annotated[Literal["required", "optional"], AnySpelling()] = Field(
         default="required", description="`required` allows IMDSv2 only."
     )
     hop_limit: int = Field(
@@ -181,7 +184,7 @@ class Placement(Model):
     """Where instances are placed."""
 
     group_name: Line | None = Field(default=None, description="An existing placement group.")
-    tenancy: Annotated[Literal["default", "dedicated", "host"], AnyCase()] | None = Field(
+    tenancy: Annotated[Literal["default", "dedicated", "host"], AnySpelling()] | None = Field(
         default=None, description="Whether instances share hardware with other accounts."
     )
 
@@ -190,7 +193,7 @@ class CapacityReservation(Model):
     """Reserved capacity to launch into."""
 
     id: Annotated[str, resource_id("cr")] = Field(description="The capacity reservation's id.")
-    type: Annotated[Literal["OnDemand", "CapacityBlock"], AnyCase()] = Field(
+    type: Annotated[Literal["OnDemand", "CapacityBlock"], AnySpelling()] = Field(
         default="OnDemand", description="A CapacityBlock has an end, before which its nodes are drained."
     )
 
@@ -254,7 +257,7 @@ class Bootstrap(Model):
     user_data_from: UserDataFrom | None = Field(
         default=None, description="User data from a file or a Secret. Only its size and hash are ever shown."
     )
-    on_user_data_change: Annotated[Literal["Roll", "Keep"], AnyCase()] | None = Field(
+    on_user_data_change: Annotated[Literal["Roll", "Keep"], AnySpelling()] | None = Field(
         default=None,
         description="Whether new user data outdates nodes. Default: Keep for a Secret, whose join token "
         "rotates, except on a Managed pool; otherwise Roll.",
@@ -273,7 +276,7 @@ class NodeTemplateSpec(Model):
     ami: Ami = Field(default=Ami(), description="Which image nodes boot from.")
     disk: Disk = Field(default=Disk(), description="The volume where pods live.")
     volumes: tuple[Volume, ...] = Field(default=(), description="Further EBS volumes.")
-    instance_store: Annotated[Literal["RAID0"], AnyCase()] | None = Field(
+    instance_store: Annotated[Literal["RAID0"], AnySpelling()] | None = Field(
         default=None, description="Stripe the local NVMe disks, and keep pods and images there."
     )
     security_groups: tuple[Annotated[Selector, selects("sg")], ...] = Field(

@@ -1,6 +1,5 @@
 """Turns one document into its model, and pydantic's errors into problems that never quote a value."""
 
-import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -9,9 +8,12 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from nodeyard.errors import Problem
+from nodeyard.spec import unknown_fields
 from nodeyard.spec.base import Invalid, Model
-from nodeyard.spec.places import Origin, Path, closest, did_you_mean, dotted
-from nodeyard.spec.schema import Schema, outline
+from nodeyard.spec.places import Origin, Path, closest
+from nodeyard.spec.schema import Schema
+from nodeyard.spec.spellings import spellings
+from nodeyard.spec.unknown_fields import outline_of, schema_at
 
 M = TypeVar("M", bound=Model)
 
@@ -45,8 +47,6 @@ _MESSAGES = {
     "less_than_equal": "must be at most {le}",
 }
 
-_outline = functools.cache(outline)
-
 
 @dataclass(frozen=True)
 class Parsed(Generic[M]):
@@ -64,11 +64,11 @@ def parse(model: type[M], data: Any, origin: Origin) -> Parsed[M]:
         return Parsed(parsed)
     problems, doubted = [], set()
     for error in errors[:MAX_PROBLEMS]:
-        path = _path(error)
-        document, there = origin.locate(path)
-        problems.append(document.problem(there, *_describe(error, _outline(model))))
-        if error["type"] == "extra_forbidden" and (meant := _meant(path, _outline(model))):
-            doubted.add(str(meant[-1]))
+        problems.append(_problem(error, model, origin))
+        if error["type"] == "extra_forbidden" and (
+            meant := unknown_fields.meant(model.__name__, _path(error), error["input"])
+        ):
+            doubted.add(str(meant.path[-1]))
     if rest := errors[MAX_PROBLEMS:]:
         problems.append(
             origin.document.problem((), f"has {len(rest):,} more problems", "fix those above first")
@@ -88,8 +88,16 @@ def problems_of_part(model: type[M], data: Any, origin: Origin) -> Iterator[Prob
         between_fields = error["type"] == "value_error" and isinstance(error["input"], Mapping)
         in_list = any(isinstance(step, int) for step in _place(error))
         if in_list or not (between_fields or error["type"] == "missing"):
-            document, there = origin.locate(_path(error))
-            yield document.problem(there, *_describe(error, _outline(model)))
+            yield _problem(error, model, origin)
+
+
+def _problem(error: ErrorDetails, model: type[M], origin: Origin) -> Problem:
+    document, there = origin.locate(_path(error))
+    message, hint = _describe(error, outline_of(model.__name__))
+    if error["type"] == "extra_forbidden" and not hint:
+        # A pool's field may be written in its NodeTemplate or its TargetCluster, and the hint speaks of that.
+        hint = unknown_fields.hint(str(document.get(("kind",)) or model.__name__), there, error["input"])
+    return document.problem(there, message, hint)
 
 
 def _validate(model: type[M], data: Any) -> tuple[M | None, list[ErrorDetails]]:
@@ -140,16 +148,14 @@ def _describe(error: ErrorDetails, schema: Schema) -> tuple[str, str]:
 
 def _hint(error: ErrorDetails, schema: Schema) -> str:
     path, given = _place(error), error["input"]
-    node = _schema_at(schema, path)
+    node = schema_at(schema, path)
     match error["type"]:
         case "extra_forbidden":
-            if meant := _meant(path, schema):
-                return f"did you mean {meant[-1] if meant[:-1] == path[:-1] else dotted(meant)}?"
-            return did_you_mean(str(path[-1]), _schema_at(schema, path[:-1]).get("properties", ()))
-        case "literal_error" if isinstance(given, str) and (
-            meant_value := closest(given, tuple(node["enum"]))
-        ):
-            return f"did you mean {meant_value}?"
+            return ""
+        case "literal_error" if isinstance(given, str):
+            choices = spellings(node["enum"])
+            if meant := closest(given, tuple(choices)):
+                return f"did you mean {choices[meant]}?"
         case "string_type" if given is None:
             return 'write "" for empty text, and quote null, ~ and text that starts with #'
         case "string_type":
@@ -163,31 +169,3 @@ def _hint(error: ErrorDetails, schema: Schema) -> str:
         case "missing":
             return f"add one of {', '.join(node['enum'])}" if "enum" in node else f"add {path[-1]}"
     return str(node.get("description", "")).removesuffix(".")
-
-
-def _schema_at(schema: Schema, path: Path) -> Schema:
-    for step in path:
-        schema = (
-            schema.get("items", {}) if isinstance(step, int) else schema.get("properties", {}).get(step, {})
-        )
-    return schema
-
-
-def _meant(path: Path, schema: Schema) -> Path | None:
-    """The field that an unknown one probably stands for: itself at another level, or one spelled alike."""
-    name, parent = str(path[-1]), path[:-1]
-    siblings = tuple(_schema_at(schema, parent).get("properties", ()))
-    alike = closest(name, siblings)
-    if not (alike and alike.lower().startswith(name.lower())):
-        namesakes = [each for each in _fields(schema, ()) if each[-1] == name]
-        if namesakes:
-            return min(
-                namesakes, key=lambda each: (each[:1] != path[:1], each[: len(parent)] != parent, len(each))
-            )
-    return (*parent, alike) if alike else None
-
-
-def _fields(schema: Schema, path: Path) -> Iterator[Path]:
-    for name, child in schema.get("properties", {}).items():
-        yield (*path, name)
-        yield from _fields(child, (*path, name))

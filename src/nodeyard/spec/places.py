@@ -32,18 +32,35 @@ def dotted(path: Path) -> str:
     return "".join(steps).removeprefix(".")
 
 
+def folded(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower())
+
+
 @functools.lru_cache(maxsize=256)
-def closest(word: str, choices: tuple[str, ...]) -> str | None:
-    folded = {choice.lower(): choice for choice in choices}
-    matches = difflib.get_close_matches(shorten(word).lower(), folded, n=1)
-    return folded[matches[0]] if matches else None
+def closest(word: str, choices: tuple[str, ...], cutoff: float = 0.75) -> str | None:
+    """The other choice that a word is a slip for. Sharing some letters with one is not enough."""
+    typed = folded(shorten(word))
+    others = {folded(choice): choice for choice in choices if choice != word}
+    matches = difflib.get_close_matches(typed, others, n=1, cutoff=cutoff) or [
+        each
+        for each in difflib.get_close_matches(typed, others, cutoff=cutoff - 0.25)
+        if sorted(each) == sorted(typed) or _differ_in_one(each, typed) or each.startswith(typed)
+    ]
+    return others[matches[0]] if matches else None
+
+
+def _differ_in_one(one: str, other: str) -> bool:
+    return len(one) == len(other) and sum(map(operator.ne, one, other)) == 1
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The nearest choice, or else the first few."""
-    names = tuple(dict.fromkeys(choices))
-    if match := closest(word, names):
-        return f"did you mean {match}?"
+    names = tuple(name for name in dict.fromkeys(choices) if name != word)
+    return f"did you mean {match}?" if (match := closest(word, names)) else choose_from(names)
+
+
+def choose_from(choices: Iterable[str]) -> str:
+    names = list(choices)
     return f"choose from {', '.join(names[:12])}{', ...' if names[12:] else ''}" if names else ""
 
 

@@ -9,7 +9,6 @@ from nodeyard.spec.autoscale import Autoscale
 from nodeyard.spec.base import (
     API_VERSION,
     DNS_NAME,
-    AnyCase,
     Duration,
     Int32,
     Invalid,
@@ -26,6 +25,7 @@ from nodeyard.spec.base import (
 from nodeyard.spec.node import NodeTemplateSpec
 from nodeyard.spec.requirements import InstanceRequirements
 from nodeyard.spec.rollout import Repair, Rollout
+from nodeyard.spec.spellings import AnySpelling
 
 PoolType = Literal["Managed", "AutoScaling", "Machines"]
 CapacityType = Literal["OnDemand", "Spot"]
@@ -113,7 +113,7 @@ class Mix(Model):
     on_demand_percent: int = Field(
         default=100, ge=0, le=100, description="The on-demand share of the nodes above the base."
     )
-    on_demand_strategy: Annotated[OnDemandStrategy, AnyCase()] = Field(
+    on_demand_strategy: Annotated[OnDemandStrategy, AnySpelling()] = Field(
         default="prioritized", description="How AWS picks among the types for on-demand nodes."
     )
 
@@ -121,7 +121,7 @@ class Mix(Model):
 class Spot(Model):
     """How spot capacity is bought."""
 
-    strategy: Annotated[SpotStrategy, AnyCase()] = Field(
+    strategy: Annotated[SpotStrategy, AnySpelling()] = Field(
         default="price-capacity-optimized",
         description="How AWS picks among the types for spot nodes. `diversified` is for Machines pools only.",
     )
@@ -148,7 +148,9 @@ class FallbackEntry(Model):
     instance_requirements: InstanceRequirements | None = Field(
         default=None, description="The types that meet these, the cheapest first."
     )
-    capacity_type: Annotated[CapacityType, AnyCase()] = Field(default="OnDemand", description="The market.")
+    capacity_type: Annotated[CapacityType, AnySpelling()] = Field(
+        default="OnDemand", description="The market."
+    )
     max_price: Price | None = Field(
         default=None, description="The most to pay for Spot, in US dollars an hour."
     )
@@ -176,7 +178,7 @@ class Taint(Model):
 
     key: LabelKey = Field(description="The taint's key.")
     value: LabelValue = Field(default="", description="The taint's value.")
-    effect: Annotated[TaintEffect, AnyCase()] = Field(
+    effect: Annotated[TaintEffect, AnySpelling()] = Field(
         description="What it does to pods that do not tolerate it."
     )
 
@@ -189,7 +191,7 @@ class WarmPool(Model):
         default=None,
         description="Warm instances fill the pool up to this many, nodes included. Default: `size.max`.",
     )
-    state: Annotated[Literal["Stopped", "Running", "Hibernated"], AnyCase()] = Field(
+    state: Annotated[Literal["Stopped", "Running", "Hibernated"], AnySpelling()] = Field(
         default="Stopped", description="How they are kept. A stopped one costs only its volumes."
     )
 
@@ -225,7 +227,7 @@ class WorkerPoolSpec(Model):
     cluster: Name | None = Field(
         default=None, description="The TargetCluster's name. May be left out when there is only one."
     )
-    type: Annotated[PoolType, AnyCase()] = Field(
+    type: Annotated[PoolType, AnySpelling()] = Field(
         description="An EKS node group, an Auto Scaling group, or machines that nodeyard launches one by one."
     )
     size: Size = Field(description="How many nodes the pool has.")
@@ -246,7 +248,7 @@ class WorkerPoolSpec(Model):
     instance_requirements: InstanceRequirements | None = Field(
         default=None, description="The types that meet these, the cheapest first, instead of `instanceTypes`."
     )
-    capacity_type: Annotated[CapacityType, AnyCase()] | None = Field(
+    capacity_type: Annotated[CapacityType, AnySpelling()] | None = Field(
         default=None, description="The market of all nodes. Default: OnDemand."
     )
     mix: Mix | None = Field(
@@ -262,7 +264,7 @@ class WorkerPoolSpec(Model):
     return_to_preferred: bool = Field(
         default=False, description="Move machines back up the `fallback` list when capacity returns."
     )
-    scale_in_order: Annotated[ScaleInOrder, AnyCase()] = Field(
+    scale_in_order: Annotated[ScaleInOrder, AnySpelling()] = Field(
         default="Oldest", description="Which of otherwise equal nodes nodeyard removes first."
     )
     subnets: tuple[Annotated[Selector, selects("subnet")], ...] = Field(

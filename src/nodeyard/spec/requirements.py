@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from nodeyard.spec.base import AnyCase, Int32, Invalid, Model, Shape
+from nodeyard.spec.base import Int32, Invalid, Model, Shape
+from nodeyard.spec.spellings import AnySpelling, InGiB
 
 Bound = Annotated[Int32, Field(ge=0)]
 Category = Annotated[str, Shape(r"[a-z]{1,8}", "the letters that a type starts with", "such as m or inf")]
@@ -44,12 +45,19 @@ class Range(Model):
         return str(self.min) if self.min == self.max else f"{self.min} to {self.max}"
 
 
+class MemoryRange(Range):
+    """Whole numbers of GiB from `min` to `max`, both included."""
+
+    min: Annotated[Bound, InGiB()] | None = Field(default=None, description="The least, such as 16 or 16Gi.")
+    max: Annotated[Bound, InGiB()] | None = Field(default=None, description="The most.")
+
+
 class InstanceRequirements(Model):
     """What an instance type must be like. It has to meet every field that is given."""
 
     vcpus: Range | None = Field(default=None, description="The number of vCPUs.")
-    memory_gib: Range | None = Field(default=None, alias="memoryGiB", description="The memory, in GiB.")
-    architectures: tuple[Annotated[Literal["x86_64", "arm64"], AnyCase()], ...] = Field(
+    memory_gib: MemoryRange | None = Field(default=None, alias="memoryGiB", description="The memory, in GiB.")
+    architectures: tuple[Annotated[Literal["x86_64", "arm64"], AnySpelling()], ...] = Field(
         default=(), description="The processors' architectures. Default: `x86_64`."
     )
     categories: tuple[Category, ...] = Field(

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from nodeyard.spec.base import (
-    AnyCase,
     Duration,
     Invalid,
     Model,
     Name,
 )
+from nodeyard.spec.spellings import AnySpelling
 from nodeyard.spec.windows import Window
 
 OnBlocked = Literal["Stop", "Skip", "Force"]
@@ -37,7 +37,7 @@ def _rounded_down(limit: int | str, size: int) -> int:
 class Rollout(Model):
     """How outdated nodes are replaced, and how any node is drained."""
 
-    mode: Annotated[Literal["Automatic", "Manual"], AnyCase()] = Field(
+    mode: Annotated[Literal["Automatic", "Manual"], AnySpelling()] = Field(
         default="Automatic", description="Manual only reports outdated nodes until `nodeyard roll` is run."
     )
     paused: bool = Field(
@@ -56,7 +56,7 @@ class Rollout(Model):
     drain_timeout: Duration = Field(
         default=Duration("15m"), description="How long a drain may take before `onBlocked` decides."
     )
-    on_blocked: Annotated[OnBlocked, AnyCase()] = Field(
+    on_blocked: Annotated[OnBlocked, AnySpelling()] = Field(
         default="Stop", description="When a drain times out: stop, skip that node, or remove it by force."
     )
     ready_timeout: Duration = Field(

@@ -7,6 +7,7 @@ from nodeyard.spec.base import Model
 from nodeyard.spec.cluster import ONE_POOL_ONLY, TargetCluster
 from nodeyard.spec.node import NodeTemplate
 from nodeyard.spec.pool import WorkerPool, WorkerPoolSpec
+from nodeyard.spec.spellings import spellings
 
 Schema = dict[str, Any]
 
@@ -24,7 +25,7 @@ def as_written(model: type[Model]) -> Schema:
     schema = outline(model)
     if model is WorkerPool:
         schema["properties"]["spec"] = _part_of_pool(schema["properties"]["spec"])
-    return schema
+    return _in_any_spelling(schema)
 
 
 def json_schema() -> Schema:
@@ -85,6 +86,11 @@ def _each_child(node: Schema, change: Callable[[Schema], Schema]) -> Schema:
     if "properties" in node:
         children["properties"] = {name: change(child) for name, child in node["properties"].items()}
     return {**node, **children}
+
+
+def _in_any_spelling(schema: Schema) -> Schema:
+    node = _each_child(schema, _in_any_spelling)
+    return node | {"enum": list(spellings(node["enum"]))} if "enum" in node else node
 
 
 def _overlay(node: Schema) -> Schema:

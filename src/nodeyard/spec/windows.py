@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field
 
-from nodeyard.spec.base import AnyCase, Duration, Invalid, Line, Model, Shape
+from nodeyard.spec.base import Duration, Invalid, Line, Model, Shape
+from nodeyard.spec.spellings import AnySpelling
 
 Day = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 
@@ -50,7 +51,7 @@ class Opening(NamedTuple):
 class Window(Model):
     """A weekly span of time in which the replacement of a node may start."""
 
-    days: tuple[Annotated[Day, AnyCase()], ...] = Field(
+    days: tuple[Annotated[Day, AnySpelling()], ...] = Field(
         default=_DAYS, min_length=1, description="The days on which it opens."
     )
     start: Annotated[str, Shape(r"([01]?\d|2[0-3]):[0-5]\d", "a time of day", 'such as "22:00"')] = Field(
