@@ -1,40 +1,31 @@
-"""A command's run: plan once, then look again until nothing is left to do."""
+"""A command's run: one plan for all its clusters, and the start of the work that was approved."""
 
-import math
-import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from nodeyard.engine import costs, fit
 from nodeyard.engine.approval import Approval, Approved
 from nodeyard.engine.control import take_unclaimed
+from nodeyard.engine.convergence import Convergence, PoolAtWork
 from nodeyard.engine.environment import Environment
-from nodeyard.engine.events import Event, Listener
+from nodeyard.engine.events import Listener
 from nodeyard.engine.reconciler import Reconciler
-from nodeyard.engine.requeue import Requeue, Timing
 from nodeyard.engine.shortages import Shortages
 from nodeyard.errors import (
     CredentialsError,
     NodeyardError,
     Problem,
     Refused,
-    RetryLater,
     SpecError,
-    Unfinished,
 )
-from nodeyard.model.plan import ClusterPlan, Notice, Options, Plan, PoolPlan
+from nodeyard.model.plan import ClusterPlan, Options, Plan, PoolPlan
 from nodeyard.model.verdict import judge
 from nodeyard.planning.disruption import abort
 from nodeyard.spec import Cluster, Spec
-
-_PATIENCE = 300  # How long AWS or Kubernetes may fail on every pass.
-_LAG_PATIENCE = 900  # How long AWS may accept a write and not show it.
-# Somebody is waiting for a command, so it soon notices that an outage has ended.
-_TIMING = Timing(period=math.inf, retry=1, first_poll=1, longest_back_off=5)
 
 
 @dataclass(frozen=True)
@@ -59,19 +50,6 @@ class Result:
         return next((status for status in (2, 1, 4) if status in statuses), 0)
 
 
-@dataclass
-class _Pool:
-    """A pool that is not finished yet."""
-
-    reconciler: Reconciler
-    plan: PoolPlan
-    approved: Approved
-    requeue: Requeue = field(default_factory=lambda: Requeue(_TIMING))
-    shown: set[Notice] = field(default_factory=set)
-    repeating_since: float = 0
-    failing_since: float | None = None
-
-
 class Run:
     def __init__(
         self, spec: Spec, options: Options, environment: Environment, paused: Collection[str] = ()
@@ -80,6 +58,7 @@ class Run:
         self.options = replace(options, began_at=environment.clock.now())
         self.clock = environment.clock
         self.threads = environment.threads
+        self._environment = environment
         # These go by a TargetCluster's own name, since clusters in two Regions may share a name in EKS.
         self._clusters = {each.resource_name: each for each in spec.clusters}
         self._reconcilers: dict[str, Reconciler] = {}
@@ -168,7 +147,7 @@ class Run:
         """`plan` must be fresh. Nothing is written if it goes beyond `approval`."""
         clusters = dict(zip(self._clusters, plan.clusters, strict=True))
         pools = [
-            _Pool(
+            PoolAtWork(
                 reconciler,
                 pool,
                 approval.get(pool.key, Approved(pool.goal, ())).beginning_with(
@@ -197,7 +176,8 @@ class Run:
             take_unclaimed(each.reconciler, steps)
         due = [each for each in pools if not each.plan.settled or judge(each.plan).failure]
         unreached = {pool.key: pool.error for name in self._unreached for pool in clusters[name].pools}
-        outcomes = _Convergence(due, self, listen, timeout).run() | unreached
+        convergence = Convergence(due, self.reconcilers, self.options_of, self._environment, listen, timeout)
+        outcomes = convergence.run() | unreached
         return Result(dict(sorted(outcomes.items())))
 
 
@@ -217,144 +197,3 @@ def _with_unique_keys(clusters: Mapping[str, ClusterPlan]) -> tuple[ClusterPlan,
         return replace(cluster, pools=tuple(pools))
 
     return tuple(qualified(name, cluster) for name, cluster in clusters.items())
-
-
-class _Convergence:
-    def __init__(self, pools: Iterable[_Pool], run: Run, listen: Listener, timeout: float | None) -> None:
-        self._pools = {each.plan.key: each for each in pools}
-        self._run = run
-        self._clock = run.clock
-        self._listen = listen
-        self._deadline = float("inf") if timeout is None else self._clock.now() + timeout
-        self._outcomes: dict[str, NodeyardError | None] = {}
-        self._interrupted = threading.Event()
-
-    def run(self) -> dict[str, NodeyardError | None]:
-        # A command that only watches the operator at work has no claims of a killed run to wait out.
-        only_watches = {each.plan.manager for each in self._pools.values()} == {"operator"}
-        try:
-            self._converge()
-        finally:
-            for reconciler in self._run.reconcilers:
-                reconciler.claims.close()
-        for reconciler in () if only_watches else self._run.reconcilers:
-            reconciler.claims.sweep(
-                partial(self._answers_for, reconciler.cluster), self._deadline, self._listen
-            )
-        return self._outcomes
-
-    def _answers_for(self, cluster: Cluster, pool: str) -> bool:
-        """Whether the run reports this pool as well, or as pruned."""
-        failed = self._outcomes.get(f"{cluster.name}/{pool}")
-        return not failed and (self._run.options.prune or any(each.name == pool for each in cluster.pools))
-
-    def _converge(self) -> None:
-        while self._pools:
-            for reconciler in self._run.reconcilers:
-                plans = [each.plan for each in self._pools.values() if each.reconciler is reconciler]
-                reconciler.claims.prepare(plans, reconciler.cluster)
-            self._run.threads.in_parallel(
-                self._act, list(self._pools.values()), on_abort=self._interrupted.set
-            )
-            due_at = min((each.requeue.due_at for each in self._pools.values()), default=0)
-            if (delay := min(due_at, self._deadline) - self._clock.now()) > 0:
-                self._clock.sleep(delay)
-            self._look_again()  # Reads are in bulk, so every unfinished pool joins the pass.
-
-    def _act(self, pool: _Pool) -> None:
-        now = self._clock.now()
-        if now < min(pool.requeue.retry_at, self._deadline):
-            return
-        self._announce(pool)
-        if not (plan := self._admit(pool)):
-            return
-        new = pool.requeue.has_new_steps(plan)
-        if new or plan.waits:
-            pool.repeating_since = now
-        try:
-            self._check(pool, new=new)
-            if not plan.steps and not plan.waits:
-                if plan.changes:
-                    raise Unfinished(f"found no way to {plan.changes[0].summary}")
-                self._finish(pool, None)
-                return
-            pool.approved = pool.approved.carrying_out(plan)
-            pool.reconciler.executor.run(plan, self._listen, self._interrupted.is_set)
-        except NodeyardError as error:
-            self._fail(pool, error)
-            return
-        pool.failing_since = None
-        pool.requeue.went_well(plan, self._clock.now())
-        if plan.waits:
-            self._listen(Event("waiting", plan.key, f"waiting for {plan.waits[0].reason}"))
-
-    def _admit(self, pool: _Pool) -> PoolPlan | None:
-        """The plan as far as the pool's claim allows it, or None if there is nothing to do in this pass."""
-        try:
-            admitted = pool.reconciler.claims.admit(pool.plan, pool.reconciler.cluster, self._listen)
-        except NodeyardError as error:
-            self._fail(pool, error)
-            return None
-        if admitted:
-            pool.plan = admitted
-        else:
-            pool.requeue.look_in(0, self._clock.now())
-        return admitted
-
-    def _announce(self, pool: _Pool) -> None:
-        for notice in pool.plan.notices:
-            if notice.announced and notice not in pool.shown:
-                pool.shown.add(notice)
-                self._listen(Event("warning", pool.plan.key, notice.message))
-
-    def _check(self, pool: _Pool, *, new: bool) -> None:
-        plan, now = pool.plan, self._clock.now()
-        verdict = judge(plan)
-        if problem := verdict.blocked or (None if new else verdict.stuck):
-            raise problem
-        if why := pool.approved.exceeded_by(plan, at_start=False):
-            raise Unfinished(
-                f"stopped, because {why}; run the command again to see the new plan", reason="NotApproved"
-            )
-        if now >= self._deadline and (plan.steps or plan.waits):
-            what = f"while waiting for {plan.waits[0].reason}" if plan.waits else "with work left"
-            raise Unfinished(f"timed out {what}", reason="TimedOut")
-        if plan.steps and now - pool.repeating_since > _LAG_PATIENCE:
-            raise Unfinished(f"AWS accepts, but does not show, this change: {plan.steps[0].change.summary}")
-
-    def _look_again(self) -> None:
-        for reconciler in self._run.reconcilers:
-            if not (pools := [each for each in self._pools.values() if each.reconciler is reconciler]):
-                continue
-            names = [each.plan.name for each in pools]
-            options = partial(self._run.options_of, reconciler.cluster)
-            try:
-                plans = {plan.name: plan for plan in reconciler.plan(options, names).pools}
-                error = None
-            except NodeyardError as failure:
-                plans, error = {}, failure
-            for each in pools:
-                old = each.plan  # A pruned pool leaves the plan with its last resource.
-                gone = PoolPlan(cluster=old.cluster, name=old.name, type=old.type, error=error)
-                each.plan = replace(plans.get(old.name, gone), qualifier=old.qualifier)
-
-    def _fail(self, pool: _Pool, error: NodeyardError) -> None:
-        now = self._clock.now()
-        since = pool.failing_since or now
-        if isinstance(error, RetryLater) and now - since < _PATIENCE and now < self._deadline:
-            pool.failing_since = since
-            pool.requeue.step_failed(pool.plan, error, now)
-            self._listen(Event("waiting", pool.plan.key, f"trying again: {error}"))
-        else:
-            self._finish(pool, error)
-
-    def _finish(self, pool: _Pool, error: NodeyardError | None) -> None:
-        key = pool.plan.key
-        self._outcomes[key] = error
-        del self._pools[key]
-        pool.reconciler.claims.release(pool.plan.name)
-        later = pool.plan.deferral
-        done = f"done for now; nodes will be replaced {later.when}" if later else "done"
-        self._listen(
-            Event("failed", key, str(error), error.reason) if error else Event("finished", key, done)
-        )
