@@ -7,7 +7,7 @@ from nodeyard.errors import Refused
 from nodeyard.model.disruption import Deferral
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import Group
-from nodeyard.planning import destroy, health, members, renaming, scaling, stopgap, survey
+from nodeyard.planning import active_group, destroy, health, members, renaming, scaling, stopgap, survey
 from nodeyard.planning.disruption import abort, held, in_place, obstacles
 from nodeyard.planning.disruption.across_pools import failed_changes, soak, spread, wellness
 from nodeyard.planning.disruption.blue_green import cutover
@@ -17,7 +17,7 @@ from nodeyard.planning.disruption.rolling.update import RollingUpdate
 from nodeyard.planning.disruption.rolling.zones import warn_of_volumes_left_behind
 from nodeyard.planning.disruption.stage import Stage
 from nodeyard.planning.draft import Draft
-from nodeyard.planning.launch_template import holds, pruning, versions
+from nodeyard.planning.launch_template import holds, pruning
 from nodeyard.planning.members import Member
 from nodeyard.planning.ownership import (
     access,
@@ -88,64 +88,136 @@ def _converge(draft: Draft, pool: Pool) -> None:
     draft.goal = _goal(pool, desired)
     if desired.ami_type != "CUSTOM":
         draft.goal_before_release = _goal(pool, desired, with_release=False)
-    drivers, rename = drivers_of(draft, pool), renaming.Renaming(draft, pool)
-    if draft.options.abort:  # The stage comes after it, since it ends a pause.
-        abort.begin(draft, desired, drivers, renamed=bool(rename.drivers))
-    stage = Stage(draft, pool.spec.rollout)
-    held.plan(draft, stage, rename.drivers + drivers)
-    finish_deletions(draft)
-    capacity_blocks.await_start(draft, pool)
-    if adoptee:
-        adoption.adopt(draft, desired, adoptee, drivers[0].settings(replace(desired, as_is=True)))
-    adopted = adoptee or adoption.as_adopted(draft, desired)
-    desired, active = _find_active_group(draft, stage, desired, drivers, adopted, rename.drivers)
-    draft.template = active.group.template if active and desired.as_is else desired.main.ref
-    draft.intent = desired.intent
-    draft.launches = desired.launches
-    access.authorise(draft, desired)
-    autoscaler.warn_of_unlike_types(draft, desired)
-    tag_upkeep.reconcile_resources(draft, desired, active)
-    if not drivers and rename.is_deferred(stage, desired):
-        rename.keep_old_group(pool, _target(draft, pool, rename.drivers))
-        draft.phase = stage.phase(None)
-        return
-    rename.prepare()
-    drivers = rename.drivers + drivers
-    for driver in drivers:
-        obstacles.warn(draft, driver)
-        driver.await_aws(active=driver is active)
+    _Pass(draft, pool, desired).plan(adoptee)
 
-    target = _target(draft, pool, drivers)
-    desired, target = capacity_blocks.limit(draft, desired, active, drivers, target)
-    draft.target = target
-    old = [driver for driver in drivers if driver is not active]
-    retirements = cutover.BlueGreen(draft, stage, desired, old, target)
-    retiring = retirements.propose(has_successor=active is not None)
-    warn_of_volumes_left_behind(draft, retirements.members, desired, target)
-    if active:
-        retirements.retire(_keep_up(draft, stage, desired, active, target, retiring, retirements.members))
-        tag_upkeep.reconcile_instances(draft, desired, active)
-        draft.scalable = None if old else active.scalable(desired)
-    else:
-        size = desired.pool.spec.size
-        retirements.make_way()
-        DRIVERS[pool.type].create(draft, desired, Sizing(size.min, size.max, target))
-        draft.defer_remaining_steps()
-    draft.nodes += retirements.reports()
-    launchability.check(draft, desired)
-    capacity_blocks.warn_of_no_room(draft, pool)
 
-    if not desired.as_is:
-        pruning.prune(draft, desired, [ref for driver in drivers for ref in driver.versions_in_flight()])
-    spread.report(draft, pool)
-    failed_changes.record(draft, desired, drivers)
-    wellness.record(draft, pool, drivers)
-    draft.remember(awaits_canary=stage.awaits_canary())
-    soak.report(draft, stage, desired, active)
-    draft.phase = stage.phase(desired.hold) if drivers else None
-    rename.clean_up()
-    health.report(draft, desired, active)
-    label_upkeep.reconcile(draft, desired, active)
+class _Pass:
+    """The work that takes a pool towards its resolved spec. Steps are taken in the order planned here."""
+
+    def __init__(self, draft: Draft, pool: Pool, desired: Desired) -> None:
+        self._draft = draft
+        self._pool = pool
+        self._desired = desired  # A hold, a soak or a capacity block may narrow it on the way.
+        self._own = drivers_of(draft, pool)
+        self._rename = renaming.Renaming(draft, pool)
+        self._drivers = self._rename.drivers + self._own
+        if draft.options.abort:  # The stage is made after this, since an abort ends a pause.
+            abort.begin(draft, desired, self._own, renamed=bool(self._rename.drivers))
+        self._stage = Stage(draft, pool.spec.rollout)
+
+    def plan(self, adoptee: Group | None) -> None:
+        self._finish_removals()
+        active = self._choose_active_group(adoptee)
+        self._reconcile_access_and_tags(active)
+        if not self._own and self._rename.is_deferred(self._stage, self._desired):
+            self._keep_earlier_name()
+            return
+        self._await_aws(active)
+        self._plan_groups(active)
+        self._prune_versions()
+        self._tell_other_pools(active)
+        self._conclude(active)
+
+    def _finish_removals(self) -> None:
+        held.plan(self._draft, self._stage, self._drivers)
+        finish_deletions(self._draft)
+
+    def _choose_active_group(self, adoptee: Group | None) -> Driver[Any] | None:
+        draft, desired, own = self._draft, self._desired, self._own
+        capacity_blocks.await_start(draft, self._pool)
+        if adoptee:
+            adoption.adopt(draft, desired, adoptee, own[0].settings(replace(desired, as_is=True)))
+        adopted = adoptee or adoption.as_adopted(draft, desired)
+        desired, active = active_group.find(draft, self._stage, desired, own, adopted, self._rename.drivers)
+        draft.template = active.group.template if active and desired.as_is else desired.main.ref
+        draft.intent = desired.intent
+        draft.launches = desired.launches
+        self._desired = desired
+        return active
+
+    def _reconcile_access_and_tags(self, active: Driver[Any] | None) -> None:
+        access.authorise(self._draft, self._desired)
+        autoscaler.warn_of_unlike_types(self._draft, self._desired)
+        tag_upkeep.reconcile_resources(self._draft, self._desired, active)
+
+    def _keep_earlier_name(self) -> None:
+        self._rename.keep_old_group(self._pool, _target(self._draft, self._pool, self._rename.drivers))
+        self._draft.phase = self._stage.phase(None)
+
+    def _await_aws(self, active: Driver[Any] | None) -> None:
+        self._rename.prepare()
+        for driver in self._drivers:
+            obstacles.warn(self._draft, driver)
+            driver.await_aws(active=driver is active)
+
+    def _plan_groups(self, active: Driver[Any] | None) -> None:
+        """Keep the active group as the spec asks, or create one, and retire all others."""
+        draft, pool, drivers = self._draft, self._pool, self._drivers
+        target = _target(draft, pool, drivers)
+        desired, target = capacity_blocks.limit(draft, self._desired, active, drivers, target)
+        self._desired, draft.target = desired, target
+        old = [driver for driver in drivers if driver is not active]
+        retirements = cutover.BlueGreen(draft, self._stage, desired, old, target)
+        retiring = retirements.propose(has_successor=active is not None)
+        warn_of_volumes_left_behind(draft, retirements.members, desired, target)
+        if active:
+            retirements.retire(self._keep_up(active, target, retiring, retirements.members))
+            tag_upkeep.reconcile_instances(draft, desired, active)
+            draft.scalable = None if old else active.scalable(desired)
+        else:
+            size = desired.pool.spec.size
+            retirements.make_way()
+            DRIVERS[pool.type].create(draft, desired, Sizing(size.min, size.max, target))
+            draft.defer_remaining_steps()
+        draft.nodes += retirements.reports()
+        launchability.check(draft, desired)
+        capacity_blocks.warn_of_no_room(draft, pool)
+
+    def _keep_up(
+        self, active: Driver[Any], target: int, retiring: Change | None, old: list[Member]
+    ) -> list[Member]:
+        """Plan the active group's settings, size and replacements. Returns its members."""
+        draft, stage, desired = self._draft, self._stage, self._desired
+        if not (desired.hold and desired.hold.group):  # After an abort it takes nothing that was rejected.
+            active.configure(desired)
+        classified = classify_members(draft, desired, active, old)
+        consolidation = Consolidation(draft, stage, desired, active, classified)
+        leaving, arriving = consolidation.leaving, consolidation.arriving
+        # In a pool that is above its maximum, the nodes that are leaving count towards the surplus.
+        others = max(0, min(target, max(target, active.target) - len(leaving)))
+        update = RollingUpdate(draft, stage, desired, active, consolidation.others, others, old)
+        if not active.is_resized_by_aws:
+            update.plan(retiring, leaving=len(leaving), arriving=len(arriving))
+        consolidation.plan(target)
+        in_place.plan(draft, stage, desired, active, update.members)
+        active.keep_warm(desired)
+        everyone = [*update.members, *leaving, *arriving]
+        draft.growth = active.growth(desired, everyone)
+        draft.nodes += [member.report() for member in everyone]
+        draft.nodes += [member.report() for member in members.terminating(draft, active.group)]
+        return update.members
+
+    def _prune_versions(self) -> None:
+        if not self._desired.as_is:
+            in_flight = [ref for driver in self._drivers for ref in driver.versions_in_flight()]
+            pruning.prune(self._draft, self._desired, in_flight)
+
+    def _tell_other_pools(self, active: Driver[Any] | None) -> None:
+        """Note what has failed here and what has proved well, since other pools' rollouts wait for that."""
+        draft = self._draft
+        spread.report(draft, self._pool)
+        failed_changes.record(draft, self._desired, self._drivers)
+        wellness.record(draft, self._pool, self._drivers)
+        draft.remember(awaits_canary=self._stage.awaits_canary())
+        soak.report(draft, self._stage, self._desired, active)
+
+    def _conclude(self, active: Driver[Any] | None) -> None:
+        """Say how the pool stands, and plan the upkeep that has to come after all other work."""
+        draft, desired = self._draft, self._desired
+        draft.phase = self._stage.phase(desired.hold) if self._drivers else None
+        self._rename.clean_up()
+        health.report(draft, desired, active)
+        label_upkeep.reconcile(draft, desired, active)
 
 
 def _goal(pool: Pool, desired: Desired, *, with_release: bool = True) -> str:
@@ -176,67 +248,3 @@ def _target(draft: Draft, pool: Pool, drivers: list[Driver[Any]]) -> int:
     if not pool.spec.autoscale:
         live = requested_size.honour(draft, size, drivers, live)
     return min(max(live, size.min), size.max) if size.desired is None else size.desired
-
-
-def _find_active_group(
-    draft: Draft,
-    stage: Stage,
-    desired: Desired,
-    drivers: list[Driver[Any]],
-    adopted: Group | None,
-    renamed: list[Driver[Any]],
-) -> tuple[Desired, Driver[Any] | None]:
-    """The group that can become what the spec asks for, if any. All others have to be retired."""
-    if adopted:
-        active = next(driver for driver in drivers if driver.group is adopted)
-        return replace(desired, as_is=True, adopted=True), active
-    desired = desired if abort.came_too_late(draft, drivers) else holds.honour(draft, desired)
-    is_held = desired.hold is not None
-    desired = spread.hold_back(draft, desired, [each.group for each in drivers])
-    desired = versions.reconcile(draft, soak.hold_back(draft, desired, renamed + drivers))
-    if not is_held:
-        holds.lift(draft)
-    if kept := abort.kept_group(desired.hold, drivers):
-        return replace(desired, as_is=True), kept
-    usable = [driver for driver in drivers if driver.group.state not in ("deleting", "failed")]
-    fitting = next((driver for driver in usable if not driver.immutable_changes(desired)), None)
-    adoption.end_baseline(draft, fitting.group if fitting else None)
-    if (
-        not fitting
-        and usable
-        and (
-            cutover.report_deferral(draft, stage, desired, usable[0])
-            or capacity_blocks.awaited(draft, desired.pool)
-        )
-    ):
-        return replace(desired, as_is=True), usable[0]
-    return desired, fitting
-
-
-def _keep_up(
-    draft: Draft,
-    stage: Stage,
-    desired: Desired,
-    active: Driver[Any],
-    target: int,
-    retiring: Change | None,
-    old: list[Member],
-) -> list[Member]:
-    """Plan the active group's settings, size and replacements. Returns its members."""
-    if not (desired.hold and desired.hold.group):  # After an abort it takes nothing of what was rejected.
-        active.configure(desired)
-    classified = classify_members(draft, desired, active, old)
-    consolidation = Consolidation(draft, stage, desired, active, classified)
-    leaving, arriving = consolidation.leaving, consolidation.arriving
-    # In a pool that is above its maximum, the nodes that are leaving count towards the surplus.
-    others = max(0, min(target, max(target, active.target) - len(leaving)))
-    update = RollingUpdate(draft, stage, desired, active, consolidation.others, others, old)
-    if not active.is_resized_by_aws:
-        update.plan(retiring, leaving=len(leaving), arriving=len(arriving))
-    consolidation.plan(target)
-    in_place.plan(draft, stage, desired, active, update.members)
-    active.keep_warm(desired)
-    draft.growth = active.growth(desired, [*update.members, *leaving, *arriving])
-    draft.nodes += [member.report() for member in (*update.members, *leaving, *arriving)]
-    draft.nodes += [member.report() for member in members.terminating(draft, active.group)]
-    return update.members

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nodeyard.errors import Unfinished
 from nodeyard.model import operations
 from nodeyard.model.actions import (
     Call,
@@ -15,34 +14,29 @@ from nodeyard.model.actions import (
     Launch,
     LaunchMethod,
     Placement,
-    Successors,
 )
 from nodeyard.model.batching import batches
 from nodeyard.model.disruption import Clearance
-from nodeyard.model.growth import Growth
 from nodeyard.model.plan import Change, Scalable
 from nodeyard.model.resources import Group, Instance, MachineSet, TemplateRef
 from nodeyard.model.words import count, some
 from nodeyard.planning import differences, tagging
-from nodeyard.planning.draft import SLOW, Draft
+from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools import type_list
 from nodeyard.planning.pools.base import Displacement, Driver, Improvement, Sizing
 from nodeyard.planning.pools.machines import (
-    growth,
     last_good,
     launch_failures,
     launches,
     ledger,
     notices,
     preferred,
-    sizes,
-    successors,
 )
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.spec import Pool
 from nodeyard.state import tags
-from nodeyard.state.records import Ledger, Succession
+from nodeyard.state.records import Ledger
 from nodeyard.state.stored import Stored
 
 _TERMINATIONS_A_CALL = 500
@@ -57,10 +51,6 @@ class Machines(Driver[MachineSet]):
         self._state_template = draft.state_template
         self._count = ledger.MachineCount(draft, group.instances)
         self._removed: list[Member] = []
-        self._is_making_up = False  # This pass launches machines that pending pods may fit on.
-        self._autoscales = any(
-            each.name == draft.name and each.spec.autoscale for each in draft.cluster.pools
-        )
 
     @classmethod
     def find(cls, draft: Draft, *, wanted: bool) -> list[Group]:
@@ -108,10 +98,6 @@ class Machines(Driver[MachineSet]):
         notices.on_spec(self.draft, desired)
 
     @property
-    def target(self) -> int:
-        return len(sizes.counted(self.group.live)) if self._autoscales else self.group.desired
-
-    @property
     def is_at_rest(self) -> bool:
         """Whether every machine that it has is listed."""
         return not (self._count.awaited or self.is_mid_change)
@@ -134,7 +120,7 @@ class Machines(Driver[MachineSet]):
         return [TemplateRef(intent.template, str(intent.version))] if intent else []
 
     def scalable(self, desired: Desired) -> Scalable | None:
-        if not self._state_template or desired.pool.spec.autoscale:
+        if not self._state_template:
             return None
         return Scalable(
             self._state_template.id,
@@ -143,17 +129,6 @@ class Machines(Driver[MachineSet]):
             self._count.awaited,
             frozenset(each.id for each in self.group.instances if each.dead),
         )
-
-    def growth(self, desired: Desired, members: Sequence[Member]) -> Growth | None:
-        draft = self.draft
-        if not (self._autoscales and draft.options.manager == "operator" and growth.has_pending_pods(draft)):
-            return None
-        for reason, message in draft.share.warnings:
-            draft.warn(message, event=reason)
-        draft.look_again_at(draft.share.again_at)
-        draft.remember(unused=draft.share.unused)
-        found = growth.of(draft, desired, self.group, members)
-        return replace(found, has_unlisted=not self.is_at_rest, is_making_up=self._is_making_up)
 
     def improvement(self, desired: Desired, serving: Sequence[Member], target: int) -> Improvement | None:
         at_rest = len(self.group.live) == len(serving) == target and not (
@@ -184,48 +159,12 @@ class Machines(Driver[MachineSet]):
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         self._resize(sizing.target)
-        if self._settle(desired):
-            return
-        short = sizing.capacity - len(self.group.live) - self._count.awaited
-        if short > 0 and self._autoscales:
-            self._make_up(desired, sizing, short)
-        elif short > 0:
-            self._grow(desired, sizing, short)
-        elif self._count.missing:
-            self._account_for_missing(sizing)
-        elif len(self.group.live) == sizing.capacity == sizing.target:
-            notices.on_fallback(self.draft, desired, self.group)
-        if (for_pods := self.draft.share.launch) and not self._is_making_up:
-            summary = f"launch {count(len(for_pods.machines), 'machine')} for pending pods"
-            change = self.draft.change("create", "machines", summary, routine=True)
-            lost = launch_failures.taken_back(self.draft, self.group)
-            self._launch(change, desired, self._count.rebased(), replace(for_pods, lost=lost))
-
-    def launch_successor(
-        self,
-        change: Change,
-        desired: Desired,
-        old: Member,
-        offers: Sequence[tuple[str, bool, str]],
-        *,
-        cheaper: bool,
-    ) -> None:
-        """From the first of these types, markets and zones that has capacity. Finding none is no failure."""
-        known = {
-            (each.instance_type, each.spot): each for _, each in launches.launchable(self.draft, desired)
-        }
-        found = tuple(replace(known[name, spot], zones=frozenset({zone})) for name, spot, zone in offers)
-        walk = replace(
-            self._walk_for(old, found), optional=True, succeeds=Succession.to(old.id, cheaper=cheaper)
-        )
-        self._launch(change, desired, self._count.rebased(), walk)
+        if not self._settle(desired):
+            self._fill(desired, sizing)
 
     def replace_lost(self, pool: Pool, members: Sequence[Member], leaving: int, cause: Change | None) -> int:
         draft, group = self.draft, self.group
-        staying = [each.instance for each in members if not each.marked_for_removal]
-        lacking = successors.interrupted_without(members)
-        short = len(lacking) if self._autoscales else self.target - len(staying)
-        if self._settle(None) or (short := short - self._count.awaited) <= 0:
+        if self._settle(None) or (short := self._count_lost(members) - self._count.awaited) <= 0:
             return leaving
         candidates = last_good.candidates(draft, group, members, self._count.died, pool)
         subnets = last_good.subnets(draft, group, pool)
@@ -234,16 +173,8 @@ class Machines(Driver[MachineSet]):
             draft.warn(f"{count(short, 'machine')} short, and no earlier machine shows what to launch")
         elif not launch_failures.back_off(draft, group, refs, by_fleet=False):
             change = draft.change("create", "machines", f"launch {count(short, 'machine')}", routine=True)
-            per_zone = Counter(each.zone for each in staying)
-            walk: LaunchMethod = FallbackLaunch(
-                short, candidates, per_zone, launch_failures.taken_back(draft, group)
-            )
-            if self._autoscales:
-                if self._count.awaited:
-                    return leaving
-                walk = Successors(
-                    tuple(self._walk_for(each, successors.alike(each, candidates)) for each in lacking)
-                )
+            if not (walk := self._walk_for_lost(members, short, candidates)):
+                return leaving
             base, interfaces = replace(self._count.rebased(), returning=0), launches.interfaces(draft, refs)
             draft.do(change, "", Launch(self._state_template.id, base, walk, subnets, interfaces))
             draft.defer_remaining_steps()
@@ -280,21 +211,33 @@ class Machines(Driver[MachineSet]):
             )
 
     def _resize(self, target: int) -> None:
-        old = self.group.stored.size
-        if old == target:
-            return
-        if self._autoscales:  # The tag only follows, for `status` and for when `autoscale` is removed.
-            change = Change("update", "size", "record the pool's size", routine=True)
-        else:
+        if (old := self.group.stored.size) != target:
             found = differences.between({"size.desired": old}, {"size.desired": target})
             change = self.draft.change("update", "size", "resize the pool", found)
+            self._store_size(change, target, f"set the size to {target}")
+
+    def _store_size(self, change: Change, size: int, text: str = "") -> None:
         # A pool that is taken back after a detach has machines, and no ledger yet.
-        opening = self._count.rebased() if old is None else None
-        self._tag(
-            change,
-            Stored(size=target, ledger=opening),
-            "" if self._autoscales else f"set the size to {target}",
-        )
+        opening = self._count.rebased() if self.group.stored.size is None else None
+        self._tag(change, Stored(size=size, ledger=opening), text)
+
+    def _fill(self, desired: Desired, sizing: Sizing) -> None:
+        if (short := sizing.capacity - len(self.group.live) - self._count.awaited) > 0:
+            self._grow(desired, sizing, short)
+        elif self._count.missing:
+            self._account_for_missing(sizing)
+        elif len(self.group.live) == sizing.capacity == sizing.target:
+            notices.on_fallback(self.draft, desired, self.group)
+
+    def _count_lost(self, members: Sequence[Member]) -> int:
+        return self.target - sum(not each.marked_for_removal for each in members)
+
+    def _walk_for_lost(
+        self, members: Sequence[Member], number: int, candidates: tuple[Candidate, ...]
+    ) -> LaunchMethod | None:
+        per_zone = Counter(each.zone for each in members if not each.marked_for_removal)
+        lost = launch_failures.taken_back(self.draft, self.group)
+        return FallbackLaunch(number, candidates, per_zone, lost)
 
     def _settle(self, desired: Desired | None) -> bool:
         """Nothing else is launched or terminated until a launch with an unknown outcome is settled."""
@@ -343,33 +286,6 @@ class Machines(Driver[MachineSet]):
                 sizing.placement,
             )
 
-    def _make_up(self, desired: Desired, sizing: Sizing, short: int) -> None:
-        """Under `autoscale`, a machine is launched here only as a successor, or to reach `size.min`."""
-        draft, own, below = self.draft, {each.id for each in self.group.live}, sizing.target - self.target
-        if self._count.awaited:
-            return  # An unlisted machine may be the successor.
-        if below > 0 and own.issuperset(each.id for each in sizing.predecessors):
-            self._grow(desired, replace(sizing, extra=0), min(below, short))
-            return
-        if not (old := sizing.predecessors[:short]) or launch_failures.back_off(
-            draft, self.group, {each.ref for each in desired.templates}, by_fleet=False
-        ):
-            return
-        choose = successors.Successors(draft, desired, sizes.counted(self.group.live))
-        walks = [self._walk_for(each, choose.candidates(each)) for each in old]
-        if possible := [each for each in walks if not successors.is_short(draft, desired, each)]:
-            summary = f"launch {count(len(possible), 'machine')}"
-            change = sizing.cause or draft.change("create", "machines", summary, routine=True)
-            self._launch(change, desired, self._count.rebased(), Successors(tuple(possible)))
-        else:  # Launches for pending pods go on meanwhile.
-            draft.wait(f"capacity for a successor of {some(old)}", SLOW)
-            message = f"EC2 has no capacity for a machine that could take the pods of {some(old)}"
-            draft.mark_stalled(Unfinished(message, reason="NoCapacity"))
-
-    def _walk_for(self, old: Member, candidates: tuple[Candidate, ...]) -> FallbackLaunch:
-        lost = launch_failures.taken_back(self.draft, self.group)
-        return FallbackLaunch(1, candidates, {}, lost, succeeds=Succession.to(old.id))
-
     def _account_for_missing(self, sizing: Sizing) -> None:
         """EC2 stops listing a machine an hour after its end, so one that is missing may be long gone."""
         counted, lacking = self._count, sizing.capacity - len(self.group.live)
@@ -399,7 +315,6 @@ class Machines(Driver[MachineSet]):
         placement: Placement | None = None,
     ) -> None:
         refs = launches.versions_of(method)
-        self._is_making_up = not isinstance(method, ForPods)
         if desired and isinstance(method, ForPods):  # A repack may choose any of them.
             refs = [each.ref for each in desired.templates]
         if self._state_template:

@@ -25,7 +25,7 @@ from nodeyard.scheduling.offers import Offers
 _MOST_TYPES_AN_ENTRY = 10  # Each that is short costs a call for each zone.
 
 
-class Successors:
+class Chooser:
     """`counted` are the machines that count against the pool's limits."""
 
     def __init__(self, draft: Draft, desired: Desired, counted: Sequence[Instance]) -> None:

@@ -1,7 +1,6 @@
-"""AutoScaling pools."""
+"""The driver of AutoScaling pools."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
 
 from nodeyard.errors import Refused, SpecError
 from nodeyard.model import operations
@@ -16,11 +15,12 @@ from nodeyard.planning import differences, tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import versions
 from nodeyard.planning.members import Member
-from nodeyard.planning.pools import autoscaler, drain_hook, scaling_groups, type_list, warm_pools
+from nodeyard.planning.pools import drain_hook, scaling_groups, type_list, warm_pools
+from nodeyard.planning.pools.autoscaling import settings
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.pools.own_warm_pool import OwnWarmPool
 from nodeyard.planning.pools.surge import SurgeTag
-from nodeyard.planning.resolve.desired import Desired, DesiredTemplate, node_tags
+from nodeyard.planning.resolve.desired import Desired, node_tags
 from nodeyard.planning.tagging import WantedTags
 from nodeyard.spec import Pool
 from nodeyard.state import tags
@@ -54,7 +54,7 @@ class AutoScaling(Driver[ScalingGroup]):
             message = f"Auto Scaling group {name} exists, but does not carry this pool's tags"
             raise SpecError(pool.problem("adopt", message, "set adopt.name to take it over"))
         sizes = {"size.min": sizing.minimum, "size.max": sizing.maximum, "size.desired": sizing.target}
-        shown = sizes | _wanted(desired) | {"targetGroupARNs": pool.spec.target_group_arns}
+        shown = sizes | settings.wanted(desired) | {"targetGroupARNs": pool.spec.target_group_arns}
         shown |= warm_pools.in_spec_terms(warm_pools.wanted_by(pool), pool)
         shown["drainOnTerminate"] = pool.spec.drain_on_terminate or None
         drain_hook.warn_if_unattended(draft, pool)
@@ -63,7 +63,7 @@ class AutoScaling(Driver[ScalingGroup]):
             shown["instanceRequirements"] = str(asked)
         found, details = differences.between({}, shown), type_list.details(desired, types)
         change = draft.change("create", "group", f"create {cls.noun} {name}", found, details=details)
-        own = _group_tags(draft, desired, {}) | _type_tags(desired, types)
+        own = settings.group_tags(draft, desired, {}) | settings.type_tags(desired, types)
         own |= {**warm_pools.tags_at_creation(pool), **drain_hook.tags_at_creation(pool)}
         draft.call(
             change,
@@ -74,7 +74,7 @@ class AutoScaling(Driver[ScalingGroup]):
             MaxSize=sizing.maximum,
             DesiredCapacity=sizing.target,
             Tags=tagging.group_tag_list(name, own, node_tags(pool)),
-            **_launch_request(desired, types, creating=True),
+            **settings.launch_request(desired, types, creating=True),
             **({"TargetGroupARNs": list(pool.spec.target_group_arns)} if pool.spec.target_group_arns else {}),
         )
         scaling_groups.suspend_rebalancing(draft, change, name)
@@ -91,21 +91,23 @@ class AutoScaling(Driver[ScalingGroup]):
     def wanted_tags(self, desired: Desired) -> list[WantedTags]:
         propagated = node_tags(desired.pool, adopted=desired.adopted).keys()
         return [
-            WantedTags(self.group, str(self), _group_tags(self.draft, desired, self.group.tags), propagated)
+            WantedTags(
+                self.group, str(self), settings.group_tags(self.draft, desired, self.group.tags), propagated
+            )
         ]
 
     def settings(self, desired: Desired) -> list[Difference]:
-        old, new = _observed(self.group), _wanted(desired)
+        old, new = settings.observed(self.group), settings.wanted(desired)
         record = self.group.stored.zones
         if record and record.is_for(desired.subnet_ids) and {*self.group.subnet_ids} < {*desired.subnet_ids}:
             old["subnets"] = new["subnets"]  # `launch_in` has taken some away, and gives them back.
         types = desired.pool.instance_types
-        if desired.pool.requirements and _is_mixed(desired):
+        if desired.pool.requirements and settings.is_mixed(desired):
             return type_list.edit(desired, self.group) + differences.between(
                 old | {"instanceTypes": None}, new
             )
         if set(self.group.instance_types) == set(types) and new["instanceTypes"]:
-            in_order = desired.as_is or _type_tags(desired, types).items() <= self.group.tags.items()
+            in_order = desired.as_is or settings.type_tags(desired, types).items() <= self.group.tags.items()
             if in_order or old["instanceTypes"] == new["instanceTypes"]:
                 old["instanceTypes"] = new["instanceTypes"] if in_order else differences.REORDERED
         return differences.between(old, new)
@@ -228,9 +230,9 @@ class AutoScaling(Driver[ScalingGroup]):
             self._refresh_types(desired)
             return
         types = type_list.wanted(self.draft, desired)
-        if _is_mixed(desired) and self._warm_pool.await_deletion():
+        if settings.is_mixed(desired) and self._warm_pool.await_deletion():
             self.draft.defer_remaining_steps()
-        elif _is_mixed(desired) and group.warm_pool:
+        elif settings.is_mixed(desired) and group.warm_pool:
             self.draft.refuse(
                 Refused(f"{self} has a warm pool, which AWS allows only with one on-demand instance type")
             )
@@ -254,7 +256,7 @@ class AutoScaling(Driver[ScalingGroup]):
             routine=backing_out or desired.pinned,
         )
         text = f"pointed {self} at version {ref.version}"
-        request = _launch_request(desired, types)
+        request = settings.launch_request(desired, types)
         if backing_out and group.desired > self.target and group.termination_policies == ("Default",):
             # AWS may retry the canary just as the surge ends. By default it would then drop an old node.
             request["TerminationPolicies"] = ["NewestInstance"]
@@ -264,7 +266,7 @@ class AutoScaling(Driver[ScalingGroup]):
         self._record_types(change, desired, types)
 
     def _point_at_labelled_version(self, desired: Desired) -> None:
-        request = _launch_request(desired, type_list.wanted(self.draft, desired))
+        request = settings.launch_request(desired, type_list.wanted(self.draft, desired))
         del request["VPCZoneIdentifier"]  # A launch may be aimed at one zone.
         change = self.draft.upkeep("group", f"point {self} at the version with nodeyard's labels")
         text = f"pointed {self} at version {desired.main.ref.version}"
@@ -284,12 +286,12 @@ class AutoScaling(Driver[ScalingGroup]):
                 f"gave {self} today's cheapest types",
                 operations.UPDATE_GROUP,
                 AutoScalingGroupName=group.name,
-                MixedInstancesPolicy=_launch_request(desired, types)["MixedInstancesPolicy"],
+                MixedInstancesPolicy=settings.launch_request(desired, types)["MixedInstancesPolicy"],
             )
             self._record_types(change, desired, types)
 
     def _record_types(self, change: Change, desired: Desired, types: Sequence[str]) -> None:
-        if not (wanted := _type_tags(desired, types)).items() <= self.group.tags.items():
+        if not (wanted := settings.type_tags(desired, types)).items() <= self.group.tags.items():
             tagging.write(self.draft, change, self.group, wanted)
 
     def _has_nodes_at_stake(self) -> bool:
@@ -311,97 +313,3 @@ class AutoScaling(Driver[ScalingGroup]):
                 self.draft.call(
                     change, text, operation, AutoScalingGroupName=self.group.name, TargetGroupARNs=batch
                 )
-
-
-def _group_tags(draft: Draft, desired: Desired, present: tags.Tags) -> dict[str, str]:
-    pool = desired.pool
-    if desired.adopted:  # Discovery tags would hand an adopted group to the autoscaler.
-        return tagging.for_resource(draft, pool)
-    more = autoscaler.hint_tags(pool) | autoscaler.discovery_tags(pool) | node_tags(pool)
-    return tagging.for_resource(draft, pool, autoscaler.with_capacity_hints(draft, desired, more, present))
-
-
-def _is_mixed(desired: Desired) -> bool:
-    return "InstanceType" not in desired.main.data
-
-
-def _type_tags(desired: Desired, types: Sequence[str]) -> dict[str, str]:
-    return type_list.record(desired, types) if _is_mixed(desired) else {}
-
-
-def _distribution(desired: Desired) -> dict[str, Any]:
-    spec = desired.pool.spec
-    base, percent = desired.market
-    distribution = {
-        "OnDemandAllocationStrategy": spec.mix.on_demand_strategy if spec.mix else "prioritized",
-        "OnDemandBaseCapacity": base,
-        "OnDemandPercentageAboveBaseCapacity": percent,
-        "SpotAllocationStrategy": spec.spot.strategy,
-        "SpotMaxPrice": spec.spot.max_price or "",  # An empty string clears it.
-    }
-    if spec.spot.strategy == "lowest-price":
-        distribution["SpotInstancePools"] = spec.spot.instance_pools or 2
-    return distribution
-
-
-def _launch_request(desired: Desired, types: Sequence[str], *, creating: bool = False) -> dict[str, Any]:
-    source = _source(desired.main)
-    request = {
-        "VPCZoneIdentifier": ",".join(desired.subnet_ids),
-        "CapacityRebalance": desired.pool.spec.spot.capacity_rebalance,
-    }
-    if not _is_mixed(desired):
-        return {**request, "LaunchTemplate": source}
-    overrides: list[dict[str, Any]] = [{"InstanceType": name} for name in types]
-    for override in overrides:
-        if (own := desired.template_for(override["InstanceType"])) is not desired.main:
-            override["LaunchTemplateSpecification"] = _source(own)
-    distribution = {
-        key: value for key, value in _distribution(desired).items() if value != "" or not creating
-    }
-    policy = {
-        "LaunchTemplate": {"LaunchTemplateSpecification": source, "Overrides": overrides},
-        "InstancesDistribution": distribution,
-    }
-    return {**request, "MixedInstancesPolicy": policy}
-
-
-def _source(wanted_template: DesiredTemplate) -> dict[str, str]:
-    return {"LaunchTemplateId": wanted_template.ref.id, "Version": wanted_template.ref.version}
-
-
-def _in_spec_terms(distribution: Mapping[str, Any] | None) -> dict[str, object]:
-    """With AWS's defaults filled in."""
-    given = distribution or {}
-    percent = given.get("OnDemandPercentageAboveBaseCapacity", 100)
-    terms = {"mix.onDemandBase": given.get("OnDemandBaseCapacity", 0), "mix.onDemandPercent": percent}
-    if distribution is None:
-        return terms
-    strategy = given.get("SpotAllocationStrategy", "lowest-price")
-    terms["mix.onDemandStrategy"] = given.get("OnDemandAllocationStrategy", "prioritized")
-    if percent < 100:
-        terms["spot.strategy"] = strategy
-        terms["spot.maxPrice"] = float(given["SpotMaxPrice"]) if given.get("SpotMaxPrice") else None
-        terms["spot.instancePools"] = (
-            given.get("SpotInstancePools", 2) if strategy == "lowest-price" else None
-        )
-    return terms
-
-
-def _wanted(desired: Desired) -> dict[str, object]:
-    mixed = _is_mixed(desired)
-    return {
-        "instanceTypes": (desired.pool.named_types or None) if mixed else None,
-        **_in_spec_terms(_distribution(desired) if mixed else None),
-        "spot.capacityRebalance": desired.pool.spec.spot.capacity_rebalance or None,
-        "subnets": desired.subnet_ids,
-    }
-
-
-def _observed(group: ScalingGroup) -> dict[str, object]:
-    return {
-        "instanceTypes": "chosen by attributes" if group.by_requirements else group.instance_types or None,
-        **_in_spec_terms(group.distribution),
-        "spot.capacityRebalance": group.capacity_rebalance or None,
-        "subnets": group.subnet_ids,
-    }

@@ -1,0 +1,1 @@
+"""AutoScaling pools: an Auto Scaling group of nodeyard's own."""
