@@ -10,7 +10,7 @@ import pytest
 def test_a_plan_shows_old_and_new_user_data_as_a_diff_and_the_nodes_it_costs(yard):
     yard.pool(template={"bootstrap": {"preCommands": ["echo one"]}})
     yard.pool(name="quiet", nodes=0)
-    created = yard.apply()
+    created = yard.apply("--verbose")
     assert "Ebs: DeleteOnTermination=true, Encrypted=true, Iops=3000" in created.out
     assert "certificateAuthority: <certificate, " in created.out
     assert "demo/web: done" in created.err
@@ -34,21 +34,20 @@ def test_a_difference_in_the_last_line_ending_is_not_an_empty_diff(yard):
 
 def test_a_users_text_steers_neither_the_terminal_nor_the_markdown(yard):
     yard.pool(template={"bootstrap": {"preCommands": ["echo '\x1b[2J [red]'", "````"]}})
-    text = yard.run("plan").out
+    text = yard.run("plan", "--verbose").out
     assert "\\x1b[2J [red]" in text
     markdown = yard.run("plan", "-o", "markdown").out
     assert "\x1b" not in text + markdown
     assert "\n`````diff\n+ create launch template" in markdown
-    assert markdown.endswith("\n`````\n")
+    assert markdown.endswith("\n`````\n\n</details>\n")
 
 
 def test_markdown_marks_only_the_lines_that_change(yard):
     yard.pool(nodes=0, labels={"tier": "a"})
     yard.apply()
     yard.edit(labels={"tier": "b"})
-    marked = [
-        line for line in yard.run("plan", "-o", "markdown").out.splitlines() if line.startswith(("-", "+"))
-    ]
+    block = yard.run("plan", "-o", "markdown").out.partition("```diff")[2]
+    marked = [line for line in block.splitlines() if line.startswith(("-", "+"))]
     ours = "nodeyard.dev/capacity-type=on-demand,nodeyard.dev/pool=web"
     assert [(line[0], line.split()[-1]) for line in marked] == [
         ("-", f"--node-labels={ours},tier=a"),

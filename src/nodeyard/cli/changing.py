@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nodeyard.cli import exits, terminal
-from nodeyard.cli.target import Format, Output, Target, Yes
+from nodeyard.cli.target import Format, Output, PlanTarget, Yes
 from nodeyard.errors import Problem, SpecError
 from nodeyard.model.words import count
 
@@ -43,7 +43,7 @@ Timeout = Annotated[
 
 
 def plan(
-    target: Target,
+    target: PlanTarget,
     check: Annotated[
         bool, typer.Option("--check", help="Exit with 3 if there are changes, or a pool is stuck.")
     ] = False,
@@ -67,7 +67,8 @@ def plan(
     spec = target.load()
     if file:
         file.check_against(spec)
-    from nodeyard.cli import plan_json, plan_text
+    from nodeyard.cli import plan_json
+    from nodeyard.cli.layout import markdown, text
 
     with target.environment() as environment:
         run = _run(
@@ -83,9 +84,9 @@ def plan(
     if output is PlanFormat.json:
         terminal.show_json(**document)
     elif output is PlanFormat.markdown:
-        print(plan_text.markdown(made), end="")
+        print(markdown.render(made), end="")
     else:
-        terminal.show(plan_text.lines(made))
+        text.show(made, verbose=target.verbose)
     if strict:
         exits.on_failures(made)
     exits.on_errors(made)
@@ -96,7 +97,7 @@ def plan(
 
 
 def apply(
-    target: Target,
+    target: PlanTarget,
     yes: Yes = False,
     plan: Annotated[
         Path | None,
@@ -125,7 +126,7 @@ def apply(
 
 
 def roll(
-    target: Target,
+    target: PlanTarget,
     yes: Yes = False,
     now: Annotated[bool, typer.Option("--now", help="Wait for no window and no soak.")] = False,
     upgrade_images: UpgradeImages = False,
@@ -139,7 +140,7 @@ def roll(
 
 
 def rollback(
-    target: Target,
+    target: PlanTarget,
     to: Annotated[
         int | None,
         typer.Option(
@@ -162,19 +163,21 @@ def rollback(
     carry_out(target, spec, {"rollback_to": to, "allow_undrained": allow_undrained}, yes, timeout, output)
 
 
-def destroy(target: Target, yes: Yes = False, timeout: Timeout = None, output: Output = Format.text) -> None:
+def destroy(
+    target: PlanTarget, yes: Yes = False, timeout: Timeout = None, output: Output = Format.text
+) -> None:
     """Drain and remove the spec's pools."""
     target.require_spec()
     carry_out(target, target.load(), {"task": "destroy"}, yes, timeout, output)
 
 
-def detach(target: Target, yes: Yes = False, output: Output = Format.text) -> None:
+def detach(target: PlanTarget, yes: Yes = False, output: Output = Format.text) -> None:
     """Let one pool go: remove nodeyard's tags, and leave everything running."""
     target.require_spec()
     carry_out(target, target.load_one_pool()[0], {"task": "detach"}, yes, None, output)
 
 
-def _run(target: Target, spec: "Spec", environment: Any, **options: Any) -> "Run":
+def _run(target: PlanTarget, spec: "Spec", environment: Any, **options: Any) -> "Run":
     from nodeyard.engine.run import Run
     from nodeyard.model.plan import Options
 
@@ -185,7 +188,7 @@ def _run(target: Target, spec: "Spec", environment: Any, **options: Any) -> "Run
 
 
 def carry_out(
-    target: Target,
+    target: PlanTarget,
     spec: "Spec",
     options: dict[str, Any],
     yes: bool,
@@ -194,7 +197,8 @@ def carry_out(
     saved: "SavedPlan | None" = None,
     around: "Callable[[Run, Plan, Callable[[], Result]], Result]" = lambda run, plan, converge: converge(),
 ) -> None:
-    from nodeyard.cli import plan_json, plan_text, progress
+    from nodeyard.cli import plan_json, progress
+    from nodeyard.cli.layout import text
     from nodeyard.engine.approval import approval_of
 
     seconds = seconds_of(timeout)
@@ -214,7 +218,7 @@ def carry_out(
             (pool.changes or pool.waits) and not pool.refusals for pool in shown.pools
         )
         if output is Format.text or asking:
-            terminal.show(plan_text.lines(shown), stderr=output is Format.json)
+            text.show(shown, verbose=target.verbose, stderr=output is Format.json)
         if saved:
             saved.check_setting(fresh)
         if asking:
@@ -231,8 +235,8 @@ def carry_out(
         terminal.show_json(**plan_json.document(shown, target.clusters, target.pools), results=results)
     elif result.outcomes:
         done, stopped = len(result.outcomes) - len(result.errors), len(result.errors)
-        text = f"{count(done, 'pool')} done" + (f", {stopped} not" if stopped else "")
-        terminal.show([(f"{text}.", "bold red" if stopped else "bold green")])
+        ending = f"{count(done, 'pool')} done" + (f", {stopped} not" if stopped else "")
+        terminal.show([(f"{ending}.", "bold red" if stopped else "bold green")])
     exits.on_result(result)
 
 

@@ -8,7 +8,7 @@ import typer
 
 from nodeyard.cli import changing, terminal
 from nodeyard.cli.changing import Timeout
-from nodeyard.cli.target import Format, Output, Target, Yes
+from nodeyard.cli.target import Format, Output, PlanTarget, Target, Yes
 from nodeyard.errors import NodeyardError
 from nodeyard.model.words import some
 
@@ -59,7 +59,9 @@ def pause(
     _finish(outcomes, output)
 
 
-def resume(target: Target, yes: Yes = False, timeout: Timeout = None, output: Output = Format.text) -> None:
+def resume(
+    target: PlanTarget, yes: Yes = False, timeout: Timeout = None, output: Output = Format.text
+) -> None:
     """End a pause, and go on as `apply` does."""
     changing.seconds_of(timeout)  # A bad flag must not leave the pause lifted.
     from nodeyard.cli import delegation
@@ -91,7 +93,9 @@ def resume(target: Target, yes: Yes = False, timeout: Timeout = None, output: Ou
     _finish(outcomes, output)
 
 
-def abort(target: Target, yes: Yes = False, timeout: Timeout = None, output: Output = Format.text) -> None:
+def abort(
+    target: PlanTarget, yes: Yes = False, timeout: Timeout = None, output: Output = Format.text
+) -> None:
     """Take one pool back to what it ran before its rollout, and hold it there."""
     changing.carry_out(target, target.load_one_pool()[0], {"abort": True}, yes, timeout, output)
 

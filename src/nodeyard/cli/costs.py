@@ -13,19 +13,28 @@ Json = dict[str, Any]
 _LIST_PRICES = "These are list prices for instances and disks, before any discount."
 
 
-def of_pool(cost: Cost) -> str:
-    return f"cost: {_before_and_after(cost, with_ranges=True)}"
+def difference(cost: Cost | None) -> str:
+    """For a table's cell."""
+    return (_signed(cost) or "same") if cost else ""
 
 
-def plan_lines(plan: Plan) -> Iterator[Line]:
+def pool_lines(cost: Cost) -> list[Line]:
+    now, at_max = _before_and_after(cost, with_ranges=True)
+    if "(" in at_max:  # With two ranges, one line would be too long.
+        return [(f"cost: {now},", ""), (f"  {at_max}", "")]
+    return [(f"cost: {', '.join(filter(None, (now, at_max)))}", "")]
+
+
+def plan_total(plan: Plan) -> Iterator[Line]:
     """The totals are for each pool's preferred choice."""
     costs = [pool.cost for pool in plan.pools]
-    yield from _notes(plan)
     if whole := total(costs):
-        yield f"Cost{_scope(costs)}: {_before_and_after(whole, with_ranges=False)}. {_LIST_PRICES}", ""
+        amounts = ", ".join(filter(None, _before_and_after(whole, with_ranges=False)))
+        yield f"Cost{_scope(costs)}: {amounts}.", ""
+        yield _LIST_PRICES, "dim"
 
 
-def _notes(plan: Plan) -> list[Line]:
+def notes(plan: Plan) -> list[Line]:
     return [(f"note: {message}", "dim") for message in _note_messages(plan)]
 
 
@@ -40,7 +49,14 @@ def _scope(costs: Sequence[object]) -> str:
     return f" of {known} pools" if known > 1 else ""
 
 
-def _before_and_after(cost: Cost, *, with_ranges: bool) -> str:
+def _signed(cost: Cost) -> str:
+    change = round(round(cost.after.expected, 2) - round(cost.before, 2), 2)
+    return ("+" if change > 0 else "-") + money(abs(change), cost.currency) if change else ""
+
+
+def _before_and_after(cost: Cost, *, with_ranges: bool) -> tuple[str, str]:
+    """And what it costs at its maximum size, if anything."""
+
     def amount(value: float) -> str:
         return money(value, cost.currency)
 
@@ -52,14 +68,13 @@ def _before_and_after(cost: Cost, *, with_ranges: bool) -> str:
         return f" ({'; '.join(found)})" if found else ""
 
     after, at_max = cost.after, cost.at_max
-    if change := round(round(after.expected, 2) - round(cost.before, 2), 2):
-        signed = ("+" if change > 0 else "-") + amount(abs(change))
+    if signed := _signed(cost):
         text = f"{amount(cost.before)} -> {amount(after.expected)} a month{remarks(signed, *spread(after))}"
     else:
         text = f"{amount(cost.before)} a month{remarks('no change', *spread(after))}"
     if not at_max.expected:
-        return text
-    return f"{text}, {amount(at_max.expected)} at maximum size{remarks(*spread(at_max))}"
+        return text, ""
+    return text, f"{amount(at_max.expected)} at maximum size{remarks(*spread(at_max))}"
 
 
 def total_json(cost: Cost | None) -> Json | None:
@@ -112,7 +127,7 @@ def running_lines(cost: RunningCost | None) -> Iterator[Line]:
 def running_total_lines(plan: Plan) -> Iterator[Line]:
     costs = [pool.running_cost for pool in plan.pools]
     known = [each for each in costs if each]
-    lines = _notes(plan)
+    lines = notes(plan)
     if (amount := sum(round(each.monthly, 2) for each in known)) and len(
         {each.currency for each in known}
     ) == 1:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nodeyard.cli import terminal
-from nodeyard.cli.target import Basics, Format, Output, Yes
+from nodeyard.cli.target import Basics, Format, Output, Verbose, Yes
 from nodeyard.cli.terminal import Line
 from nodeyard.errors import NodeyardError, Problem, Refused, SpecError
 from nodeyard.model.words import count
@@ -37,6 +37,7 @@ def migrate(
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, and change nothing.")] = False,
     yes: Yes = False,
+    verbose: Verbose = False,
     output: Output = Format.text,
 ) -> None:
     """Move Auto Scaling groups from launch configurations to launch templates. No node is touched."""
@@ -69,7 +70,7 @@ def migrate(
         asking = bool(plan.changes) and not (yes or dry_run)
         if output is Format.text or asking:
             title = f"account {migrator.account}, {region}"
-            terminal.show([(title, "bold"), *_lines(plan)], stderr=output is Format.json)
+            terminal.show([(title, "bold"), *_lines(plan, verbose)], stderr=output is Format.json)
         if asking:
             terminal.confirm("Make these changes?")
             if not set(migrator.plan().changes) >= set(plan.changes):  # the answer may have taken hours
@@ -86,23 +87,24 @@ def migrate(
     _finish(plan, outcomes, summarise=output is Format.text and not dry_run)
 
 
-def _lines(plan: "MigrationPlan") -> Iterator[Line]:
-    from nodeyard.cli.plan_text import change_lines
+def _lines(plan: "MigrationPlan", verbose: bool) -> Iterator[Line]:
+    from nodeyard.cli.layout import details, text
 
     for move in plan.moves:
         if move.skipped:
             continue
-        body = [line for change in move.changes for line in change_lines(change)]
+        body = list(details.of_changes(move.changes, verbose=verbose))
         body += [(f"note: {notice.message}", "dim") for notice in move.notices]
         body += [(f"refused: {move.refusal}", "red")] if move.refusal else []
         yield from (("", ""), (f"  group {move.group.name}", "bold"))
-        yield from ((f"    {text}", style) for text, style in body)
-    rest = [line for deletion in plan.deletions for line in change_lines(deletion.step.change)]
+        yield from ((f"    {line}", style) for line, style in body)
+    rest = list(details.of_changes([each.step.change for each in plan.deletions], verbose=verbose))
     rest += [(f"skipped {move.group.name}: {move.skipped}", "dim") for move in plan.moves if move.skipped]
     rest += [(f"note: {notice.message}", "dim") for notice in plan.notices]
+    rest += text.abridgement(plan.changes, verbose)
     if rest:
         yield "", ""
-        yield from ((f"  {text}", style) for text, style in rest)
+        yield from ((f"  {line}", style) for line, style in rest)
     yield from (("", ""), (_summary(plan), "bold"))
 
 

@@ -6,11 +6,11 @@ import typer
 
 from nodeyard.cli import changing, terminal
 from nodeyard.cli.changing import Timeout
-from nodeyard.cli.target import Format, Output, Target, Yes
+from nodeyard.cli.target import Format, Output, PlanTarget, Yes
 
 
 def replace(
-    target: Target,
+    target: PlanTarget,
     nodes: Annotated[
         list[str],
         typer.Option("--node", metavar="NAME", help="A Node's name or an instance's id. May be repeated."),

@@ -100,7 +100,7 @@ def render(
 
 
 def _history_lines(entries: list["HistoryEntry"]) -> Iterator[Line]:
-    from nodeyard.cli import plan_text
+    from nodeyard.cli.layout import details
 
     template = None
     for each in entries:
@@ -117,7 +117,7 @@ def _history_lines(entries: list["HistoryEntry"]) -> Iterator[Line]:
         made = iso_time(version.created_at)
         title = f"  version {version.number}, {made}: {version.summary or 'no description'}"
         yield title + (f" [{', '.join(marks)}]" if marks else ""), "green" if each.in_use else ""
-        yield from plan_text.differences(each.differences, "      ")
+        yield from details.differences(each.differences, "      ")
 
 
 def iso_time(seconds: float) -> str:

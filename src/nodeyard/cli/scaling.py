@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nodeyard.cli.changing import Timeout, carry_out
-from nodeyard.cli.target import Format, Output, Target, Yes
+from nodeyard.cli.target import Format, Output, PlanTarget, Yes
 from nodeyard.errors import Problem, SpecError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def scale(
-    target: Target,
+    target: PlanTarget,
     to: Annotated[int, typer.Option(min=0, help="The number of nodes.", show_default=False)],
     yes: Yes = False,
     timeout: Timeout = None,

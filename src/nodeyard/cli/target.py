@@ -32,6 +32,7 @@ class Format(StrEnum):
 
 Output = Annotated[Format, typer.Option("--output", "-o", help="How to report.", case_sensitive=False)]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before changing anything.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every field of what is created.")]
 
 _ACCESS = "Access"
 
@@ -204,6 +205,13 @@ class Target(Source):
 
     def _read(self) -> "Spec":
         return super()._read() if self.specs else self.objects().spec(self.clusters, self.pools)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanTarget(Target):
+    """For commands that print a plan."""
+
+    verbose: Verbose = False
 
 
 def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -90,6 +90,9 @@ class Change:
     reason: str = ""  # Why they go.
     after_version: int | None = None  # Where it adds a launch template version: the newest one so far.
 
+    dangers: tuple[str, ...] = ()
+    """Those of its details that a reader must not miss, since workloads may suffer."""
+
     routine: bool = False
     """It follows from other work, as tagging a new node does, and needs no approval of its own."""
 

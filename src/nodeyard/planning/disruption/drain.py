@@ -24,6 +24,7 @@ _MOST_NAMED = 10
 class DrainImpact:
     pods: int = 0
     details: tuple[str, ...] = ()
+    dangers: tuple[str, ...] = ()
 
 
 class Drainer:
@@ -42,7 +43,7 @@ class Drainer:
             for pod in pods
             if not pod.controlled
         ]
-        return DrainImpact(len(pods), (*_at_most(blocked), *_at_most(protected), *_at_most(bare)))
+        return DrainImpact(len(pods), (*_at_most(blocked), *_at_most(protected)), tuple(_at_most(bare)))
 
     def is_drained(self, member: Member) -> bool:
         """Pods are read after nodes, so none can have arrived on a node that was seen cordoned."""

@@ -178,7 +178,8 @@ class Stage:
             change,
             nodes=len(counted),
             pods=impact.pods,
-            details=change.details + impact.details,
+            details=change.details + impact.details + impact.dangers,
+            dangers=impact.dangers,
             instance_ids=tuple(sorted(member.id for member in counted)),
             reason=candidates.reason.label,
         )
@@ -373,7 +374,7 @@ class Stage:
 
     def _impact(self, candidates: Candidates, members: Sequence[Member]) -> DrainImpact:
         if members and not self._draft.options.kubernetes and not candidates.drained_by_eks:
-            return DrainImpact(details=("not drained, because of --no-kubernetes",))
+            return DrainImpact(dangers=("nodes are not drained, because of --no-kubernetes",))
         return self.drainer.impact(members)
 
     def _can_see_pods(self, members: Sequence[Member]) -> bool:
