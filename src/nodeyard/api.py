@@ -35,7 +35,7 @@ def plan(
     run = _run(spec, _options(flags), kubeconfig, context)
     made = run.plan()
     _raise_first(Result({pool.key: pool.error for pool in made.pools}))
-    return run.with_fit(run.with_costs(made))
+    return run.with_names(run.with_fit(run.with_costs(made)))
 
 
 def apply(

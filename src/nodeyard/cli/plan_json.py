@@ -45,6 +45,7 @@ def document(plan: Plan, clusters: list[str] | None, pools: list[str] | None) ->
                 "account": each.account,
                 "region": each.region,
                 "notices": notices(filter(None, [*each.notices, each.cost_note])),
+                "names": dict(sorted(each.names.items())),
                 "pools": list(map(_pool, each.pools)),
             }
             for each in plan.clusters
@@ -77,7 +78,11 @@ def deferral(found: Deferral | None) -> Json | None:
 
 
 def fields(found: Iterable[Difference]) -> list[Json]:
-    return [{"field": each.field, "old": each.old, "new": each.new} for each in found]
+    return [
+        {"field": each.field, "old": each.old, "new": each.new}
+        | ({"shown": {"old": each.shown_old, "new": each.shown_new}} if each.readable else {})
+        for each in found
+    ]
 
 
 def change(each: Change) -> Json:
@@ -93,6 +98,8 @@ def change(each: Change) -> Json:
         "reason": each.reason or None,
         "instanceIds": each.instance_ids,
         "afterVersion": each.after_version,
+        "headline": each.headline or None,
+        "shared": each.shared,
     }
 
 

@@ -9,7 +9,7 @@ from nodeyard.errors import Problem, SpecError
 from nodeyard.model.plan import Difference, Options
 from nodeyard.model.questions import VersionsOf
 from nodeyard.model.resources import Group, TemplateRef, Version
-from nodeyard.planning import differences
+from nodeyard.planning import differences, names
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template import holds
 from nodeyard.planning.pool import desired_state
@@ -95,7 +95,8 @@ def _history(draft: Draft, pool: Pool) -> list[HistoryEntry]:
             before = before or version
             # What the spec now keeps out of sight may once have been written inline.
             secret = before.secret or version.secret or pool.node.bootstrap.user_data_from is not None
-            found = differences.in_launch_data(before.data, version.data, secret=secret)
+            fields = differences.in_launch_data(before.data, version.data, secret=secret)
+            found = names.in_differences(fields, draft.snapshot)
             in_use = (
                 version.ref in pointed_at
                 if state.groups
@@ -105,7 +106,7 @@ def _history(draft: Draft, pool: Pool) -> list[HistoryEntry]:
             if (group := pointed_at.get(version.ref)) and group.eks_image:
                 release = group.eks_image.release
             entries.append(
-                HistoryEntry(own.name, version, in_use, launched.count(version.ref), release, tuple(found))
+                HistoryEntry(own.name, version, in_use, launched.count(version.ref), release, found)
             )
             before = version
     return entries

@@ -62,6 +62,10 @@ class Observer:
         """For questions that need no pool read."""
         return Snapshot(self._clock.now(), self._account, self._control_plane, {}, narrowed=True)
 
+    def lasting_snapshot(self) -> Snapshot:
+        """Like an empty one, but with the lasting answers that earlier passes got."""
+        return replace(self.empty_snapshot(), answers=dict(self._lasting))
+
     def answer(self, snapshot: Snapshot, questions: Collection[Question[Any]]) -> Snapshot:
         by_kind: defaultdict[type[Question[Any]], list[str]] = defaultdict(list)
         for question in questions:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from nodeyard.engine import costs, fit
+from nodeyard.engine import costs, fit, names
 from nodeyard.engine.approval import Approval, Approved
 from nodeyard.engine.control import take_unclaimed
 from nodeyard.engine.convergence import Convergence, PoolAtWork
@@ -99,11 +99,18 @@ class Run:
         return Plan(_with_unique_keys(clusters), self.options)
 
     def plan_to_show(self, plan_of: "Callable[[Run], Plan]" = plan) -> Plan:
-        """The plan with what a pass does without: its cost, and the pods that would have no node."""
+        """The plan with what a pass does without: its cost, the pods that would have no node, and names."""
         with ExitStack() as stack:
             for each in self.reconcilers:
                 stack.enter_context(each.observer.kubernetes.listing_pods_once())
-            return self.with_fit(self.with_costs(plan_of(self)))
+            return self.with_names(self.with_fit(self.with_costs(plan_of(self))))
+
+    def with_names(self, plan: Plan) -> Plan:
+        clusters = (
+            cluster if name in self._unreached else names.named(self._reconcilers[name].observer, cluster)
+            for name, cluster in zip(self._clusters, plan.clusters, strict=True)
+        )
+        return replace(plan, clusters=tuple(clusters))
 
     def with_fit(self, plan: Plan) -> Plan:
         clusters = (

@@ -1,5 +1,6 @@
 """The plan: what differs, what can be done about it now, and what is waited for."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -62,7 +63,9 @@ class Difference:
     new: str | None
     text: bool = False  # Best shown as a line-by-line diff.
 
-    readable: tuple[str | None, str | None] | None = field(default=None, repr=False, compare=False)
+    readable: tuple[str | None, str | None] | None = dataclasses.field(
+        default=None, repr=False, compare=False
+    )
     """Both values for people, such as with names beside ids. No approval covers it, nor a hash of `repr`."""
 
     @property

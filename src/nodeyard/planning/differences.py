@@ -8,6 +8,7 @@ from typing import Any
 from nodeyard.model.plan import Difference
 from nodeyard.state import tags
 from nodeyard.template import user_data
+from nodeyard.template.readable import decoded
 
 REORDERED = "the same, in another order"
 """The old value of a list whose order AWS does not give back."""
@@ -60,14 +61,18 @@ def in_launch_data(
     before, after = user_data(old), user_data(new)
     if before != after:
         texts = None if secret else _as_texts(before, after)
-        found.append(Difference("UserData", *(texts or (sealed(before), sealed(after))), text=bool(texts)))
+        if texts:
+            found.append(Difference("UserData", *texts, text=True, readable=_readable(*texts)))
+        else:
+            found.append(Difference("UserData", sealed(before), sealed(after)))
     return found
 
 
-def summarise(differences: list[Difference]) -> str:
+def summarise(differences: list[Difference], image_move: str = "") -> str:
     """The parts that differ, in a few plain words."""
+    words = _PLAIN_NAMES | {"ImageId": f"image ({image_move})"} if image_move else _PLAIN_NAMES
     parts = (difference.field.partition(".")[0].partition("[")[0] for difference in differences)
-    return ", ".join(dict.fromkeys(_PLAIN_NAMES.get(part, part) for part in parts))
+    return ", ".join(dict.fromkeys(words.get(part, part) for part in parts))
 
 
 def sealed(content: bytes) -> str | None:
@@ -79,6 +84,12 @@ def _as_texts(before: bytes, after: bytes) -> tuple[str | None, str | None] | No
         return before.decode() or None, after.decode() or None
     except UnicodeDecodeError:
         return None
+
+
+def _readable(before: str | None, after: str | None) -> tuple[str | None, str | None] | None:
+    """None if nothing is encoded, or if only the encoding differs, which decoding would hide."""
+    old, new = (text and decoded(text) for text in (before, after))
+    return None if old == new or (old, new) == (before, after) else (old, new)
 
 
 def _launch_tags(data: Mapping[str, Any]) -> dict[str, str]:

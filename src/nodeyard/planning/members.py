@@ -8,7 +8,7 @@ from nodeyard.errors import KubernetesError
 from nodeyard.model.plan import NodeReport
 from nodeyard.model.questions import LaunchAttemptsOf, Nodes, PodsOn
 from nodeyard.model.resources import Group, Instance
-from nodeyard.model.words import some
+from nodeyard.model.words import count, some
 from nodeyard.model.workloads import Node, Pod
 from nodeyard.planning import blocks
 from nodeyard.planning.draft import Draft
@@ -227,9 +227,12 @@ def per_zone(members: Iterable[Member]) -> Counter[str]:
 
 
 def reasons(members: Sequence[Member]) -> tuple[str, ...]:
-    """Each reason why these are outdated, with how many it holds for."""
+    """Each reason why these are outdated, with how many nodes it holds for unless that is all of them."""
     found = Counter(member.outdated for member in members if member.outdated)
-    return tuple(f"{reason} ({number})" for reason, number in found.items())
+    return tuple(
+        reason if number == len(members) else f"{reason} ({count(number, 'node')})"
+        for reason, number in found.items()
+    )
 
 
 def why_unusable(members: Sequence[Member]) -> str:

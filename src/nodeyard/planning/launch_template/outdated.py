@@ -1,6 +1,6 @@
 """Why an instance is not what the spec asks for."""
 
-from nodeyard.model.resources import Group, Instance
+from nodeyard.model.resources import Group, Instance, Version
 from nodeyard.planning import differences
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.launch_template.versions import launches_alike
@@ -34,7 +34,19 @@ def why_version_differs(
         return None
     wanted_data = wanted_template.to_compare_with(version.data)
     found = differences.in_launch_data(version.data, wanted_data, with_tags=False)
-    return f"version {version.number} differs in {differences.summarise(found) or 'its settings'}"
+    what = differences.summarise(found, _image_move(version, wanted_template))
+    return f"version {version.number} differs in {what or 'its settings'}"
+
+
+def _image_move(version: Version, wanted_template: DesiredTemplate) -> str:
+    """It goes by the version's stamp, which costs no read and outlasts the image."""
+    old, new = version.stamp, wanted_template.image
+    if old and old.k8s and new.k8s and old.k8s != new.k8s:
+        return f"Kubernetes {old.k8s} -> {new.k8s}"
+    if old and old.source == new.source and old.release and new.release and old.release != new.release:
+        return f"release {old.release} -> {new.release}"
+    ids = [each.get("ImageId") for each in (version.data, wanted_template.data)]
+    return f"{ids[0]} -> {ids[1]}" if all(ids) else ""
 
 
 def _why_other_version(draft: Draft, wanted_template: DesiredTemplate, instance: Instance) -> str | None:

@@ -176,15 +176,16 @@ class Managed(Driver[NodeGroup]):
             self._update(change, f"labelling {self}", operations.UPDATE_NODEGROUP_CONFIG, labels=labels)
 
     def why_outdated(self, desired: Desired, member: Member) -> str | None:
-        found = self._upgrade_differences(desired)
-        if not found:
-            return None
-        if found[0].field == "launchTemplate.version":
-            return (
-                outdated.why_version_differs(self.draft, desired.main, self.group)
-                or f"version {found[0].old} is not nodeyard's"
-            )
-        return f"{found[0].field} {found[0].old} is not {found[0].new}"
+        found = {each.field: each for each in self._upgrade_differences(desired)}
+        reasons = []
+        if move := found.get("kubernetesVersion"):
+            reasons.append(f"Kubernetes {move.old} -> {move.new}")
+        elif move := found.get("release"):
+            reasons.append(f"release {move.old} -> {move.new}")
+        if version := found.get("launchTemplate.version"):
+            why = outdated.why_version_differs(self.draft, desired.main, self.group)
+            reasons.append(why or f"version {version.old} is not nodeyard's")
+        return ", and ".join(reasons) or None
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         group = self.group

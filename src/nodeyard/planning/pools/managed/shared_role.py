@@ -63,7 +63,11 @@ def restore(draft: Draft) -> None:
         if shared := own.stored.shared_role:
             kind, role = shared.entry_type, shared.arn
             change = draft.change(
-                "update", "access entry", f"keep {role} authorised for its other nodes", routine=True
+                "update",
+                "access entry",
+                f"keep {role} authorised for its other nodes",
+                routine=True,
+                shared=True,
             )
             request = {"clusterName": draft.cluster.name, "principalArn": role, "type": kind}
             draft.call(change, "", operations.CREATE_ACCESS_ENTRY, **request)
