@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nodeyard.aws.client import Aws, default_session
+from nodeyard.aws.client import Aws
+from nodeyard.aws.session import default_session
 from nodeyard.errors import AccessDenied
 from nodeyard.model.operations import ASSUME_ROLE, GET_CALLER_IDENTITY
 

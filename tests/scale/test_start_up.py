@@ -4,8 +4,6 @@ import json
 import subprocess
 import sys
 
-from nodeyard.aws.client import default_session
-
 _SCRIPT = """
 import json, sys
 from nodeyard.cli import main
@@ -32,13 +30,3 @@ def test_validating_2000_pools_loads_no_client(yard):
         yard.pool(name=f"pool-{index}")
     loaded = modules_loaded_by("validate", yard.write())
     assert not loaded & {"boto3", "botocore.client", "moto", "httpx2"}
-
-
-def test_the_quick_timestamp_parser_reads_what_boto3_reads(aws):
-    """EC2 sends times as text, and EKS as numbers."""
-    session = default_session()
-    templates = aws.ec2.describe_launch_templates()["LaunchTemplates"]
-    assert templates[0]["CreateTime"]
-    assert session.client("ec2").describe_launch_templates()["LaunchTemplates"] == templates
-    created = aws.eks.describe_cluster(name="demo")["cluster"]["createdAt"]
-    assert session.client("eks").describe_cluster(name="demo")["cluster"]["createdAt"] == created

@@ -6,24 +6,20 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import datetime
 from random import Random
 from typing import Any
 
 import boto3
-import botocore.session
 from botocore import xform_name
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from botocore.parsers import ResponseParserError
-from botocore.utils import parse_timestamp
 
 from nodeyard.aws import failures
 from nodeyard.aws.pacing import RateLimiter, TokenBucket
 from nodeyard.aws.roles import AssumedRole
 from nodeyard.clock import Clock
-from nodeyard.errors import AwsError, CredentialsError, RetryLater
+from nodeyard.errors import AwsError, RetryLater
 from nodeyard.model import operations
 from nodeyard.model.actions import Call
 from nodeyard.model.operations import Operation
@@ -52,23 +48,6 @@ _PRICING_REGIONS = {"eu-": "eu-central-1", "ap-": "ap-south-1", "cn-": "cn-north
 _SESSION_LOCK = threading.Lock()  # A boto3 session is not thread-safe, although its clients are.
 
 _PAGE_TOKENS = {"eks": ("nextToken", "nextToken"), "iam": ("Marker", "Marker")}
-
-
-def default_session() -> boto3.Session:
-    try:
-        core = botocore.session.get_session()
-        core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_timestamp)
-        return boto3.Session(botocore_session=core)
-    except BotoCoreError as error:
-        raise CredentialsError(f"the AWS configuration could not be loaded: {error}") from error
-
-
-def _timestamp(value: Any) -> datetime:
-    """Parses the ISO format directly, because botocore is slow at it and a listing holds thousands."""
-    if isinstance(value, str) and value.endswith("Z"):
-        with suppress(ValueError):
-            return datetime.fromisoformat(value)
-    return parse_timestamp(value)
 
 
 class Aws:

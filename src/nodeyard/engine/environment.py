@@ -9,7 +9,8 @@ from random import Random
 import boto3
 
 from nodeyard.aws import cache
-from nodeyard.aws.client import Aws, CallListener, default_session
+from nodeyard.aws.client import Aws, CallListener
+from nodeyard.aws.session import default_session
 from nodeyard.clock import Clock
 from nodeyard.errors import CredentialsError
 from nodeyard.kube.interface import ClusterApi

@@ -33,7 +33,7 @@ from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.pools.drivers import DRIVERS, drivers_of, finish_deletions
 from nodeyard.planning.resolve import images, launchability
 from nodeyard.planning.resolve.desired import Desired
-from nodeyard.spec import Pool, Rollout, canonical_json
+from nodeyard.spec import Pool, Rollout
 from nodeyard.state.digest import digest
 from nodeyard.state.stored import SCALED_DOWN, Stored
 
@@ -225,8 +225,7 @@ def _goal(pool: Pool, desired: Desired, *, with_release: bool = True) -> str:
     by_eks = desired.templates if desired.ami_type != "CUSTOM" else ()
     choices = [(each.image.k8s, each.image.release if with_release else "") for each in by_eks]
     file = (pool.sourced_user_data or b"").hex()  # A Secret's content is left out, since it may rotate.
-    specs = canonical_json(pool.spec), canonical_json(pool.node)
-    return digest(specs, file, pool.tags, desired.intent, choices)
+    return digest(pool.canonical, file, pool.tags, desired.intent, choices)
 
 
 def _overlay_removal_marks(draft: Draft) -> None:

@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from nodeyard.errors import Problem, SpecError
+from nodeyard.spec.canonical import canonical_json
 from nodeyard.spec.cluster import TargetClusterSpec
 from nodeyard.spec.node import Family, NodeTemplateSpec, family_of
 from nodeyard.spec.places import Origin, did_you_mean, shorten
@@ -34,6 +36,16 @@ class Pool:
     """Another pool's `rollout.after` names it."""
     resolved_types: tuple[str, ...] = field(default=(), repr=False)
     """What a pool with requirements launches. Planning works it out, so it is no part of any digest."""
+
+    @cached_property
+    def canonical(self) -> tuple[str, str]:
+        """Its spec and its node template, as digests take them."""
+        return canonical_json(self.spec), canonical_json(self.node)
+
+    @cached_property
+    def renderings(self) -> dict[str, Any]:
+        """Where `template.render` keeps its last result for each variant, so that it goes with the pool."""
+        return {}
 
     @property
     def names(self) -> tuple[str, ...]:

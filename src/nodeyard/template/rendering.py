@@ -69,7 +69,27 @@ def render(
     tags: Mapping[str, str],
     kubernetes_version: str | None = None,
 ) -> Rendered:
-    """`kubernetes_version` is the nodes', where that is neither the spec's nor the control plane's."""
+    """`kubernetes_version` is the nodes', where that is neither the spec's nor the control plane's.
+
+    Every pass asks again, and gets the same object for as long as the inputs are equal. Never change it.
+    """
+    inputs = variant, control_plane, image, security_group_ids, profile_arn, dict(tags), kubernetes_version
+    last: tuple[object, Rendered] | None = pool.renderings.get(variant.name)
+    if last is None or last[0] != inputs:
+        last = pool.renderings[variant.name] = inputs, _render(pool, *inputs)
+    return last[1]
+
+
+def _render(
+    pool: Pool,
+    variant: Variant,
+    control_plane: ControlPlane,
+    image: Image,
+    security_group_ids: tuple[str, ...],
+    profile_arn: str | None,
+    tags: Mapping[str, str],
+    kubernetes_version: str | None,
+) -> Rendered:
     ipv6 = control_plane.ip_family == "ipv6"
     problems = [
         *image_problems(pool, variant, image),
