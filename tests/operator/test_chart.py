@@ -1,17 +1,20 @@
 """The CRDs and the chart, as the API server takes them."""
 
+import json
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 
 from nodeyard.spec import starter_spec
-from tests.support.operator import CHART, NAMESPACE, SECRETS_NAMESPACE
+from tests.support.operator import CHART, NAMESPACE, SECRETS_NAMESPACE, eventually
 from tests.support.programs import program
 from tests.support.specs import document, merged
 
 POOL = {"type": "AutoScaling", "size": {"min": 1, "max": 3}, "instanceTypes": ["m5.large"]}
+RELEASED = Path(__file__).with_name("released_chart")  # Commit 431450a, without its CRDs. Never edit it.
 FROM_FILE = {"bootstrap": {"userDataFrom": {"file": "/etc/passwd"}}}
 
 
@@ -65,19 +68,50 @@ def test_kubectl_explains_fields_and_scales_within_bounds(operator):
     assert "The fewest nodes" in operator.kubectl("explain", "workerpool.spec.size").stdout
 
 
-def test_the_service_account_has_few_rights(release, bare_kubernetes):
-    def may(verb, resource, namespace="", group=""):
-        attributes = {"verb": verb, "resource": resource, "namespace": namespace, "group": group}
-        spec = {"user": f"system:serviceaccount:{NAMESPACE}:nodeyard", "resourceAttributes": attributes}
-        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-        return bare_kubernetes.request("POST", path, {"spec": spec})["status"]["allowed"]
+def is_allowed(cluster, account, verb, resource, namespace="", **more):
+    attributes = {"verb": verb, "resource": resource, "namespace": namespace, **more}
+    spec = {"user": f"system:serviceaccount:{NAMESPACE}:{account}", "resourceAttributes": attributes}
+    path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+    return cluster.request("POST", path, {"spec": spec})["status"]["allowed"]
 
+
+def test_the_service_account_has_few_rights(release, bare_kubernetes):
+    may = partial(is_allowed, bare_kubernetes, "nodeyard")
     assert may("get", "secrets", SECRETS_NAMESPACE)
     assert not may("list", "secrets", SECRETS_NAMESPACE)
     assert not may("get", "secrets", NAMESPACE)
     assert not may("delete", "nodes")
     assert not may("create", "pods", NAMESPACE)
     assert not may("delete", "workerpools", group="nodeyard.dev")
+
+
+@pytest.mark.slow
+def test_the_released_chart_upgrades_with_its_own_values(release, bare_kubernetes):
+    """With --reuse-values, Helm gives the new templates none of the new chart's defaults."""
+
+    def helm(*arguments):
+        return release.run("helm", *arguments, f"--namespace={NAMESPACE}").stdout
+
+    def secrets(*entries):
+        return "--set-json=secrets=" + json.dumps(
+            [{"namespace": SECRETS_NAMESPACE, **each} for each in entries]
+        )
+
+    may_read = partial(is_allowed, bare_kubernetes, "old", "get", "secrets", SECRETS_NAMESPACE)
+    helm("install", "old", RELEASED, "--set=image.repository=x,replicaCount=3", secrets({"names": ["one"]}))
+    try:
+        notes = helm(
+            "upgrade", "old", CHART, "--reuse-values", secrets({"names": ["one"]}, {"names": ["two"]})
+        )
+        assert "nodeyard crds |" in notes and "ignored them: replicaCount\n" in notes
+        eventually(lambda: may_read(name="two"), "the second entry's Secret")
+        assert may_read(name="one") and not may_read(name="three")
+
+        reused = helm("get", "manifest", "old")
+        assert "ignored them: replicaCount\n" in helm("upgrade", "old", CHART, "--reset-then-reuse-values")
+        assert helm("get", "manifest", "old") == reused
+    finally:
+        helm("uninstall", "old")
 
 
 def test_the_pod_meets_the_restricted_security_standard(release, bare_kubernetes):
@@ -101,7 +135,8 @@ def test_the_autoscaler_service_is_off_by_default_and_needs_certificates(release
     assert "set autoscaler.tlsSecret" in render("autoscaler.enabled=true").stderr
 
     text = render("autoscaler.enabled=true", "autoscaler.tlsSecret=certs").stdout
-    found = {each["kind"]: each for each in yaml.safe_load_all(text) if each}
+    objects = (each for each in yaml.safe_load_all(text) if each)
+    found = {each["kind"]: each for each in objects if each["metadata"]["name"] != "nodeyard-metrics"}
     pod = merged(found["Deployment"]["spec"]["template"], {"metadata": {"name": "operator"}})
     service = merged(found["Service"], {"metadata": {"namespace": None}})
     for plural, item in (("pods", pod), ("services", service)):

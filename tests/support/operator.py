@@ -21,10 +21,10 @@ from nodeyard.kube import access
 from nodeyard.kube.custom import CustomObjects
 from nodeyard.operator.controller import Controller
 from nodeyard.operator.leadership import Term
+from tests.support.chart import CHART
 from tests.support.control_plane import TETHER, wait_for
 from tests.support.programs import program
 
-CHART = Path(__file__).resolve().parents[2] / "charts" / "nodeyard"
 NAMESPACE = "nodeyard"
 SECRETS_NAMESPACE = "bootstrap"
 API = "/apis/nodeyard.dev/v1alpha1"

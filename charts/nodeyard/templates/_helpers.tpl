@@ -1,3 +1,5 @@
+{{/* `helm upgrade --reuse-values` ignores this chart's values.yaml, so a newer value also has its default where it is used. */}}
+
 {{- define "nodeyard.selector" -}}
 app.kubernetes.io/name: nodeyard
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -11,6 +13,26 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 
 {{- define "nodeyard.serviceAccount" -}}
 {{ .Values.serviceAccount.name | default .Release.Name | quote }}
+{{- end }}
+
+{{/* A Service's name is stricter than a release's: 63 characters, no dot, and a letter first. Takes root and a suffix. */}}
+{{- define "nodeyard.serviceName" -}}
+{{- $name := regexReplaceAll "^[0-9]" ((first .).Release.Name | replace "." "-") "nodeyard-${0}" }}
+{{- trunc (sub 62 (len (last .)) | int) $name }}-{{ last . }}
+{{- end }}
+
+{{/* Helm reads 20260101 in a values file as a float, and would print it as 2.0260101e+07. */}}
+{{- define "nodeyard.text" -}}
+{{ if kindIs "float64" . }}{{ toJson . }}{{ else }}{{ . }}{{ end }}
+{{- end }}
+
+{{/* Annotations are text, but `--set` makes a boolean of true and a number of 8080. */}}
+{{- define "nodeyard.annotations" -}}
+{{- $texts := dict }}
+{{- range $key, $value := . }}
+{{- if not (kindIs "invalid" $value) }}{{ $_ := set $texts $key (include "nodeyard.text" $value) }}{{ end }}
+{{- end }}
+{{- toYaml $texts }}
 {{- end }}
 
 {{/* A role with its binding. Takes root, name, rules and, unless it is for the whole cluster, namespace. */}}

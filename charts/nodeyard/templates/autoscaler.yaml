@@ -1,9 +1,12 @@
 {{- if .Values.autoscaler.enabled }}
+{{- if eq (toString .Values.autoscaler.port) (toString .Values.httpPort) }}
+{{- fail "autoscaler.port must differ from httpPort" }}
+{{- end }}
 # Headless, since only the leader listens: the client gets every replica's address, and tries each in turn.
 apiVersion: v1
 kind: Service
 metadata:
-  name: {{ print .Release.Name "-autoscaler" | quote }}
+  name: {{ include "nodeyard.serviceName" (list . "autoscaler") | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "nodeyard.labels" . | nindent 4 }}
 spec:

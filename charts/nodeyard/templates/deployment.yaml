@@ -11,26 +11,15 @@ spec:
   template:
     metadata:
       labels: {{- include "nodeyard.labels" . | nindent 8 }}
-      annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
+      annotations: {{- include "nodeyard.annotations" .Values.podAnnotations | nindent 8 }}
     spec:
       serviceAccountName: {{ include "nodeyard.serviceAccount" . }}
       priorityClassName: {{ .Values.priorityClassName | quote }}
       imagePullSecrets: {{- toYaml .Values.imagePullSecrets | nindent 8 }}
       nodeSelector: {{- toYaml .Values.nodeSelector | nindent 8 }}
       tolerations: {{- toYaml .Values.tolerations | nindent 8 }}
-      affinity:
-        {{- with .Values.affinity }}
-        {{- toYaml . | nindent 8 }}
-        {{- else }}
-        # Only preferred: a replica that cannot be placed would use up the budget, and block the other's drain.
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 100
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels: {{- include "nodeyard.selector" . | nindent 20 }}
-        {{- end }}
+      affinity: {{- include "nodeyard.affinity" . | trim | nindent 8 }}
+      topologySpreadConstraints: {{- include "nodeyard.spread" . | nindent 8 }}
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -39,7 +28,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: operator
-          image: "{{ required "set image.repository to where you pushed the image" .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: {{ include "nodeyard.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - operator
@@ -52,7 +41,7 @@ spec:
             - --autoscaler-tls=/etc/nodeyard/autoscaler
             {{- end }}
             {{- range .Values.extraArgs }}
-            - {{ quote . }}
+            - {{ include "nodeyard.text" . | quote }}
             {{- end }}
           env: {{- toYaml .Values.env | nindent 12 }}
           ports:

@@ -21,20 +21,30 @@ events:
   - {apiGroups: [""], resources: [events], verbs: [create]}
 {{- end }}
 {{- $rules := include "nodeyard.rules" . | fromYaml }}
-{{- $name := .Release.Name -}}
+{{- $name := .Release.Name }}
+{{- if ne (toString .Values.serviceAccount.create) "false" }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: {{ include "nodeyard.serviceAccount" . }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "nodeyard.labels" . | nindent 4 }}
-  annotations: {{- toYaml .Values.serviceAccount.annotations | nindent 4 }}
+  annotations: {{- include "nodeyard.annotations" .Values.serviceAccount.annotations | nindent 4 }}
+{{- else if .Values.serviceAccount.annotations }}
+{{- fail "serviceAccount.annotations needs serviceAccount.create. Annotate your own service account instead" }}
+{{- end }}
 {{ include "nodeyard.grant" (dict "root" . "name" $name "rules" $rules.cluster) }}
 {{ include "nodeyard.grant" (dict "root" . "name" (print $name "-lease") "namespace" .Release.Namespace "rules" $rules.lease) }}
 {{- /* Kubernetes keeps the events of cluster-scoped objects in the default namespace. */}}
 {{ include "nodeyard.grant" (dict "root" . "name" (print $name "-events") "namespace" "default" "rules" $rules.events) }}
+{{- /* A namespace has one Role, with a rule for each of its entries. */}}
+{{- $secretRules := dict }}
 {{- range .Values.secrets }}
-{{- $rule := dict "apiGroups" (list "") "resources" (list "secrets") "verbs" (list "get") "resourceNames" (.names | default list) }}
-{{- $namespace := required "each entry of secrets needs a namespace" .namespace }}
-{{ include "nodeyard.grant" (dict "root" $ "name" (print $name "-secrets") "namespace" $namespace "rules" (list $rule)) }}
+{{- $rule := dict "apiGroups" (list "") "resources" (list "secrets") "verbs" (list "get") "resourceNames" list }}
+{{- range .names }}{{ $_ := set $rule "resourceNames" (append $rule.resourceNames (include "nodeyard.text" .)) }}{{ end }}
+{{- $namespace := required "each entry of secrets needs a namespace" .namespace | include "nodeyard.text" }}
+{{- $_ := set $secretRules $namespace (append (get $secretRules $namespace | default list) $rule) }}
+{{- end }}
+{{- range $namespace, $granted := $secretRules }}
+{{ include "nodeyard.grant" (dict "root" $ "name" (print $name "-secrets") "namespace" $namespace "rules" $granted) }}
 {{- end }}
