@@ -7,7 +7,6 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 from bench.rig import CLUSTER, HERE, NODEYARD
 from tests.support.control_plane import ControlPlane
@@ -25,10 +24,7 @@ def measure(rig, report, nodes):
     machines = list(rig.sandbox.machines())
     folder = rig.folder / "fit-check"
     folder.mkdir()
-    with ExitStack() as stack:
-        plane = ControlPlane(folder)
-        stack.callback(plane.stop)
-        plane.start()
+    with ControlPlane(folder).running() as plane:
         fill(plane, machines, nodes)
         plan = ("plan", _spec(rig, nodes, "m5.large"), "--kubeconfig", plane.kubeconfig)
         shown = subprocess.run([NODEYARD, *plan, "-o", "json"], capture_output=True, check=True).stdout

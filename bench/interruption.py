@@ -21,10 +21,7 @@ _QUEUE = "notices"
 
 def seconds_to_evict(sandbox, folder, repeats):
     """The medians for the cordon and for the eviction. Each repeat interrupts another node."""
-    with ExitStack() as stack:
-        plane = ControlPlane(folder)
-        stack.callback(plane.stop)
-        plane.start()
+    with ControlPlane(folder).running() as plane, ExitStack() as stack:
         cluster = Cluster(plane)
         operator = Operator(Release(plane, folder), plane, cluster, None, folder)
         queue = boto3.client("sqs").create_queue(QueueName=_QUEUE)["QueueUrl"]

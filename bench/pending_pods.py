@@ -24,10 +24,7 @@ def measure(rig, report, nodes):
     rig.start_empty()
     folder = rig.folder / "pending-pods"
     folder.mkdir()
-    with ExitStack() as stack:
-        plane = ControlPlane(folder)
-        stack.callback(plane.stop)
-        plane.start()
+    with ControlPlane(folder).running() as plane, ExitStack() as stack:
         cluster = Cluster(plane)
         operator = Operator(Release(plane, folder), plane, cluster, None, folder)
         rig.sandbox.set_cluster(CLUSTER, endpoint=plane.url)

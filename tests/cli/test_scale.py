@@ -7,19 +7,13 @@ from tests.support.tiers import each_type_slow_except
 from tests.support.yard import POOL_TYPES, tags_of
 
 
-def autoscaled(yard, pool_type, nodes, **fields):
-    yard.pool(pool_type, nodes=nodes, **fields)
-    yard.apply()
-    yard.edit(size={"desired": None})
-
-
 def request(yard):
     return tags_of(yard.templates()[0]).get(tags.REQUESTED_SIZE)
 
 
 @pytest.mark.parametrize("pool_type", POOL_TYPES)
 def test_it_changes_the_size_and_applies_no_other_edit(yard, pool_type):
-    autoscaled(yard, pool_type, 0)
+    yard.sized_from_outside(pool_type, 0)
     applied = dict(yard.pools)
     yard.edit(template={"disk": {"sizeGiB": 99}}, tags={"new": "tag"})
     shown = yard.run("scale", "--to", 2).out
@@ -40,7 +34,7 @@ def test_it_changes_the_size_and_applies_no_other_edit(yard, pool_type):
     ],
 )
 def test_new_machines_are_like_the_others_whatever_is_not_applied_yet(yard, applied, edit):
-    autoscaled(yard, "Machines", 1, **applied)
+    yard.sized_from_outside("Machines", 1, **applied)
     spec = dict(yard.pools)
     yard.edit(**edit)
     yard.run("scale", "--to", 2)
@@ -55,7 +49,7 @@ def test_new_machines_are_like_the_others_whatever_is_not_applied_yet(yard, appl
 
 def test_it_repairs_no_node(kube_yard, kubernetes):
     yard = kube_yard
-    autoscaled(yard, "Machines", 2)
+    yard.sized_from_outside("Machines", 2)
     before = yard.instance_ids()
     kubernetes.kubelet.never_join = lambda machine: machine.id == min(before)
     kubernetes.sync()
@@ -68,7 +62,7 @@ def test_it_repairs_no_node(kube_yard, kubernetes):
 @each_type_slow_except("AutoScaling")
 def test_a_scale_down_drains_and_a_later_apply_finishes_it(kube_yard, kubernetes, pool_type):
     yard = kube_yard
-    autoscaled(yard, pool_type, 2, rollout={"drainTimeout": "10s"})
+    yard.sized_from_outside(pool_type, 2, rollout={"drainTimeout": "10s"})
     kubernetes.keep_running("app", 2, {"app": "app"})
     kubernetes.budget("app", {"app": "app"}, min_available=2)
     yard.run("scale", "--to", 1, status=4)
@@ -79,7 +73,7 @@ def test_a_scale_down_drains_and_a_later_apply_finishes_it(kube_yard, kubernetes
 
 
 def test_a_request_ends_when_somebody_grows_the_pool(yard, aws):
-    autoscaled(yard, "AutoScaling", 2)
+    yard.sized_from_outside("AutoScaling", 2)
     assert yard.killed_after(1, "scale", "--to", 1) and request(yard)
     name = yard.scaling_groups()[0]["AutoScalingGroupName"]
     aws.autoscaling.set_desired_capacity(AutoScalingGroupName=name, DesiredCapacity=3)
@@ -90,7 +84,7 @@ def test_a_request_ends_when_somebody_grows_the_pool(yard, aws):
 @each_type_slow_except("Machines")
 @pytest.mark.parametrize("size", [1, 4])
 def test_the_run_that_holds_the_pool_takes_the_request_up(yard, pool_type, size):
-    autoscaled(yard, pool_type, 2)
+    yard.sized_from_outside(pool_type, 2)
     yard.edit(template={"disk": {"sizeGiB": 99}})
     asked = []
 
@@ -110,7 +104,7 @@ def test_what_it_cannot_do_is_refused_before_any_write(yard):
     assert "size.max (10)" in yard.run("scale", "--to", 11, status=2).err
     assert "does not exist yet" in yard.run("scale", "--to", 1, status=1).err
     assert not yard.writes()
-    autoscaled(yard, "AutoScaling", 1)
+    yard.sized_from_outside("AutoScaling", 1)
     yard.access = []
     assert (
         "without access to Kubernetes"

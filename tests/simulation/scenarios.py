@@ -21,6 +21,12 @@ def start(world, pool_type="AutoScaling", nodes=2, **fields):
     world.clock.sleep(10)
 
 
+def kill_at_an_eviction(run, call):
+    """For `before_write`: the run's first eviction is its last write."""
+    if call.operation == "evict":
+        run.kill_after = len(run.writes) + 1
+
+
 def once_before(operation, action):
     """For `before_write`: holds up the first such call until `action` is done."""
     pending = [action]
@@ -36,11 +42,6 @@ def once_before(operation, action):
 def a_rollout_is_killed_in_a_drain_and_resumed(world):
     start(world)
     world.spec.edit(**command("echo two"))
-
-    def kill_at_an_eviction(run, call):
-        if call.operation == "evict":
-            run.kill_after = len(run.writes) + 1
-
     assert world.run("apply", before_write=kill_at_an_eviction).killed
     world.converge()
 

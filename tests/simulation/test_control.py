@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from tests.simulation import control
-from tests.simulation.scenarios import once_before, start
+from tests.simulation.scenarios import kill_at_an_eviction, once_before, start
 from tests.simulation.specs import NEVER_JOINS, command
 from tests.simulation.workloads import Budget, Workload
 from tests.simulation.world import simulation
@@ -59,11 +59,7 @@ def assert_at_rest(world, expected_phase):
 
 
 def killed_in_a_drain(world, command="apply"):
-    def kill(run, call):
-        if call.operation == "evict":
-            run.kill_after = len(run.writes) + 1
-
-    assert world.run(command, before_write=kill).killed
+    assert world.run(command, before_write=kill_at_an_eviction).killed
     assert cordoned(world)
 
 
@@ -116,10 +112,12 @@ def test_an_apply_that_began_before_the_window_leaves_the_nodes_to_the_next(worl
 
 
 @rolling
-@pytest.mark.parametrize("surge", [1, slow(2)])
+@pytest.mark.parametrize("surge", [0, 1, slow(2)])
 @simulated
 def test_a_closing_window_finishes_the_nodes_in_hand_and_starts_no_other(world, pool_type, surge):
-    start(world, pool_type, 4, rollout={"maxSurge": surge})
+    # With no surge, the node in hand is the one that makes way for the canary.
+    nodes, pace = (4, {"maxSurge": surge}) if surge else (3, {"maxSurge": 0, "maxUnavailable": 1})
+    start(world, pool_type, nodes, rollout=pace)
     first = instances(world)
     world.spec.edit(**EDIT)
     close = open_a_window(world)
@@ -128,7 +126,7 @@ def test_a_closing_window_finishes_the_nodes_in_hand_and_starts_no_other(world, 
     close()
     assert world.run("apply").status == 0
     assert first - instances(world) == in_hand
-    assert len(instances(world)) == 4
+    assert len(instances(world)) == nodes
     assert_at_rest(world, "Waiting")
     world.clock.sleep(DAY - 600)
     world.converge()
@@ -177,22 +175,6 @@ def test_a_successor_that_a_second_edit_outdates_is_no_surplus(world, pool_type,
     world.spec.edit(rollout={"paused": None, "windows": None})
     world.converge()
     assert not surged & instances(world)
-
-
-@rolling
-@simulated
-def test_a_drain_that_makes_way_for_the_canary_is_finished_after_its_window(world, pool_type):
-    start(world, pool_type, 3, rollout={"maxSurge": 0, "maxUnavailable": 1})
-    first = instances(world)
-    world.spec.edit(**EDIT)
-    close = open_a_window(world)
-    killed_in_a_drain(world)
-    in_hand = cordoned(world)
-    close()
-    assert world.run("apply").status == 0
-    assert first - instances(world) == in_hand
-    assert len(instances(world)) == 3
-    assert_at_rest(world, "Waiting")
 
 
 @rolling
@@ -323,7 +305,7 @@ def test_an_update_of_eks_is_said_to_be_unstoppable(world):
         if call.operation == "UpdateNodegroupVersion":
             run.kill_after = len(run.writes) + 1
 
-    assert world.finish(world.start("apply", before_write=kill)).killed
+    assert world.finish(world.start("apply", before_write=kill_at_an_eviction)).killed
     pause, abort = (world.finish(world.start(each)) for each in ("pause", "abort"))
     assert (pause.status, abort.status) == (0, 1)
     assert "cannot be stopped" in pause.err and "cannot be stopped" in abort.err

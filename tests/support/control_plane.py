@@ -121,7 +121,15 @@ class ControlPlane:
         cluster = {"server": self.url, "certificate-authority-data": self.certificate_base64}
         return write_kubeconfig(path, cluster, user)
 
-    def start(self):
+    @contextlib.contextmanager
+    def running(self):
+        try:
+            self._start()
+            yield self
+        finally:
+            self._stop()
+
+    def _start(self):
         certificate, key = self.authority.issue("CN=kube-apiserver")
         (self._folder / "server.crt").write_bytes(certificate)
         (self._folder / "server.key").write_bytes(key)
@@ -141,7 +149,7 @@ class ControlPlane:
         )
         self.start_api_server()
 
-    def stop(self):
+    def _stop(self):
         for name in reversed(list(self._processes)):
             self._end(name)
         self.http.close()

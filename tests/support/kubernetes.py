@@ -23,12 +23,8 @@ BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
 
 @pytest.fixture(scope="session")
 def control_plane(tmp_path_factory):
-    plane = ControlPlane(tmp_path_factory.mktemp("control-plane"))
-    try:
-        plane.start()
+    with ControlPlane(tmp_path_factory.mktemp("control-plane")).running() as plane:
         yield plane
-    finally:
-        plane.stop()
 
 
 @pytest.fixture

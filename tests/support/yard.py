@@ -78,6 +78,12 @@ class Yard:
         """Add a small pool to the spec."""
         self.pools[name] = small_pool(type, self.cluster_name, nodes, **spec)
 
+    def sized_from_outside(self, type, nodes=2, **spec):
+        """Make pool `web`, with `min: 0` and the nodes that an autoscaler gave it."""
+        self.pool(type, nodes=nodes, **spec)
+        self.apply()
+        self.edit(size={"desired": None})
+
     def edit(self, name="web", **changes):
         self.pools[name] = merged(self.pools[name], changes)
 
@@ -208,6 +214,10 @@ class Yard:
             for name in names
         )
         return [each for each in found if each.get("tags", {}).get("nodeyard:pool") == pool]
+
+    def is_gone(self, pool="web"):
+        kinds = (self.instances, self.templates, self.scaling_groups, self.nodegroups)
+        return not any(found(pool) for found in kinds)
 
 
 @pytest.fixture

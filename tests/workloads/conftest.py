@@ -14,12 +14,8 @@ from tests.workloads.cluster import WorkloadCluster
 
 @pytest.fixture(scope="session")
 def control_plane(tmp_path_factory):
-    plane = ControlPlane(tmp_path_factory.mktemp("workloads"), workloads=True)
-    try:
-        plane.start()
+    with ControlPlane(tmp_path_factory.mktemp("workloads"), workloads=True).running() as plane:
         yield plane
-    finally:
-        plane.stop()
 
 
 @pytest.fixture

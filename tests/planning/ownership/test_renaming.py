@@ -10,28 +10,15 @@ from tests.support.tiers import each_type_slow_except, slow
 from tests.support.yard import POOL_TYPES
 
 
-def autoscaled(yard, pool_type, nodes=2, **fields):
-    """Pool `web`, with `min: 0` and the nodes that an autoscaler gave it."""
-    yard.pool(pool_type, nodes=nodes, **fields)
-    yard.apply()
-    yard.edit(size={"desired": None})
-
-
 def rename(yard, old="web", new="api", **changes):
     yard.pools[new] = yard.pools.pop(old)
     yard.edit(new, renamedFrom=old, **changes)
 
 
-def is_gone(yard, pool="web"):
-    return not (
-        yard.instances(pool) or yard.templates(pool) or yard.scaling_groups(pool) or yard.nodegroups(pool)
-    )
-
-
 @each_type_slow_except("AutoScaling")
 def test_pods_move_to_a_successor_of_the_live_size(kube_yard, kubernetes, sandbox, pool_type):
     yard = kube_yard
-    autoscaled(yard, pool_type)
+    yard.sized_from_outside(pool_type)
     kubernetes.keep_running("app", 2, {"app": "app"})
     kubernetes.budget("app", {"app": "app"})
     image = yard.instances()[0]["ImageId"]
@@ -41,41 +28,41 @@ def test_pods_move_to_a_successor_of_the_live_size(kube_yard, kubernetes, sandbo
     shown = yard.apply("--prune").out
     assert "name: web -> api" in shown and "2 nodes replaced" in shown and "pool web" not in shown
     assert [each["ImageId"] for each in yard.instances("api")] == [image, image]
-    assert is_gone(yard) and not kubernetes.violations
+    assert yard.is_gone() and not kubernetes.violations
     assert len(kubernetes.pods()) == 2
 
 
 @pytest.mark.parametrize("pool_type", ["Machines", *map(slow, POOL_TYPES[:2])])
 def test_a_kill_after_each_write_ends_the_same(yard, pool_type):
-    autoscaled(yard, pool_type, deletionProtection=True)
+    yard.sized_from_outside(pool_type, deletionProtection=True)
     rename(yard)
     kills = 0
     while yard.killed_after(2 if kills % 2 else 1, "apply", "--pool", "api") and (kills := kills + 1) < 60:
         assert 2 in (len(yard.instances()), len(yard.instances("api")))
     assert 2 < kills < 60
     yard.apply()
-    assert len(yard.instances("api")) == 2 and is_gone(yard)
+    assert len(yard.instances("api")) == 2 and yard.is_gone()
     assert "deletion protection" in yard.run("destroy", status=1).err
 
 
 @pytest.mark.slow
 def test_a_successor_that_never_joins_costs_no_node_and_can_be_taken_back(kube_yard):
     yard = kube_yard
-    autoscaled(yard, "AutoScaling", nodes=1, rollout={"readyTimeout": "30s"})
+    yard.sized_from_outside("AutoScaling", nodes=1, rollout={"readyTimeout": "30s"})
     nodes, before = yard.instance_ids(), dict(yard.pools)
     rename(yard, **NEVER_JOINS)
     yard.run("apply", "--prune", status=4)
     assert "pool web, which this was renamed from, keeps running" in yard.run("destroy").out
-    assert yard.instance_ids() == nodes and is_gone(yard, "api")
+    assert yard.instance_ids() == nodes and yard.is_gone("api")
     yard.pools = before
     yard.run("plan", "--check")
 
 
 def test_a_rename_is_no_way_around_protection_or_the_policy(yard, aws):
-    autoscaled(yard, "Machines", deletionProtection=True, rollout={"mode": "Manual"})
+    yard.sized_from_outside("Machines", deletionProtection=True, rollout={"mode": "Manual"})
     rename(yard, deletionProtection=None)
     assert "set deletionProtection: true on api" in yard.run("apply", status=1).err
-    assert is_gone(yard, "api")
+    assert yard.is_gone("api")
 
     yard.edit("api", deletionProtection=True)
     assert "will be replaced by `nodeyard roll`, to change name" in yard.apply("--prune").out
@@ -87,13 +74,15 @@ def test_a_rename_is_no_way_around_protection_or_the_policy(yard, aws):
     assert len(yard.instance_ids() - {lost}) == 2 and not yard.instances("api")
 
     yard.run("roll")
-    assert len(yard.instances("api")) == 2 and is_gone(yard)
+    assert len(yard.instances("api")) == 2 and yard.is_gone()
 
 
 @each_type_slow_except("Machines")
 def test_the_old_pool_is_scaled_while_the_rename_waits_for_a_window(yard, pool_type):
     opens = datetime.fromtimestamp(yard.clock.now() + 3 * HOUR, UTC)
-    autoscaled(yard, pool_type, nodes=1, rollout={"windows": [{"start": f"{opens:%H:%M}", "duration": "1h"}]})
+    yard.sized_from_outside(
+        pool_type, nodes=1, rollout={"windows": [{"start": f"{opens:%H:%M}", "duration": "1h"}]}
+    )
     rename(yard)
     assert "in the next window" in yard.apply().out
     yard.run("scale", "--to", 3)
@@ -103,13 +92,13 @@ def test_the_old_pool_is_scaled_while_the_rename_waits_for_a_window(yard, pool_t
     assert (len(yard.instances()), len(yard.instances("api"))) == (2, 0)
     yard.clock.sleep(3 * HOUR)
     yard.apply()
-    assert len(yard.instances("api")) == 2 and is_gone(yard)
+    assert len(yard.instances("api")) == 2 and yard.is_gone()
 
 
 @pytest.mark.slow
 def test_the_old_group_is_repaired_in_its_own_subnets_while_the_rename_waits(kube_yard, kubernetes):
     yard = kube_yard
-    autoscaled(yard, "AutoScaling", nodes=3, repair={}, rollout={"mode": "Manual"})
+    yard.sized_from_outside("AutoScaling", nodes=3, repair={}, rollout={"mode": "Manual"})
     subnets, ill = set(yard.scaling_groups()[0]["VPCZoneIdentifier"].split(",")), min(yard.instance_ids())
     rename(yard, zones=["us-east-1a"])
     kubernetes.kubelet.never_join = lambda machine: machine.id == ill
@@ -132,7 +121,7 @@ def test_mistakes_are_named(yard):
 
 
 def test_the_old_name_is_claimed_too(yard):
-    autoscaled(yard, "Machines", nodes=1)
+    yard.sized_from_outside("Machines", nodes=1)
     rename(yard)
     claimed = set()
 
@@ -151,7 +140,7 @@ def claims(yard):
 
 @pytest.mark.slow
 def test_a_pause_follows_the_pool_and_stops_a_rename_midway(yard):
-    autoscaled(yard, "AutoScaling", nodes=1)
+    yard.sized_from_outside("AutoScaling", nodes=1)
     yard.run("pause")
     rename(yard)
     yard.apply()
@@ -164,7 +153,7 @@ def test_a_pause_follows_the_pool_and_stops_a_rename_midway(yard):
     found = yard.cli("status", "--cluster", "demo", "--region", "us-east-1", *yard.access, "-o", "json").json
     assert [(each["phase"], each["ready"]) for each in found["pools"]] == [("Paused", 1), ("Done", 1)]
     yard.run("resume")
-    assert is_gone(yard)
+    assert yard.is_gone()
 
 
 @pytest.mark.slow
@@ -184,4 +173,4 @@ def test_an_adopted_pool_is_scaled_protected_and_renamed(yard, pool_type, group)
     yard.pools["web"] = spec
     rename(yard, adopt=None)
     yard.apply()
-    assert len(yard.instances("api")) == 1 and is_gone(yard)
+    assert len(yard.instances("api")) == 1 and yard.is_gone()

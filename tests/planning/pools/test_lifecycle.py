@@ -8,12 +8,6 @@ from tests.support.yard import POOL_TYPES, tags_of
 pytestmark = pytest.mark.wire
 
 
-def nothing_is_left(yard, pool="web"):
-    return not (
-        yard.instances(pool) or yard.templates(pool) or yard.scaling_groups(pool) or yard.nodegroups(pool)
-    )
-
-
 @each_type
 def test_create_edit_resize_prune_and_destroy(yard, pool_type):
     yard.pool(pool_type)
@@ -42,11 +36,11 @@ def test_create_edit_resize_prune_and_destroy(yard, pool_type):
     assert "not in the spec: pool spare" in yard.apply().out
     assert yard.instances("spare")
     yard.apply("--prune")
-    assert nothing_is_left(yard, "spare")
+    assert yard.is_gone("spare")
     assert len(yard.instances()) == 1
 
     yard.run("destroy")
-    assert nothing_is_left(yard)
+    assert yard.is_gone()
     assert "No changes" in yard.run("destroy").out
 
 
