@@ -3,7 +3,7 @@
 import pytest
 
 from nodeyard.model.scheduling import CPU, PODS, ClusterView, NodeShape, PodShape, ShapedPod
-from nodeyard.scheduling.decoding import CORDON
+from nodeyard.model.well_known import CORDON
 from nodeyard.scheduling.vacating import SpareRoom
 
 

@@ -2,7 +2,7 @@
 
 from nodeyard.model.scheduling import CPU, PODS, ZONE, ClusterView, NodeShape, PodShape, ShapedPod
 from nodeyard.model.selectors import Requirement, Taint, Toleration
-from nodeyard.scheduling.decoding import CORDON
+from nodeyard.model.well_known import CORDON
 
 _NOT_READY = Taint("node.kubernetes.io/not-ready", "NoSchedule")
 _ENDLESS = 10**6

@@ -10,10 +10,9 @@ from nodeyard.planning.draft import Draft
 from nodeyard.planning.ownership import adoption
 from nodeyard.planning.pool import desired_state
 from nodeyard.planning.resolve import images, launchability
+from nodeyard.planning.resolve.images import MAX_SKEW
 from nodeyard.spec import Pool
 from nodeyard.state.records import ImageChoice
-
-_MAX_SKEW = 3
 
 
 def resolves(site: Site, pool: Pool) -> Findings:
@@ -53,13 +52,13 @@ def skew(site: Site, pool: Pool) -> Findings:
         yield failed(
             f"{what} newer than the control plane, at {control_plane}", "upgrade the control plane first"
         )
-    elif lag > _MAX_SKEW:
+    elif lag > MAX_SKEW:
         yield failed(
-            f"{what} {lag} minor versions behind {control_plane}; Kubernetes supports {_MAX_SKEW}", fix
+            f"{what} {lag} minor versions behind {control_plane}; Kubernetes supports {MAX_SKEW}", fix
         )
     elif lag and template.eks_supplies_image(pool) and not site.groups(pool):
         yield failed(f"EKS creates a node group only at {control_plane}, not {version}", fix)
-    elif lag == _MAX_SKEW:
+    elif lag == MAX_SKEW:
         yield warning(
             f"{what} {lag} minor versions behind {control_plane}, which blocks its next upgrade", fix
         )

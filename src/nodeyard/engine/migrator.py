@@ -11,7 +11,7 @@ from nodeyard.engine.lock.groups import GroupClaims
 from nodeyard.errors import NodeyardError, Refused, Unfinished
 from nodeyard.model import operations
 from nodeyard.model.actions import Call
-from nodeyard.model.migration import Deletion, Estate, MigrationPlan, Move, Request
+from nodeyard.model.migration import Deletion, MigrationPlan, Move, Request, Unmanaged
 from nodeyard.model.plan import Step
 from nodeyard.model.resources import ScalingGroup, TemplateRef
 from nodeyard.planning.migration import conversion, moves
@@ -53,7 +53,7 @@ class Migrator:
         open_ended = {name for name, each in configurations.items() if conversion.leaves_metadata_open(each)}
         sampled = [group for group in chosen if group.launch_configuration in open_ended]
         refs |= {TemplateRef(ref.id, "1") for ref in refs}
-        seen = Estate(
+        seen = Unmanaged(
             groups=groups | unmanaged.with_instances(aws, sampled),
             configurations=configurations,
             templates=templates,

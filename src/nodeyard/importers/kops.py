@@ -11,6 +11,7 @@ from nodeyard.importers.common.flags import Flags
 from nodeyard.importers.common.readers import count_or_percent, flag, number, only, text, text_map, texts
 from nodeyard.importers.common.source import Source, kind_of, name_of
 from nodeyard.spec.places import did_you_mean
+from nodeyard.state.tags import AUTOSCALER_HINT
 from nodeyard.template.trees import at
 
 KINDS = frozenset(
@@ -38,7 +39,6 @@ REASONS = {
 }
 
 _RAW = "template.launchTemplateData"
-_HINT = "k8s.io/cluster-autoscaler/node-template"
 _ZONE = re.compile(r"([a-z]{2}(?:-[a-z]+)+-\d+)(?:[a-z]|-.+)")
 _NVIDIA = re.compile(r"(?!g4ad)(g|gr|p)\d")
 _LEAST_IOPS = {"gp3": 3000, "io1": 100, "io2": 100}
@@ -191,8 +191,8 @@ def _add_ons(draft: Draft, spec: Source, cluster: Source) -> None:
     # These are read without marking them as used, since the rest of `containerd` is left behind.
     nvidia = [at(each.raw, "containerd", "nvidiaGPU", "enabled") for each in (spec, cluster)]
     if any(nvidia) and any(_NVIDIA.match(each) for each in draft.instance_types[:1]):
-        draft.put("tags", {f"{_HINT}/label/kops.k8s.io/gpu": "1"})
-        if (taint := f"{_HINT}/taint/nvidia.com/gpu") not in draft.get("tags"):
+        draft.put("tags", {f"{AUTOSCALER_HINT}/label/kops.k8s.io/gpu": "1"})
+        if (taint := f"{AUTOSCALER_HINT}/taint/nvidia.com/gpu") not in draft.get("tags"):
             draft.put("tags", {taint: ":NoSchedule"})
 
 
@@ -301,13 +301,13 @@ def _identity(draft: Draft, spec: Source, cluster: Source) -> None:
         "KubernetesCluster": name,
         "kops.k8s.io/instancegroup": draft.source_name,
         "k8s.io/role/node": "1",
-        f"{_HINT}/label/node-role.kubernetes.io/node": "",
-        **{f"{_HINT}/label/{key}": value for key, value in spec["nodeLabels"].text_map().items()},
+        f"{AUTOSCALER_HINT}/label/node-role.kubernetes.io/node": "",
+        **{f"{AUTOSCALER_HINT}/label/{key}": value for key, value in spec["nodeLabels"].text_map().items()},
     }
     for each in spec["taints"].texts():
         pair, colon, effect = each.partition(":")
         key, _, value = pair.partition("=")
-        tags[f"{_HINT}/taint/{key}"] = f"{value}{colon}{effect}"
+        tags[f"{AUTOSCALER_HINT}/taint/{key}"] = f"{value}{colon}{effect}"
     draft.put("tags", tags)
     for field in ("nodeLabels", "taints"):
         if spec[field]:

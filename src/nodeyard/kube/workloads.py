@@ -1,6 +1,5 @@
 """Converts Kubernetes objects to the model's nodes and pods."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,6 +7,7 @@ from datetime import datetime
 from nodeyard.kube import controllers, marks
 from nodeyard.kube.budgets import blocking
 from nodeyard.kube.objects import Budget, Condition, Metadata, NodeObject, PodObject, condition, is_ready
+from nodeyard.model import well_known
 from nodeyard.model.selectors import Taint
 from nodeyard.model.workloads import Node, NodeProblem, Pod
 from nodeyard.state.annotations import (
@@ -22,10 +22,7 @@ from nodeyard.state.annotations import (
 )
 from nodeyard.state.underused import UNDERUSED, Underused
 
-_PROVIDER_ID = re.compile(r"aws://.*/(i-[0-9a-f]+)")
-_MIRROR = "kubernetes.io/config.mirror"
-_DO_NOT_DISRUPT = ("nodeyard.dev/do-not-disrupt", "karpenter.sh/do-not-disrupt")
-_SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+_DO_NOT_DISRUPT = (well_known.DO_NOT_DISRUPT, well_known.KARPENTER_DO_NOT_DISRUPT)
 # https://docs.aws.amazon.com/eks/latest/userguide/node-health.html
 _AGENT_CONDITIONS = (
     "AcceleratedHardwareReady",
@@ -38,9 +35,9 @@ _AGENT_CONDITIONS = (
 
 def nodes(objects: Iterable[NodeObject]) -> dict[str, Node]:
     found = [
-        _node(node, provider_id[1] if provider_id else "")
+        _node(node, instance_id)
         for node in objects
-        if (provider_id := _PROVIDER_ID.fullmatch(node.spec.provider_id)) or not node.spec.provider_id
+        if (instance_id := well_known.instance_id_in(node.spec.provider_id)) or not node.spec.provider_id
     ]
     # An instance that rejoined under another name leaves a dead Node behind. The Ready one wins.
     found.sort(key=lambda node: (bool(node.instance_id), node.ready))
@@ -55,7 +52,7 @@ def pods_by_node(
         by_namespace[budget.metadata.namespace].append(budget)
     found: dict[str, list[Pod]] = {name: [] for name in node_names}
     for pod in unfinished:
-        if pod.spec.node_name in found and _MIRROR not in pod.metadata.annotations:
+        if pod.spec.node_name in found and well_known.MIRROR not in pod.metadata.annotations:
             found[pod.spec.node_name].append(_pod(pod, by_namespace[pod.metadata.namespace]))
     return {name: tuple(pods) for name, pods in found.items()}
 
@@ -119,7 +116,7 @@ def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
         blocked_by=blocking(pod, budgets),
         created_at=datetime.fromisoformat(metadata.creation_timestamp).timestamp(),
         tolerates_cordon=any(
-            each.key in ("", "node.kubernetes.io/unschedulable") and each.effect in ("", "NoSchedule")
+            each.key in ("", well_known.CORDON.key) and each.effect in ("", well_known.CORDON.effect)
             for each in pod.spec.tolerations
         ),
         ready=is_ready(pod),
@@ -127,7 +124,7 @@ def _pod(pod: PodObject, budgets: list[Budget]) -> Pod:
         daemon_set=f"{metadata.namespace}/{owner.name}" if owner and owner.kind == "DaemonSet" else None,
         volume_claims=sum(bool(each.persistent_volume_claim or each.ephemeral) for each in pod.spec.volumes),
         do_not_disrupt=_do_not_disrupt(metadata),
-        safe_to_evict=metadata.annotations.get(_SAFE_TO_EVICT) != "false",
+        safe_to_evict=metadata.annotations.get(well_known.SAFE_TO_EVICT) != "false",
     )
 
 

@@ -29,7 +29,7 @@ class MigratedTemplate:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estate:
+class Unmanaged:
     """What a Region has. Every group is here, since any of them may share a configuration."""
 
     groups: Mapping[str, ScalingGroup]

@@ -227,7 +227,7 @@ DETACH_TARGET_GROUPS = _write(
 )
 TAG_GROUP = _write("autoscaling:CreateOrUpdateTags", Use.GROUPS, *_GROUPS, Scope.AdoptedGroups)
 UNTAG_GROUP = _write("autoscaling:DeleteTags", Use.GROUPS, Scope.OwnGroups)
-# A second call for one instance may lower the desired size again, and AWS would pick that victim.
+# A second call for one instance may lower the desired size again, and AWS would choose which other one goes.
 TERMINATE_IN_GROUP = _write(
     "autoscaling:TerminateInstanceInAutoScalingGroup",
     Use.GROUPS,

@@ -55,7 +55,7 @@ def of_pool(item: CustomObject, view: PoolView, now: float) -> Status:
         assert plan
         verdicts = [_ready(view, plan), _template(view, plan), _capacity(view, plan), _up_to_date(view, plan)]
         named = dict(zip(_POOL_CONDITIONS, verdicts, strict=True)) | _progress(view, plan)
-        return _status(item, named.items(), now) | bound | _facts(item, view, plan)
+        return _status(item, named.items(), now) | bound | _facts(item, plan)
     conditions = _status(item, [*zip(_POOL_CONDITIONS, verdicts, strict=True), *progress.items()], now)
     return item.status | bound | conditions | _recounted(item, view.stopgap)
 
@@ -204,7 +204,7 @@ def _recounted(item: CustomObject, stopgap: PoolPlan | None) -> Status:
     return {"nodes": counts | {"desired": desired, "outdated": min(last["outdated"], counts["total"])}}
 
 
-def _facts(item: CustomObject, view: PoolView, plan: PoolPlan) -> Status:
+def _facts(item: CustomObject, plan: PoolPlan) -> Status:
     facts: Status = {"nodes": _node_counts(plan)} | ({"phase": plan.phase} if plan.phase else {})
     if template := _template_of(plan) or item.status.get("launchTemplate"):
         facts["launchTemplate"] = template

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nodeyard.errors import Unfinished
+from nodeyard.model.scheduling import ZONE
 from nodeyard.model.words import count, some
 from nodeyard.planning import members, tagging
 from nodeyard.planning.disruption.blue_green.retirement import Retirement
@@ -17,8 +18,6 @@ from nodeyard.planning.pools.base import Driver
 from nodeyard.planning.pools.drivers import finish_deletions
 from nodeyard.spec import Rollout
 from nodeyard.state import tags
-
-_ZONE_LABEL = "topology.kubernetes.io/zone"
 
 
 def plan(draft: Draft, drivers: list[Driver[Any]], rollout: Rollout) -> None:
@@ -95,7 +94,7 @@ def _warn_of_pods_without_a_place(draft: Draft, drivers: list[Driver[Any]]) -> N
     if isinstance(nodes := members.nodes(draft), Mapping):
         own = {member.node.name for member in found if member.node}
         others = (each for each in nodes.values() if each.name not in own and each.ready)
-        covered = {each.labels.get(_ZONE_LABEL) for each in others}
+        covered = {each.labels.get(ZONE) for each in others}
         if stranded := sorted({member.zone for member in found if member.has_volumes} - covered):
             draft.warn(
                 f"its pods have volumes in {some(stranded)}, where the cluster has no other node yet; "

@@ -11,7 +11,7 @@ from nodeyard.planning import blocks
 from nodeyard.planning import members as membership
 from nodeyard.planning.disruption import held
 from nodeyard.planning.disruption.budget import Budget
-from nodeyard.planning.disruption.reasons import Reason
+from nodeyard.planning.disruption.reasons import MARKED_NODES, Reason
 from nodeyard.planning.disruption.stage import Candidates, Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
@@ -40,7 +40,7 @@ def _replace_losses(draft: Draft, driver: Driver[Any], members: list[Member], la
 
     names = some(f"{each}: {each.marked_for_removal}" for each in interrupted)
     summary = f"remove {count(len(interrupted), 'node')}"
-    change = Change("remove", "doomed nodes", summary, details=(names,), routine=True)
+    change = Change("remove", MARKED_NODES, summary, details=(names,), routine=True)
     disruption = stage.propose(Candidates(driver, Reason.INTERRUPTED, interrupted), change)
     assert disruption, "no policy puts off an interruption"
     change = disruption.change

@@ -1,6 +1,5 @@
 """Kubernetes objects as the model's pods and nodes, whether the API or a manifest gives them."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -11,14 +10,11 @@ import msgspec
 
 from nodeyard.model.scheduling import NodeShape, PodShape, ShapedPod
 from nodeyard.model.selectors import Taint
+from nodeyard.model.well_known import CORDON, instance_id_in
 from nodeyard.scheduling.objects import Affinity, CsiNode, DaemonSetObject, Metadata, NodeObject, PodObject
 from nodeyard.scheduling.quantities import amounts
 from nodeyard.scheduling.shapes import OWN_LABELS, shape_of
 from nodeyard.scheduling.volumes import Volumes
-
-CORDON = Taint("node.kubernetes.io/unschedulable", "NoSchedule")
-
-_PROVIDER_ID = re.compile(r"aws://.*/(i-[0-9a-f]+)")
 
 
 class Decoder:
@@ -89,7 +85,6 @@ def node(found: NodeObject, volume_limits: Mapping[str, int] | None = None) -> N
     taints = [Taint(each.key, each.effect, each.value) for each in found.spec.taints]
     if found.spec.unschedulable and CORDON not in taints:
         taints.append(CORDON)
-    provider_id = _PROVIDER_ID.fullmatch(found.spec.provider_id)
     return NodeShape(
         name=intern(found.metadata.name),
         labels={intern(key): intern(value) for key, value in found.metadata.labels.items()},
@@ -97,7 +92,7 @@ def node(found: NodeObject, volume_limits: Mapping[str, int] | None = None) -> N
         taints=tuple(each for each in taints if each.effect != "PreferNoSchedule"),
         volume_limits=volume_limits or {},
         capacity=amounts(found.status.capacity),
-        instance_id=provider_id[1] if provider_id else "",
+        instance_id=instance_id_in(found.spec.provider_id),
         ready=any((each.type, each.status) == ("Ready", "True") for each in found.status.conditions),
     )
 

@@ -1,7 +1,12 @@
-"""The fields of Kubernetes objects that decide where a pod fits. The decoder skips all others."""
+"""The fields of Kubernetes objects that decide where a pod fits. The decoder skips all others.
+
+`kube/objects.py` reads other fields of the same objects, for drains. The two stay apart because every pod
+of a cluster is decoded with these, and each further field would cost time and memory.
+"""
 
 from msgspec import Struct, field
 
+from nodeyard.model import well_known
 from nodeyard.model.selectors import Requirement, Taint, Toleration
 from nodeyard.scheduling.quantities import Quantity
 
@@ -21,10 +26,10 @@ class Owner(Fields, frozen=True):
 class Marks(Fields, frozen=True):
     """A pod's annotations. The others can be far larger than all the rest that is read of it."""
 
-    mirror: str | None = field(name="kubernetes.io/config.mirror", default=None)
-    do_not_disrupt: str = field(name="nodeyard.dev/do-not-disrupt", default="")
-    karpenter_do_not_disrupt: str = field(name="karpenter.sh/do-not-disrupt", default="")
-    safe_to_evict: str = field(name="cluster-autoscaler.kubernetes.io/safe-to-evict", default="")
+    mirror: str | None = field(name=well_known.MIRROR, default=None)
+    do_not_disrupt: str = field(name=well_known.DO_NOT_DISRUPT, default="")
+    karpenter_do_not_disrupt: str = field(name=well_known.KARPENTER_DO_NOT_DISRUPT, default="")
+    safe_to_evict: str = field(name=well_known.SAFE_TO_EVICT, default="")
     default_class: str = field(name="storageclass.kubernetes.io/is-default-class", default="")
 
 

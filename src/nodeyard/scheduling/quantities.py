@@ -17,12 +17,18 @@ _FACTORS = {
 }
 
 
+def number(quantity: Quantity) -> Fraction | None:
+    """Its exact value, or None if it is not a quantity."""
+    if not (found := _FORM.fullmatch(str(quantity).strip())):
+        return None
+    return Fraction(found[1]) * Fraction(10) ** int(found[2] or 0) * _FACTORS[found[3] or " "]
+
+
 @lru_cache(maxsize=4096)
 def amount(resource: str, quantity: Quantity) -> int:
     """In millicores for CPU, and otherwise in whole units. The scheduler rounds up too."""
-    if not (found := _FORM.fullmatch(str(quantity).strip())):
+    if (value := number(quantity)) is None:
         raise ValueError(f"{quantity!r} is not a quantity of {resource}")
-    value = Fraction(found[1]) * Fraction(10) ** int(found[2] or 0) * _FACTORS[found[3] or " "]
     return math.ceil(value * 1000 if resource == CPU else value)
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import takewhile
 
 from nodeyard.model.scheduling import CPU, MEMORY, ClusterView, NodeShape, PodShape, ShapedPod
+from nodeyard.model.well_known import CORDON
 from nodeyard.scheduling.cluster import Cluster, Placement
-from nodeyard.scheduling.decoding import CORDON
 from nodeyard.scheduling.filters import room
 
 Pods = Mapping[PodShape, int]

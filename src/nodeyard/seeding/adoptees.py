@@ -3,18 +3,13 @@
 from dataclasses import dataclass
 
 from nodeyard import template
+from nodeyard.model.resources import EKS_EFFECTS
 from nodeyard.seeding import images
 from nodeyard.seeding.client import Json, filters, tag_list
 from nodeyard.seeding.site import Site
 from nodeyard.spec import Pool
 from nodeyard.state import tags
 from nodeyard.template import ImageSource
-
-_EKS_EFFECTS = {
-    "NoSchedule": "NO_SCHEDULE",
-    "PreferNoSchedule": "PREFER_NO_SCHEDULE",
-    "NoExecute": "NO_EXECUTE",
-}
 
 
 @dataclass(frozen=True)
@@ -102,7 +97,7 @@ def _node_group(site: Site, pool: Pool, name: str, launch: Launch) -> None:
             "desiredSize": _initial_size(pool),
         },
         labels=dict(spec.labels),
-        taints=[{"key": t.key, "value": t.value, "effect": _EKS_EFFECTS[t.effect]} for t in spec.taints],
+        taints=[{"key": t.key, "value": t.value, "effect": EKS_EFFECTS[t.effect]} for t in spec.taints],
         launchTemplate={"id": _launch_template(site, _template_name(pool), data), "version": "1"},
         **image,
     )

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from nodeyard.errors import Problem
 from nodeyard.spec.pool_rules import repeats
 from nodeyard.spec.resolved import Pool
+from nodeyard.state.tags import AUTOSCALER_HINT, MAX_TAGS
 
-MAX_TAGS = 50
 RESERVED_TAGS = 12
 """For ownership, discovery, and the state that nodeyard keeps in tags."""
 
-_HINT_PREFIX = "k8s.io/cluster-autoscaler/node-template"
 KUBERNETES_DOMAINS = (".kubernetes.io", ".k8s.io")
 KUBELET_DOMAINS = (".kubelet.kubernetes.io", ".node.kubernetes.io")
 KUBELET_LABELS = frozenset(
@@ -108,8 +107,8 @@ def _hint_tags(pool: Pool) -> Iterator[tuple[str, str]]:
     """Each field that becomes a tag for scaling from zero, with the tag's key."""
     if pool.capabilities.own_scaling_group:
         for key in pool.spec.labels:
-            yield f"labels.{key}", f"{_HINT_PREFIX}/label/{key}"
+            yield f"labels.{key}", f"{AUTOSCALER_HINT}/label/{key}"
         repeated = set(repeats((taint.key, taint.effect) for taint in pool.spec.taints))
         for index, taint in enumerate(pool.spec.taints):
             if index not in repeated:
-                yield f"taints[{index}].key", f"{_HINT_PREFIX}/taint/{taint.key}"
+                yield f"taints[{index}].key", f"{AUTOSCALER_HINT}/taint/{taint.key}"

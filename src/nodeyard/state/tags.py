@@ -46,6 +46,10 @@ SCALING_GROUP = "aws:autoscaling:groupName"
 STACK = "aws:cloudformation:stack-name"
 NODEGROUP = "eks:nodegroup-name"
 
+# Cluster Autoscaler finds a group by tags with the first prefix, and reads its nodes' labels from the second.
+AUTOSCALER = "k8s.io/cluster-autoscaler"
+AUTOSCALER_HINT = f"{AUTOSCALER}/node-template"
+
 MAX_TAGS = 50
 
 

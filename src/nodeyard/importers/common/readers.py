@@ -10,6 +10,7 @@ from nodeyard.importers.common.draft import Draft, Rule
 from nodeyard.importers.common.instance_types import is_accelerated
 from nodeyard.importers.common.result import gap
 from nodeyard.importers.common.source import Source
+from nodeyard.scheduling import quantities
 from nodeyard.spec import AmiType, family_of
 from nodeyard.spec.base import Duration, Invalid
 from nodeyard.template.families import FORMATS
@@ -25,11 +26,6 @@ NO_RULES = "nodeyard creates no security group: attach one that allows SSH"
 REPAIRED_BY_NODEYARD = "in a new group, repair takes the place of EKS's: it needs the operator, or an apply"
 LABELS_OF_TOOL = "nodes no longer get the labels {}: check that no workload selects on them"
 
-_SUFFIXES = {
-    "m": Fraction(1, 1000),
-    **{suffix: Fraction(1000**power) for power, suffix in enumerate(("", "k", "M", "G", "T", "P"))},
-    **{suffix: Fraction(1024**power) for power, suffix in enumerate(("Ki", "Mi", "Gi", "Ti", "Pi"), 1)},
-}
 _EFFECTS = {effect.lower(): effect for effect in ("NoSchedule", "PreferNoSchedule", "NoExecute")}
 
 
@@ -60,8 +56,8 @@ def count_or_percent(source: Source) -> int | str | None:
 
 def quantity(source: Source) -> Fraction | None:
     """As Kubernetes writes one, such as 500m, 1k or 16Gi."""
-    if found := re.fullmatch(r"(\d{1,15}(?:\.\d{1,9})?)(m|k|Ki|[MGTP]i?|)", source.text()):
-        return Fraction(found[1]) * _SUFFIXES[found[2]]
+    if re.fullmatch(r"\d{1,15}(\.\d{1,9})?(m|k|Ki|[MGTP]i?|)", source.text()):
+        return quantities.number(source.text())
     if source.text():
         source.refuse("must be a quantity", "such as 4 or 16Gi")
     return None

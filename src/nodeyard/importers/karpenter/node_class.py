@@ -11,6 +11,8 @@ from nodeyard.importers.common.draft import Draft, Rule, mapped
 from nodeyard.importers.common.readers import flag, number, one_of, text, text_map
 from nodeyard.importers.common.result import gap
 from nodeyard.importers.common.source import Source
+from nodeyard.model.scheduling import DISK
+from nodeyard.scheduling import quantities
 
 _FAMILIES = {
     name: name
@@ -25,15 +27,14 @@ _FAMILIES = {
         "Custom",
     )
 }
-_BYTES = {"Gi": 2**30, "G": 10**9, "Ti": 2**40, "T": 10**12}
 _ID_KEYS = ("aws-ids", "aws::ids")
 _DISCOVERY = re.compile(r"karpenter\.sh/discovery(/.*)?|kubernetes\.io/cluster/(?P<name>.+)")
 _SET_BY_KARPENTER = re.compile(r"(?<!-)\b(max-pods|maxPods|node-taints|registerWithTaints)\b")
 
 
 def _gib(source: Source) -> int | None:
-    if found := re.fullmatch(r"(\d{1,9}(?:\.\d{1,9})?)([GT]i?)", source.text()):
-        return math.ceil(Fraction(found[1]) * _BYTES[found[2]] / 2**30)
+    if re.fullmatch(r"\d{1,9}(\.\d{1,9})?[GT]i?", source.text()):
+        return math.ceil(Fraction(quantities.amount(DISK, source.text()), 2**30))
     source.refuse("must be a size in Gi, G, Ti or T", "such as 100Gi")
     return None
 

@@ -22,7 +22,7 @@ from nodeyard.template.catalog import LINES, Line, identify
 
 Json = dict[str, Any]
 
-_NODE_TEMPLATE_TAG = "k8s.io/cluster-autoscaler/node-template/"
+_NODE_TEMPLATE_TAG = f"{tags.AUTOSCALER_HINT}/"
 _RESERVED_TAGS = ("aws:", tags.PREFIX, "eks:", _NODE_TEMPLATE_TAG)
 _TAGS_OF_TOOLS = (
     "kubernetes.io/",

@@ -8,7 +8,6 @@ from nodeyard.model.plan import Change
 from nodeyard.model.words import count
 from nodeyard.planning import members as membership
 from nodeyard.planning.disruption.reasons import Reason
-from nodeyard.planning.disruption.rolling.update import report_deferral
 from nodeyard.planning.disruption.stage import Candidates, Stage
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
@@ -36,7 +35,7 @@ def plan(
     updating = driver.group.state == "updating"
     counted = [member for member in outdated if not member.due]  # The plan shows the others already.
     candidates = Candidates(driver, Reason.OUTDATED, outdated, under_way=updating, counted=counted)
-    if report_deferral(draft, stage, candidates) or draft.held_back_by or draft.prerequisites:
+    if stage.report_deferral(candidates) or draft.held_back_by or draft.prerequisites:
         return
     if not (update := driver.update_in_place(desired)):
         return

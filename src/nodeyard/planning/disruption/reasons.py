@@ -33,5 +33,8 @@ ROLLOUTS = REPLACEMENTS - {Reason.UNHEALTHY, Reason.REQUESTED, Reason.UNDERUSED}
 VOLUNTARY = REPLACEMENTS - {Reason.UNHEALTHY, Reason.REQUESTED, Reason.ROLLED_BACK}
 """The policy may put these off."""
 
+MARKED_NODES = "doomed nodes"
+"""The subject of a change that removes marked nodes. Saved plans and JSON hold it, so it keeps its words."""
+
 WHOLE_GROUP = frozenset({Reason.DELETED, Reason.RETIRED})
 """These nodes stay, drained, until their group is deleted."""

@@ -13,7 +13,7 @@ from nodeyard.errors import KubernetesError, Refused
 from nodeyard.model.disruption import Clearance, Deferral, Phase, Turn
 from nodeyard.model.operations import UPDATE_NODEGROUP_VERSION, Operation
 from nodeyard.model.plan import Change
-from nodeyard.model.words import some
+from nodeyard.model.words import count, some
 from nodeyard.planning import members as membership
 from nodeyard.planning.disruption import marks, obstacles, pauses, phase, protection, stranding
 from nodeyard.planning.disruption.budget import Budget
@@ -148,6 +148,14 @@ class Stage:
         if candidates.reason in ROLLOUTS:
             self._note(due=True, under_way=under_way, canary=candidates.canary)
         return found
+
+    def report_deferral(self, outdated: Candidates) -> bool:
+        """Whether the policy puts off replacing these nodes. If so, the plan says what they wait for."""
+        members = outdated.members if outdated.counted is None else outdated.counted
+        if (deferral := self.deferral(outdated)) and members:
+            nodes, why = count(len(members), "outdated node"), "; ".join(membership.reasons(members))
+            self._draft.notice(f"{nodes} will be replaced {deferral.when}: {why}")
+        return deferral is not None
 
     def admitted(self, candidates: Candidates) -> Candidates | None:
         """Those that the policy lets go now: all, none, or only the nodes in hand."""

@@ -9,10 +9,10 @@ from nodeyard.model.actions import Call
 from nodeyard.model.migration import (
     Configuration,
     Deletion,
-    Estate,
     MigrationPlan,
     Move,
     Request,
+    Unmanaged,
 )
 from nodeyard.model.plan import Change, Notice, Step
 from nodeyard.model.resources import ScalingGroup, TemplateRef
@@ -43,9 +43,9 @@ def select(request: Request, groups: Mapping[str, ScalingGroup], region: str) ->
     return chosen
 
 
-def plan(request: Request, chosen: Sequence[ScalingGroup], estate: Estate) -> MigrationPlan:
-    moves = tuple(_move(request, group, estate) for group in chosen)
-    found = list(_clean_up(moves, estate)) if request.delete_configurations else []
+def plan(request: Request, chosen: Sequence[ScalingGroup], unmanaged: Unmanaged) -> MigrationPlan:
+    moves = tuple(_move(request, group, unmanaged) for group in chosen)
+    found = list(_clean_up(moves, unmanaged)) if request.delete_configurations else []
     notices = [each for each in found if isinstance(each, Notice)]
     if not request.revert and any(move.repoint for move in moves):
         notices.append(Notice(_FORMER_TOOL))
@@ -71,11 +71,11 @@ def unlike_configuration(
     return [field for field in unlike(expected, found) if field not in excused]
 
 
-def _move(request: Request, group: ScalingGroup, estate: Estate) -> Move:
+def _move(request: Request, group: ScalingGroup, unmanaged: Unmanaged) -> Move:
     if why := _not_ours_to_move(group):
         return Move(group=group, skipped=why)
     try:
-        return _back(group, estate) if request.revert else _forward(group, estate)
+        return _back(group, unmanaged) if request.revert else _forward(group, unmanaged)
     except Refused as refusal:
         return Move(group=group, refusal=refusal)
 
@@ -91,23 +91,25 @@ def _not_ours_to_move(group: ScalingGroup) -> str | None:
     return next((reason for applies, reason in reasons if applies), None)
 
 
-def _converted(group: ScalingGroup, name: str, estate: Estate, metadata: Mapping[str, Any]) -> dict[str, Any]:
-    if name not in estate.configurations:
+def _converted(
+    group: ScalingGroup, name: str, unmanaged: Unmanaged, metadata: Mapping[str, Any]
+) -> dict[str, Any]:
+    if name not in unmanaged.configurations:
         raise Refused(f"launch configuration {name} no longer exists", reason="ConfigurationMissing")
-    in_vpc = estate.security_groups.get(next(iter(group.subnet_ids), ""), ())
-    return conversion.convert(estate.configurations[name], in_vpc, metadata)
+    in_vpc = unmanaged.security_groups.get(next(iter(group.subnet_ids), ""), ())
+    return conversion.convert(unmanaged.configurations[name], in_vpc, metadata)
 
 
-def _forward(group: ScalingGroup, estate: Estate) -> Move:
+def _forward(group: ScalingGroup, unmanaged: Unmanaged) -> Move:
     if not (source := group.launch_configuration):
-        made = estate.templates.get(group.template.id) if group.template else None
+        made = unmanaged.templates.get(group.template.id) if group.template else None
         if made:
             return Move(group=group, configuration=made.configuration, skipped="it is migrated already")
         return Move(group=group, skipped="it uses a launch template already")
-    metadata = conversion.running_metadata(estate.groups[group.name])
-    data = _converted(group, source, estate, metadata)
-    name = tags.migrated_template_name(group.name, estate.configurations[source]["LaunchConfigurationARN"])
-    exists = any(each.name == name for each in estate.templates.values())
+    metadata = conversion.running_metadata(unmanaged.groups[group.name])
+    data = _converted(group, source, unmanaged, metadata)
+    name = tags.migrated_template_name(group.name, unmanaged.configurations[source]["LaunchConfigurationARN"])
+    exists = any(each.name == name for each in unmanaged.templates.values())
     found = differences.between({"launchConfiguration": source}, {"launchTemplate": f"{name}, version 1"})
     repoint = Step(
         Change("update", "group", f"point {group.name} at the launch template", tuple(found)),
@@ -119,10 +121,10 @@ def _forward(group: ScalingGroup, estate: Estate) -> Move:
         configuration=source,
         template=name,
         data=data,
-        source=estate.configurations[source],
+        source=unmanaged.configurations[source],
         create=None if exists else _create(name, group.name, source, data),
         repoint=repoint,
-        notices=tuple(map(Notice, conversion.remarks(estate.configurations[source], metadata))),
+        notices=tuple(map(Notice, conversion.remarks(unmanaged.configurations[source], metadata))),
     )
 
 
@@ -142,16 +144,16 @@ def _create(name: str, group: str, source: str, data: Mapping[str, Any]) -> Step
     )
 
 
-def _back(group: ScalingGroup, estate: Estate) -> Move:
+def _back(group: ScalingGroup, unmanaged: Unmanaged) -> Move:
     if group.template is None:
         return Move(group=group, skipped="it uses a launch configuration already")
-    if not (made := estate.templates.get(group.template.id)):
+    if not (made := unmanaged.templates.get(group.template.id)):
         return Move(group=group, skipped="`nodeyard migrate` did not make its launch template")
     source = made.configuration
     # The first version has whatever metadata options the migration copied from a node.
-    first = estate.versions.get(TemplateRef(made.id, "1"))
-    data = _converted(group, source, estate, first.data.get("MetadataOptions", {}) if first else {})
-    if not (version := estate.versions.get(group.template)):
+    first = unmanaged.versions.get(TemplateRef(made.id, "1"))
+    data = _converted(group, source, unmanaged, first.data.get("MetadataOptions", {}) if first else {})
+    if not (version := unmanaged.versions.get(group.template)):
         raise Refused(f"launch template {made.name} has no version {group.template.version}")
     gained = unlike(data, version.data) + (["MixedInstancesPolicy"] if group.distribution is not None else [])
     if gained:
@@ -176,11 +178,11 @@ def _update(group: ScalingGroup, **source: Any) -> Call:
     return Call(operations.UPDATE_GROUP, {"AutoScalingGroupName": group.name, **source})
 
 
-def _clean_up(moves: Sequence[Move], estate: Estate) -> Iterator[Deletion | Notice]:
+def _clean_up(moves: Sequence[Move], unmanaged: Unmanaged) -> Iterator[Deletion | Notice]:
     """Only the launch configurations that the chosen groups came from are deleted."""
     leaving = {move.group.name for move in moves if move.repoint}
-    for name in sorted({move.configuration for move in moves} & estate.configurations.keys()):
-        users = {group.name for group in estate.groups.values() if group.launch_configuration == name}
+    for name in sorted({move.configuration for move in moves} & unmanaged.configurations.keys()):
+        users = {group.name for group in unmanaged.groups.values() if group.launch_configuration == name}
         if staying := users - leaving:
             yield Notice(f"launch configuration {name} is kept, since {some(sorted(staying))} still uses it")
             continue

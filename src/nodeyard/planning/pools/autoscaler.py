@@ -13,8 +13,7 @@ from nodeyard.state.tags import Tags
 from nodeyard.template import capacity
 from nodeyard.template.requirements import by_size
 
-_AUTOSCALER = "k8s.io/cluster-autoscaler"
-_HINT = f"{_AUTOSCALER}/node-template"
+_HINT = tags.AUTOSCALER_HINT
 _OWN_TAGS = 10  # Room for the tags under `nodeyard:`, some of which exist only during a rollout.
 _OWN_LABEL_HINTS = tuple(f"{_HINT}/label/{key}" for key in own.KEYS)
 _CAPACITY_HINTS = frozenset(
@@ -30,7 +29,7 @@ _CAPACITY_HINTS = frozenset(
 
 def discovery_tags(pool: Pool) -> dict[str, str]:
     """Cluster Autoscaler finds a group by these."""
-    return {f"{_AUTOSCALER}/enabled": "true", f"{_AUTOSCALER}/{pool.cluster_name}": "owned"}
+    return {f"{tags.AUTOSCALER}/enabled": "true", f"{tags.AUTOSCALER}/{pool.cluster_name}": "owned"}
 
 
 def hint_tags(pool: Pool) -> dict[str, str]:

@@ -15,7 +15,7 @@ from nodeyard.state.digest import digest
 from nodeyard.state.records import ImageChoice
 from nodeyard.template import ImageSource, Variant
 
-_MAX_SKEW = 3  # A kubelet may lag this many minor versions.
+MAX_SKEW = 3  # A kubelet may lag this many minor versions.
 
 
 def minor(version: str) -> int:
@@ -72,9 +72,9 @@ def kubernetes_version(draft: Draft, pool: Pool, known: Sequence[ImageChoice]) -
         if minor(version) > minor(control_plane):
             message = f"nodes at {version} would be newer than the control plane, which is at {control_plane}"
             raise SpecError(pool.problem("kubernetesVersion", message, "upgrade the control plane first"))
-        if minor(control_plane) - minor(version) > _MAX_SKEW:
+        if minor(control_plane) - minor(version) > MAX_SKEW:
             draft.warn(
-                f"Kubernetes {version} is more than {_MAX_SKEW} minor versions behind the control plane"
+                f"Kubernetes {version} is more than {MAX_SKEW} minor versions behind the control plane"
             )
     return version
 

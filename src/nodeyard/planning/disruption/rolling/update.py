@@ -14,7 +14,7 @@ from nodeyard.planning import members as membership
 from nodeyard.planning.disruption import protection, removal_order
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.node_health import load_balancers
-from nodeyard.planning.disruption.reasons import Reason
+from nodeyard.planning.disruption.reasons import MARKED_NODES, Reason
 from nodeyard.planning.disruption.rolling import winding_down
 from nodeyard.planning.disruption.rolling.arrivals import Arrivals
 from nodeyard.planning.disruption.rolling.markets import SpotShare, Termination
@@ -221,7 +221,7 @@ class RollingUpdate:
             has_successors=any(member.instance.template not in old_versions for member in new),
             canary=not self._displaced and not any(member.ready for member in new),
         )
-        if report_deferral(self._draft, self._stage, candidates):
+        if self._stage.report_deferral(candidates):
             if not (in_hand := self._stage.admitted(candidates)):
                 return None
             candidates, replaced = in_hand, list(in_hand.members)
@@ -250,9 +250,9 @@ class RollingUpdate:
         """The rollout removes the `unreplaced`. They are only counted here."""
         interrupted = [member for member in self._marked if member.interrupted]
         proposed = (
-            self._propose_removal(Reason.INTERRUPTED, interrupted, "doomed nodes", routine=True),
+            self._propose_removal(Reason.INTERRUPTED, interrupted, MARKED_NODES, routine=True),
             self._propose_removal(
-                Reason.SCALE_IN, _without(self._marked, interrupted), "doomed nodes", routine=True
+                Reason.SCALE_IN, _without(self._marked, interrupted), MARKED_NODES, routine=True
             ),
         )
         routine = self._target == self._driver.target
@@ -359,15 +359,6 @@ class RollingUpdate:
         self._stage.note_blocked()
         self._draft.stalled = None  # The pool keeps its turn until other pools can see the hold.
         return True
-
-
-def report_deferral(draft: Draft, stage: Stage, outdated: Candidates) -> bool:
-    """Whether the policy puts off replacing these nodes. If so, the plan says what they wait for."""
-    members = outdated.members if outdated.counted is None else outdated.counted
-    if (deferral := stage.deferral(outdated)) and members:
-        why = "; ".join(membership.reasons(members))
-        draft.notice(f"{count(len(members), 'outdated node')} will be replaced {deferral.when}: {why}")
-    return deferral is not None
 
 
 def _without(members: Sequence[Member], others: Sequence[Member]) -> list[Member]:
