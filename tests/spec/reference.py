@@ -21,14 +21,19 @@ def type_of(node):
     return TYPES[node["type"]] if "type" in node else "number or percentage"
 
 
-def rows(schema, prefix=""):
+def rows(schema, listed, prefix=""):
+    """`listed` maps each larger set of fields to where it first appeared, so that it is listed once."""
     for name, node in schema.get("properties", {}).items():
         default = node.get("default", "")
         default = str(default).lower() if isinstance(default, bool) else str(default)
         default = "required" if name in schema.get("required", ()) else default and f"`{default}`"
-        yield f"| `{prefix}{name}` | {type_of(node)} | {default} | {node['description']} |\n"
-        if name not in ("template", "poolDefaults"):
-            yield from rows(node.get("items", node), f"{prefix}{name}{'[]' if 'items' in node else ''}.")
+        inner, path = node.get("items", node), f"{prefix}{name}{'[]' if 'items' in node else ''}"
+        fields = inner.get("properties", {})
+        first = listed.setdefault(repr(fields), path) if len(fields) > 2 else path
+        same = "" if first == path else f" The fields are those of `{first}`."
+        yield f"| `{prefix}{name}` | {type_of(node)} | {default} | {node['description']}{same} |\n"
+        if not same and name not in ("template", "poolDefaults"):
+            yield from rows(inner, listed, f"{path}.")
 
 
 def page():
@@ -37,7 +42,7 @@ def page():
         schema = outline(model)
         text += f"\n## {kind}\n\n{schema['description']}\n\n"
         text += "| Field of `spec` | Type | Default | Meaning |\n|---|---|---|---|\n"
-        text += "".join(rows(schema["properties"]["spec"]))
+        text += "".join(rows(schema["properties"]["spec"], {}))
     return text
 
 

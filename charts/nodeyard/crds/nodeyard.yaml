@@ -85,7 +85,7 @@ spec:
                 type: string
                 description: The default Kubernetes version of this cluster's pools.
               discoveryTag:
-                description: Finds subnets and security groups for pools that select none.
+                description: The tag that finds subnets and security groups for pools that select none.
                 properties:
                   key:
                     pattern: ^([^\x00-\x1f\x7f]{1,255})$
@@ -103,7 +103,7 @@ spec:
                     description: The VPC CNI assigns prefixes, so that a node holds more pods.
                     type: boolean
                   customNetworking:
-                    description: Pods do not use the first interface, so that a node holds fewer.
+                    description: The VPC CNI uses custom networking, so that a node holds fewer pods.
                     type: boolean
                   webhookPorts:
                     description: Ports on which the control plane must reach nodes; `doctor` checks them.
@@ -134,8 +134,8 @@ spec:
                   message: 'tag keys that start with aws: or nodeyard: are reserved'
                   optionalOldSelf: true
               poolDefaults:
-                description: 'Fields of a WorkerPool''s spec. Each pool is laid over them: maps merge, lists replace,
-                  null unsets.'
+                description: 'Defaults for the spec of every WorkerPool. A pool''s own fields override them: maps
+                  merge, lists replace, null unsets.'
                 properties:
                   type:
                     description: An EKS node group, an Auto Scaling group, or machines that nodeyard launches one
@@ -164,7 +164,8 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
-                        description: 'The number of nodes. Default: start at `min`, then leave it to the autoscaler.'
+                        description: 'A fixed number of nodes, which every apply restores. Default: start at `min`,
+                          and let an autoscaler size the pool.'
                         nullable: true
                     type: object
                   autoscale:
@@ -172,12 +173,13 @@ spec:
                       {}` takes the defaults. Machines pools only.'
                     properties:
                       consolidateAfter:
-                        description: How long a node's pods must stay the same before it may be given back, or `Never`.
+                        description: How long an underused node must keep the same pods before it is removed, or
+                          `Never`.
                         pattern: ^(Never|0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                         type: string
                         nullable: true
                       limits:
-                        description: No node is launched for pods beyond these totals.
+                        description: Limits on the pool's total size, which no launch for pending pods exceeds.
                         properties:
                           vcpus:
                             maximum: 2147483647
@@ -198,7 +200,7 @@ spec:
                         type: object
                         nullable: true
                       weight:
-                        description: Among pools that fit a pod, the higher first; then the cheaper.
+                        description: A pending pod goes to the pool with the highest weight that it fits.
                         maximum: 100
                         minimum: 0
                         type: integer
@@ -208,8 +210,8 @@ spec:
                   kubernetesVersion:
                     pattern: ^(1\.[1-9]\d{1,2})$
                     type: string
-                    description: 'The nodes'' version. Default: the TargetCluster''s; else keep what runs, and take
-                      the control plane''s for a new pool.'
+                    description: 'The nodes'' Kubernetes version. Default: the TargetCluster''s. If that has none,
+                      a new pool takes the control plane''s version, and then keeps it.'
                     nullable: true
                   instanceTypes:
                     description: Instance types, the preferred first. Give this, `instanceRequirements` or `fallback`.
@@ -219,7 +221,8 @@ spec:
                     type: array
                     nullable: true
                   instanceRequirements:
-                    description: The types that meet these, the cheapest first, instead of `instanceTypes`.
+                    description: Use any instance type that meets these requirements, the cheapest first, instead
+                      of `instanceTypes`.
                     properties:
                       vcpus:
                         description: The number of vCPUs.
@@ -228,13 +231,13 @@ spec:
                             maximum: 2147483647
                             minimum: 0
                             type: integer
-                            description: The least.
+                            description: The minimum.
                             nullable: true
                           max:
                             maximum: 2147483647
                             minimum: 0
                             type: integer
-                            description: The most.
+                            description: The maximum.
                             nullable: true
                         type: object
                         nullable: true
@@ -249,7 +252,7 @@ spec:
                             minimum: 0
                             pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                             x-kubernetes-int-or-string: true
-                            description: The least, such as 16 or 16Gi.
+                            description: The minimum, such as 16 or 16Gi.
                             nullable: true
                           max:
                             anyOf:
@@ -259,7 +262,7 @@ spec:
                             minimum: 0
                             pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                             x-kubernetes-int-or-string: true
-                            description: The most.
+                            description: The maximum.
                             nullable: true
                         type: object
                         nullable: true
@@ -302,13 +305,13 @@ spec:
                             maximum: 2147483647
                             minimum: 0
                             type: integer
-                            description: The least.
+                            description: The minimum.
                             nullable: true
                           max:
                             maximum: 2147483647
                             minimum: 0
                             type: integer
-                            description: The most.
+                            description: The maximum.
                             nullable: true
                         type: object
                         nullable: true
@@ -319,19 +322,19 @@ spec:
                             maximum: 2147483647
                             minimum: 0
                             type: integer
-                            description: The least.
+                            description: The minimum.
                             nullable: true
                           max:
                             maximum: 2147483647
                             minimum: 0
                             type: integer
-                            description: The most.
+                            description: The maximum.
                             nullable: true
                         type: object
                         nullable: true
                       localNVMe:
                         type: boolean
-                        description: 'Whether it has local NVMe disks. Default: either.'
+                        description: 'Whether the type has local NVMe disks. Default: either.'
                         nullable: true
                       exclude:
                         description: Types or families to leave out. A `*` stands for any text.
@@ -344,7 +347,7 @@ spec:
                     nullable: true
                   capacityType:
                     type: string
-                    description: 'The market of all nodes. Default: OnDemand.'
+                    description: 'Whether all nodes are on-demand or spot. Default: OnDemand.'
                     nullable: true
                     pattern: ^(OnDemand|Spot|on\-demand|ON_DEMAND|onDemand|spot|SPOT)$
                   mix:
@@ -391,7 +394,7 @@ spec:
                         maximum: 20
                         minimum: 1
                         type: integer
-                        description: How many of the cheapest offerings `lowest-price` spreads over.
+                        description: How many of the cheapest spot capacity pools `lowest-price` spreads over.
                         nullable: true
                     type: object
                     nullable: true
@@ -406,7 +409,7 @@ spec:
                           type: string
                           description: The instance type. Give this or `instanceRequirements`.
                         instanceRequirements:
-                          description: The types that meet these, the cheapest first.
+                          description: Use any instance type that meets these requirements, the cheapest first.
                           properties:
                             vcpus:
                               description: The number of vCPUs.
@@ -415,12 +418,12 @@ spec:
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
-                                  description: The least.
+                                  description: The minimum.
                                 max:
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
-                                  description: The most.
+                                  description: The maximum.
                               type: object
                             memoryGiB:
                               description: The memory, in GiB.
@@ -433,7 +436,7 @@ spec:
                                   minimum: 0
                                   pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                                   x-kubernetes-int-or-string: true
-                                  description: The least, such as 16 or 16Gi.
+                                  description: The minimum, such as 16 or 16Gi.
                                 max:
                                   anyOf:
                                   - type: integer
@@ -442,7 +445,7 @@ spec:
                                   minimum: 0
                                   pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                                   x-kubernetes-int-or-string: true
-                                  description: The most.
+                                  description: The maximum.
                               type: object
                             architectures:
                               description: 'The processors'' architectures. Default: `x86_64`.'
@@ -479,12 +482,12 @@ spec:
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
-                                  description: The least.
+                                  description: The minimum.
                                 max:
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
-                                  description: The most.
+                                  description: The maximum.
                               type: object
                             gpus:
                               description: 'The number of GPUs. Default: none.'
@@ -493,16 +496,16 @@ spec:
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
-                                  description: The least.
+                                  description: The minimum.
                                 max:
                                   maximum: 2147483647
                                   minimum: 0
                                   type: integer
-                                  description: The most.
+                                  description: The maximum.
                               type: object
                             localNVMe:
                               type: boolean
-                              description: 'Whether it has local NVMe disks. Default: either.'
+                              description: 'Whether the type has local NVMe disks. Default: either.'
                             exclude:
                               description: Types or families to leave out. A `*` stands for any text.
                               items:
@@ -511,7 +514,7 @@ spec:
                               type: array
                           type: object
                         capacityType:
-                          description: The market.
+                          description: Whether this entry is on-demand or spot.
                           enum:
                           - OnDemand
                           - Spot
@@ -529,22 +532,23 @@ spec:
                           maximum: 2147483647
                           minimum: -2147483648
                           type: integer
-                          description: 'Higher goes first at scale-in. Default: the entry''s index.'
+                          description: 'A scale-in first removes machines of the entry with the highest number.
+                            Default: the entry''s index.'
                       type: object
                     type: array
                     nullable: true
                   returnToPreferred:
-                    description: Move machines back up the `fallback` list when capacity returns.
+                    description: Replace machines with those of earlier `fallback` entries when capacity returns.
                     type: boolean
                     nullable: true
                   scaleInOrder:
-                    description: Which of otherwise equal nodes nodeyard removes first.
+                    description: Which node a scale-in removes first, when no other rule decides.
                     type: string
                     nullable: true
                     pattern: ^(Oldest|Newest|Random)$
                   subnets:
-                    description: 'Subnets that match any of these. Default: those with the discovery tag, else the
-                      cluster''s.'
+                    description: 'Use the subnets that match any of these selectors. Default: those with the discovery
+                      tag, else the cluster''s.'
                     items:
                       description: One way to find resources in the cluster's VPC. Give one of id, name and tags.
                       properties:
@@ -566,7 +570,7 @@ spec:
                     type: array
                     nullable: true
                   zones:
-                    description: 'Keep to the subnets in these zones, by name or by id. Default: all.'
+                    description: 'Use only the subnets in these zones, given by name or id. Default: all zones.'
                     items:
                       pattern: ^([a-z][a-z0-9]*(-[a-z0-9]+){1,7})$
                       type: string
@@ -602,7 +606,7 @@ spec:
                           pattern: ^(([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?)$
                           type: string
                         effect:
-                          description: What it does to pods that do not tolerate it.
+                          description: The effect on pods that do not tolerate the taint.
                           enum:
                           - NoSchedule
                           - PreferNoSchedule
@@ -621,7 +625,8 @@ spec:
                     type: array
                     nullable: true
                   startupTaints:
-                    description: Taints that an agent lifts. A node counts as Ready only once they are gone.
+                    description: Taints that a node starts with, and that an agent removes. The node counts as Ready
+                      only once they are gone.
                     items:
                       description: A Kubernetes taint.
                       properties:
@@ -635,7 +640,7 @@ spec:
                           pattern: ^(([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?)$
                           type: string
                         effect:
-                          description: What it does to pods that do not tolerate it.
+                          description: The effect on pods that do not tolerate the taint.
                           enum:
                           - NoSchedule
                           - PreferNoSchedule
@@ -658,7 +663,7 @@ spec:
                       maxLength: 256
                       type: string
                       nullable: true
-                    description: AWS tags, laid over the cluster's.
+                    description: AWS tags, which add to and override the cluster's.
                     type: object
                     nullable: true
                     x-kubernetes-validations:
@@ -684,7 +689,7 @@ spec:
                           description: A weekly span of time in which the replacement of a node may start.
                           properties:
                             days:
-                              description: The days on which it opens.
+                              description: 'The days on which the window opens. Default: every day.'
                               items:
                                 enum:
                                 - Mon
@@ -705,11 +710,11 @@ spec:
                               minItems: 1
                               type: array
                             start:
-                              description: When it opens, by the clock of `timeZone`.
+                              description: The time of day at which the window opens, in `timeZone`.
                               pattern: ^(([01]?\d|2[0-3]):[0-5]\d)$
                               type: string
                             duration:
-                              description: How long it stays open, from 1m to 7d. It may run past midnight.
+                              description: How long the window stays open, from 1m to 7d. It may run past midnight.
                               pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                               type: string
                             timeZone:
@@ -738,7 +743,7 @@ spec:
                         x-kubernetes-int-or-string: true
                         nullable: true
                       drainTimeout:
-                        description: How long a drain may take before `onBlocked` decides.
+                        description: How long a drain may take before `onBlocked` applies.
                         pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                         type: string
                         nullable: true
@@ -748,17 +753,18 @@ spec:
                         nullable: true
                         pattern: ^(Stop|Skip|Force)$
                       readyTimeout:
-                        description: How long a new node may take to become Ready.
+                        description: How long a new node, or a pod that was moved, may take to become Ready.
                         pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                         type: string
                         nullable: true
                       returnHoldOff:
-                        description: The pause between attempts of `returnToPreferred`.
+                        description: How old a machine must be before `returnToPreferred` moves it, and the wait
+                          after a failed attempt.
                         pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                         type: string
                         nullable: true
                       after:
-                        description: Pools of this cluster that take a change first, if it reaches them too.
+                        description: Pools of this cluster that must take a shared change before this pool does.
                         items:
                           maxLength: 63
                           pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
@@ -766,7 +772,8 @@ spec:
                         type: array
                         nullable: true
                       soak:
-                        description: How long the pools in `after` must have been well on a change.
+                        description: How long the pools in `after` must stay healthy on a change before this pool
+                          takes it.
                         pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                         type: string
                         nullable: true
@@ -785,10 +792,11 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
-                        description: 'Warm instances fill the pool up to this many, nodes included. Default: `size.max`.'
+                        description: 'Keep warm instances until they and the pool''s nodes add up to this number.
+                          Default: `size.max`.'
                         nullable: true
                       state:
-                        description: How they are kept. A stopped one costs only its volumes.
+                        description: The state of warm instances. A stopped instance costs only its volumes.
                         type: string
                         nullable: true
                         pattern: ^(Stopped|Running|Hibernated)$
@@ -803,7 +811,7 @@ spec:
                     description: 'Replace nodes that do not work. `repair: {}` takes the defaults.'
                     properties:
                       after:
-                        description: How long a node may be unhealthy. At least 1m.
+                        description: How long a node may be unhealthy before it is replaced. At least 1m.
                         pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                         type: string
                         nullable: true
@@ -823,7 +831,8 @@ spec:
                     description: Replace nodes that are older than this, as a rollout would. At least 1h.
                     nullable: true
                   deletionProtection:
-                    description: Refuse to destroy or prune the pool, until `false` is applied. Stored in AWS.
+                    description: Refuse to destroy or prune the pool. The setting is stored in AWS, and lasts until
+                      you apply `false`.
                     type: boolean
                     nullable: true
                   templateRef:
@@ -833,8 +842,8 @@ spec:
                     description: The name of a NodeTemplate.
                     nullable: true
                   template:
-                    description: 'A NodeTemplate''s spec, laid over `templateRef`: maps merge, lists replace, null
-                      unsets.'
+                    description: 'The fields of a NodeTemplate. They override those of `templateRef`: maps merge,
+                      lists replace, null unsets.'
                     properties:
                       role:
                         pattern: ^([\w+=,.@-]{1,64}|arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,576})$
@@ -851,8 +860,8 @@ spec:
                         properties:
                           family:
                             type: string
-                            description: 'The operating system. Beside `id` or `ssmParameter` it names only the
-                              user data format. Default: the one that `type` implies, else AL2023.'
+                            description: 'The operating system. With `id` or `ssmParameter`, this only sets the
+                              user data format. Default: the family of `type`, else AL2023.'
                             nullable: true
                             pattern: ^(AL2023|AL2|Bottlerocket|Ubuntu|Windows2019|Windows2022|Windows2025|Custom|al2023|AmazonLinux2023|al2|AmazonLinux2|bottlerocket|windows2019|windows2022|windows2025)$
                           gpu:
@@ -878,16 +887,18 @@ spec:
                           release:
                             pattern: ^(\w[\w.-]{0,63})$
                             type: string
-                            description: 'A release to pin, or `latest` to follow AWS. Default: keep what runs,
-                              and take the newest for a new pool.'
+                            description: 'A release to pin, or `latest` to follow AWS. Default: a new pool takes
+                              the newest release, and then keeps it.'
                             nullable: true
                           minAge:
                             pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                             type: string
-                            description: Take an image only once it is this old, such as 7d. Not beside a pin.
+                            description: Take an image only once it is this old, such as 7d. Not with a pinned `release`
+                              or an `id`.
                             nullable: true
                           skip:
-                            description: Releases, or ids of images, that are never taken. Not beside a pin.
+                            description: Releases or image ids never to take. Not with a pinned `release` or an
+                              `id`.
                             items:
                               pattern: ^(\w[\w.-]{0,63})$
                               type: string
@@ -906,7 +917,7 @@ spec:
                         type: object
                         nullable: true
                       disk:
-                        description: The volume where pods live.
+                        description: The EBS volume that holds pods and their images.
                         properties:
                           sizeGiB:
                             anyOf:
@@ -1006,7 +1017,8 @@ spec:
                         nullable: true
                         pattern: ^(RAID0)$
                       securityGroups:
-                        description: 'Groups that match any of these. Default: those with the discovery tag.'
+                        description: 'Attach the security groups that match any of these selectors. Default: those
+                          with the discovery tag.'
                         items:
                           description: One way to find resources in the cluster's VPC. Give one of id, name and
                             tags.
@@ -1041,7 +1053,7 @@ spec:
                             nullable: true
                             pattern: ^(required|optional)$
                           hopLimit:
-                            description: 1 keeps out pods that are not on the host's network.
+                            description: With 1, only pods on the host's network can reach the service.
                             maximum: 64
                             minimum: 1
                             type: integer
@@ -1089,7 +1101,8 @@ spec:
                             type: string
                             nullable: true
                           type:
-                            description: A CapacityBlock has an end, before which its nodes are drained.
+                            description: The kind of reservation. A CapacityBlock's nodes are drained before it
+                              ends.
                             type: string
                             nullable: true
                             pattern: ^(OnDemand|CapacityBlock|on\-demand|ON_DEMAND|onDemand|capacity\-block|CAPACITY_BLOCK)$
@@ -1202,8 +1215,8 @@ spec:
                               message: the operator reads no files; use secret
                           onUserDataChange:
                             type: string
-                            description: 'Whether new user data outdates nodes. Default: Keep for a Secret, whose
-                              join token rotates, except on a Managed pool; otherwise Roll.'
+                            description: 'Whether to replace the nodes when the user data changes. Default: Keep
+                              if it comes from a Secret and the pool is not Managed, else Roll.'
                             nullable: true
                             pattern: ^(Roll|Keep)$
                         type: object
@@ -1362,8 +1375,8 @@ spec:
                     - windows2022
                     - windows2025
                     type: string
-                    description: 'The operating system. Beside `id` or `ssmParameter` it names only the user data
-                      format. Default: the one that `type` implies, else AL2023.'
+                    description: 'The operating system. With `id` or `ssmParameter`, this only sets the user data
+                      format. Default: the family of `type`, else AL2023.'
                   gpu:
                     type: boolean
                     description: 'Use the image with GPU drivers. Default: follows the instance types.'
@@ -1406,14 +1419,15 @@ spec:
                   release:
                     pattern: ^(\w[\w.-]{0,63})$
                     type: string
-                    description: 'A release to pin, or `latest` to follow AWS. Default: keep what runs, and take
-                      the newest for a new pool.'
+                    description: 'A release to pin, or `latest` to follow AWS. Default: a new pool takes the newest
+                      release, and then keeps it.'
                   minAge:
                     pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                     type: string
-                    description: Take an image only once it is this old, such as 7d. Not beside a pin.
+                    description: Take an image only once it is this old, such as 7d. Not with a pinned `release`
+                      or an `id`.
                   skip:
-                    description: Releases, or ids of images, that are never taken. Not beside a pin.
+                    description: Releases or image ids never to take. Not with a pinned `release` or an `id`.
                     items:
                       pattern: ^(\w[\w.-]{0,63})$
                       type: string
@@ -1432,7 +1446,7 @@ spec:
                     description: Ubuntu's version, such as "24.04".
                 type: object
               disk:
-                description: The volume where pods live.
+                description: The EBS volume that holds pods and their images.
                 properties:
                   sizeGiB:
                     anyOf:
@@ -1533,7 +1547,8 @@ spec:
                 enum:
                 - RAID0
               securityGroups:
-                description: 'Groups that match any of these. Default: those with the discovery tag.'
+                description: 'Attach the security groups that match any of these selectors. Default: those with
+                  the discovery tag.'
                 items:
                   description: One way to find resources in the cluster's VPC. Give one of id, name and tags.
                   properties:
@@ -1566,7 +1581,7 @@ spec:
                     - optional
                     type: string
                   hopLimit:
-                    description: 1 keeps out pods that are not on the host's network.
+                    description: With 1, only pods on the host's network can reach the service.
                     maximum: 64
                     minimum: 1
                     type: integer
@@ -1607,7 +1622,7 @@ spec:
                     pattern: ^(cr-[0-9a-f]{1,32})$
                     type: string
                   type:
-                    description: A CapacityBlock has an end, before which its nodes are drained.
+                    description: The kind of reservation. A CapacityBlock's nodes are drained before it ends.
                     enum:
                     - OnDemand
                     - CapacityBlock
@@ -1718,8 +1733,8 @@ spec:
                     - Roll
                     - Keep
                     type: string
-                    description: 'Whether new user data outdates nodes. Default: Keep for a Secret, whose join token
-                      rotates, except on a Managed pool; otherwise Roll.'
+                    description: 'Whether to replace the nodes when the user data changes. Default: Keep if it comes
+                      from a Secret and the pool is not Managed, else Roll.'
                 type: object
               keepVersions:
                 description: Launch template versions to keep, besides those in use.
@@ -1886,7 +1901,8 @@ spec:
                     maximum: 2147483647
                     minimum: 0
                     type: integer
-                    description: 'The number of nodes. Default: start at `min`, then leave it to the autoscaler.'
+                    description: 'A fixed number of nodes, which every apply restores. Default: start at `min`,
+                      and let an autoscaler size the pool.'
                     nullable: true
                 type: object
                 x-kubernetes-validations:
@@ -1900,12 +1916,12 @@ spec:
                   {}` takes the defaults. Machines pools only.'
                 properties:
                   consolidateAfter:
-                    description: How long a node's pods must stay the same before it may be given back, or `Never`.
+                    description: How long an underused node must keep the same pods before it is removed, or `Never`.
                     pattern: ^(Never|0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                     type: string
                     nullable: true
                   limits:
-                    description: No node is launched for pods beyond these totals.
+                    description: Limits on the pool's total size, which no launch for pending pods exceeds.
                     properties:
                       vcpus:
                         maximum: 2147483647
@@ -1926,7 +1942,7 @@ spec:
                     type: object
                     nullable: true
                   weight:
-                    description: Among pools that fit a pod, the higher first; then the cheaper.
+                    description: A pending pod goes to the pool with the highest weight that it fits.
                     maximum: 100
                     minimum: 0
                     type: integer
@@ -1936,8 +1952,8 @@ spec:
               kubernetesVersion:
                 pattern: ^(1\.[1-9]\d{1,2})$
                 type: string
-                description: 'The nodes'' version. Default: the TargetCluster''s; else keep what runs, and take
-                  the control plane''s for a new pool.'
+                description: 'The nodes'' Kubernetes version. Default: the TargetCluster''s. If that has none, a
+                  new pool takes the control plane''s version, and then keeps it.'
                 nullable: true
               instanceTypes:
                 description: Instance types, the preferred first. Give this, `instanceRequirements` or `fallback`.
@@ -1947,7 +1963,8 @@ spec:
                 type: array
                 nullable: true
               instanceRequirements:
-                description: The types that meet these, the cheapest first, instead of `instanceTypes`.
+                description: Use any instance type that meets these requirements, the cheapest first, instead of
+                  `instanceTypes`.
                 properties:
                   vcpus:
                     description: The number of vCPUs.
@@ -1956,13 +1973,13 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
-                        description: The least.
+                        description: The minimum.
                         nullable: true
                       max:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
-                        description: The most.
+                        description: The maximum.
                         nullable: true
                     type: object
                     nullable: true
@@ -1977,7 +1994,7 @@ spec:
                         minimum: 0
                         pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                         x-kubernetes-int-or-string: true
-                        description: The least, such as 16 or 16Gi.
+                        description: The minimum, such as 16 or 16Gi.
                         nullable: true
                       max:
                         anyOf:
@@ -1987,7 +2004,7 @@ spec:
                         minimum: 0
                         pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                         x-kubernetes-int-or-string: true
-                        description: The most.
+                        description: The maximum.
                         nullable: true
                     type: object
                     nullable: true
@@ -2030,13 +2047,13 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
-                        description: The least.
+                        description: The minimum.
                         nullable: true
                       max:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
-                        description: The most.
+                        description: The maximum.
                         nullable: true
                     type: object
                     nullable: true
@@ -2047,19 +2064,19 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
-                        description: The least.
+                        description: The minimum.
                         nullable: true
                       max:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
-                        description: The most.
+                        description: The maximum.
                         nullable: true
                     type: object
                     nullable: true
                   localNVMe:
                     type: boolean
-                    description: 'Whether it has local NVMe disks. Default: either.'
+                    description: 'Whether the type has local NVMe disks. Default: either.'
                     nullable: true
                   exclude:
                     description: Types or families to leave out. A `*` stands for any text.
@@ -2072,7 +2089,7 @@ spec:
                 nullable: true
               capacityType:
                 type: string
-                description: 'The market of all nodes. Default: OnDemand.'
+                description: 'Whether all nodes are on-demand or spot. Default: OnDemand.'
                 nullable: true
                 pattern: ^(OnDemand|Spot|on\-demand|ON_DEMAND|onDemand|spot|SPOT)$
               mix:
@@ -2119,7 +2136,7 @@ spec:
                     maximum: 20
                     minimum: 1
                     type: integer
-                    description: How many of the cheapest offerings `lowest-price` spreads over.
+                    description: How many of the cheapest spot capacity pools `lowest-price` spreads over.
                     nullable: true
                 type: object
                 nullable: true
@@ -2134,7 +2151,7 @@ spec:
                       type: string
                       description: The instance type. Give this or `instanceRequirements`.
                     instanceRequirements:
-                      description: The types that meet these, the cheapest first.
+                      description: Use any instance type that meets these requirements, the cheapest first.
                       properties:
                         vcpus:
                           description: The number of vCPUs.
@@ -2143,12 +2160,12 @@ spec:
                               maximum: 2147483647
                               minimum: 0
                               type: integer
-                              description: The least.
+                              description: The minimum.
                             max:
                               maximum: 2147483647
                               minimum: 0
                               type: integer
-                              description: The most.
+                              description: The maximum.
                           type: object
                         memoryGiB:
                           description: The memory, in GiB.
@@ -2161,7 +2178,7 @@ spec:
                               minimum: 0
                               pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                               x-kubernetes-int-or-string: true
-                              description: The least, such as 16 or 16Gi.
+                              description: The minimum, such as 16 or 16Gi.
                             max:
                               anyOf:
                               - type: integer
@@ -2170,7 +2187,7 @@ spec:
                               minimum: 0
                               pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                               x-kubernetes-int-or-string: true
-                              description: The most.
+                              description: The maximum.
                           type: object
                         architectures:
                           description: 'The processors'' architectures. Default: `x86_64`.'
@@ -2207,12 +2224,12 @@ spec:
                               maximum: 2147483647
                               minimum: 0
                               type: integer
-                              description: The least.
+                              description: The minimum.
                             max:
                               maximum: 2147483647
                               minimum: 0
                               type: integer
-                              description: The most.
+                              description: The maximum.
                           type: object
                         gpus:
                           description: 'The number of GPUs. Default: none.'
@@ -2221,16 +2238,16 @@ spec:
                               maximum: 2147483647
                               minimum: 0
                               type: integer
-                              description: The least.
+                              description: The minimum.
                             max:
                               maximum: 2147483647
                               minimum: 0
                               type: integer
-                              description: The most.
+                              description: The maximum.
                           type: object
                         localNVMe:
                           type: boolean
-                          description: 'Whether it has local NVMe disks. Default: either.'
+                          description: 'Whether the type has local NVMe disks. Default: either.'
                         exclude:
                           description: Types or families to leave out. A `*` stands for any text.
                           items:
@@ -2239,7 +2256,7 @@ spec:
                           type: array
                       type: object
                     capacityType:
-                      description: The market.
+                      description: Whether this entry is on-demand or spot.
                       enum:
                       - OnDemand
                       - Spot
@@ -2257,7 +2274,8 @@ spec:
                       maximum: 2147483647
                       minimum: -2147483648
                       type: integer
-                      description: 'Higher goes first at scale-in. Default: the entry''s index.'
+                      description: 'A scale-in first removes machines of the entry with the highest number. Default:
+                        the entry''s index.'
                   type: object
                 type: array
                 nullable: true
@@ -2265,16 +2283,17 @@ spec:
                 - rule: self.all(entry, has(entry.instanceType) != has(entry.instanceRequirements))
                   message: give each entry exactly one of instanceType and instanceRequirements
               returnToPreferred:
-                description: Move machines back up the `fallback` list when capacity returns.
+                description: Replace machines with those of earlier `fallback` entries when capacity returns.
                 type: boolean
                 nullable: true
               scaleInOrder:
-                description: Which of otherwise equal nodes nodeyard removes first.
+                description: Which node a scale-in removes first, when no other rule decides.
                 type: string
                 nullable: true
                 pattern: ^(Oldest|Newest|Random)$
               subnets:
-                description: 'Subnets that match any of these. Default: those with the discovery tag, else the cluster''s.'
+                description: 'Use the subnets that match any of these selectors. Default: those with the discovery
+                  tag, else the cluster''s.'
                 items:
                   description: One way to find resources in the cluster's VPC. Give one of id, name and tags.
                   properties:
@@ -2296,7 +2315,7 @@ spec:
                 type: array
                 nullable: true
               zones:
-                description: 'Keep to the subnets in these zones, by name or by id. Default: all.'
+                description: 'Use only the subnets in these zones, given by name or id. Default: all zones.'
                 items:
                   pattern: ^([a-z][a-z0-9]*(-[a-z0-9]+){1,7})$
                   type: string
@@ -2346,7 +2365,7 @@ spec:
                       pattern: ^(([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?)$
                       type: string
                     effect:
-                      description: What it does to pods that do not tolerate it.
+                      description: The effect on pods that do not tolerate the taint.
                       enum:
                       - NoSchedule
                       - PreferNoSchedule
@@ -2365,7 +2384,8 @@ spec:
                 type: array
                 nullable: true
               startupTaints:
-                description: Taints that an agent lifts. A node counts as Ready only once they are gone.
+                description: Taints that a node starts with, and that an agent removes. The node counts as Ready
+                  only once they are gone.
                 items:
                   description: A Kubernetes taint.
                   properties:
@@ -2379,7 +2399,7 @@ spec:
                       pattern: ^(([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?)$
                       type: string
                     effect:
-                      description: What it does to pods that do not tolerate it.
+                      description: The effect on pods that do not tolerate the taint.
                       enum:
                       - NoSchedule
                       - PreferNoSchedule
@@ -2402,7 +2422,7 @@ spec:
                   maxLength: 256
                   type: string
                   nullable: true
-                description: AWS tags, laid over the cluster's.
+                description: AWS tags, which add to and override the cluster's.
                 type: object
                 nullable: true
                 x-kubernetes-validations:
@@ -2428,7 +2448,7 @@ spec:
                       description: A weekly span of time in which the replacement of a node may start.
                       properties:
                         days:
-                          description: The days on which it opens.
+                          description: 'The days on which the window opens. Default: every day.'
                           items:
                             enum:
                             - Mon
@@ -2449,11 +2469,11 @@ spec:
                           minItems: 1
                           type: array
                         start:
-                          description: When it opens, by the clock of `timeZone`.
+                          description: The time of day at which the window opens, in `timeZone`.
                           pattern: ^(([01]?\d|2[0-3]):[0-5]\d)$
                           type: string
                         duration:
-                          description: How long it stays open, from 1m to 7d. It may run past midnight.
+                          description: How long the window stays open, from 1m to 7d. It may run past midnight.
                           pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                           type: string
                         timeZone:
@@ -2481,7 +2501,7 @@ spec:
                     x-kubernetes-int-or-string: true
                     nullable: true
                   drainTimeout:
-                    description: How long a drain may take before `onBlocked` decides.
+                    description: How long a drain may take before `onBlocked` applies.
                     pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                     type: string
                     nullable: true
@@ -2491,17 +2511,18 @@ spec:
                     nullable: true
                     pattern: ^(Stop|Skip|Force)$
                   readyTimeout:
-                    description: How long a new node may take to become Ready.
+                    description: How long a new node, or a pod that was moved, may take to become Ready.
                     pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                     type: string
                     nullable: true
                   returnHoldOff:
-                    description: The pause between attempts of `returnToPreferred`.
+                    description: How old a machine must be before `returnToPreferred` moves it, and the wait after
+                      a failed attempt.
                     pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                     type: string
                     nullable: true
                   after:
-                    description: Pools of this cluster that take a change first, if it reaches them too.
+                    description: Pools of this cluster that must take a shared change before this pool does.
                     items:
                       maxLength: 63
                       pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
@@ -2509,7 +2530,8 @@ spec:
                     type: array
                     nullable: true
                   soak:
-                    description: How long the pools in `after` must have been well on a change.
+                    description: How long the pools in `after` must stay healthy on a change before this pool takes
+                      it.
                     pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                     type: string
                     nullable: true
@@ -2534,10 +2556,11 @@ spec:
                     maximum: 2147483647
                     minimum: 0
                     type: integer
-                    description: 'Warm instances fill the pool up to this many, nodes included. Default: `size.max`.'
+                    description: 'Keep warm instances until they and the pool''s nodes add up to this number. Default:
+                      `size.max`.'
                     nullable: true
                   state:
-                    description: How they are kept. A stopped one costs only its volumes.
+                    description: The state of warm instances. A stopped instance costs only its volumes.
                     type: string
                     nullable: true
                     pattern: ^(Stopped|Running|Hibernated)$
@@ -2552,7 +2575,7 @@ spec:
                 description: 'Replace nodes that do not work. `repair: {}` takes the defaults.'
                 properties:
                   after:
-                    description: How long a node may be unhealthy. At least 1m.
+                    description: How long a node may be unhealthy before it is replaced. At least 1m.
                     pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                     type: string
                     nullable: true
@@ -2572,14 +2595,14 @@ spec:
                 description: Replace nodes that are older than this, as a rollout would. At least 1h.
                 nullable: true
               adopt:
-                description: Take over something that already runs.
+                description: Take over an existing group, without replacing its nodes.
                 properties:
                   name:
                     description: A node group or Auto Scaling group; for Machines, a detached pool's launch template.
                     pattern: ^([^\x00-\x1f\x7f]{1,255})$
                     type: string
                   allowCloudFormation:
-                    description: Adopt it even though a CloudFormation stack owns it.
+                    description: Adopt the group even if a CloudFormation stack owns it.
                     type: boolean
                 required:
                 - name
@@ -2588,9 +2611,11 @@ spec:
                 maxLength: 63
                 pattern: ^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*)$
                 type: string
-                description: The pool's earlier name. Those nodes are drained once this pool has as many Ready.
+                description: The pool's previous name. The old pool is drained and deleted once this pool's nodes
+                  are Ready.
               deletionProtection:
-                description: Refuse to destroy or prune the pool, until `false` is applied. Stored in AWS.
+                description: Refuse to destroy or prune the pool. The setting is stored in AWS, and lasts until
+                  you apply `false`.
                 type: boolean
                 nullable: true
               templateRef:
@@ -2600,7 +2625,8 @@ spec:
                 description: The name of a NodeTemplate.
                 nullable: true
               template:
-                description: 'A NodeTemplate''s spec, laid over `templateRef`: maps merge, lists replace, null unsets.'
+                description: 'The fields of a NodeTemplate. They override those of `templateRef`: maps merge, lists
+                  replace, null unsets.'
                 properties:
                   role:
                     pattern: ^([\w+=,.@-]{1,64}|arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,576})$
@@ -2617,8 +2643,8 @@ spec:
                     properties:
                       family:
                         type: string
-                        description: 'The operating system. Beside `id` or `ssmParameter` it names only the user
-                          data format. Default: the one that `type` implies, else AL2023.'
+                        description: 'The operating system. With `id` or `ssmParameter`, this only sets the user
+                          data format. Default: the family of `type`, else AL2023.'
                         nullable: true
                         pattern: ^(AL2023|AL2|Bottlerocket|Ubuntu|Windows2019|Windows2022|Windows2025|Custom|al2023|AmazonLinux2023|al2|AmazonLinux2|bottlerocket|windows2019|windows2022|windows2025)$
                       gpu:
@@ -2644,16 +2670,17 @@ spec:
                       release:
                         pattern: ^(\w[\w.-]{0,63})$
                         type: string
-                        description: 'A release to pin, or `latest` to follow AWS. Default: keep what runs, and
-                          take the newest for a new pool.'
+                        description: 'A release to pin, or `latest` to follow AWS. Default: a new pool takes the
+                          newest release, and then keeps it.'
                         nullable: true
                       minAge:
                         pattern: ^(0|(\d{1,9}(\.\d{1,9})?(ms|s|m|h|d)){1,4})$
                         type: string
-                        description: Take an image only once it is this old, such as 7d. Not beside a pin.
+                        description: Take an image only once it is this old, such as 7d. Not with a pinned `release`
+                          or an `id`.
                         nullable: true
                       skip:
-                        description: Releases, or ids of images, that are never taken. Not beside a pin.
+                        description: Releases or image ids never to take. Not with a pinned `release` or an `id`.
                         items:
                           pattern: ^(\w[\w.-]{0,63})$
                           type: string
@@ -2672,7 +2699,7 @@ spec:
                     type: object
                     nullable: true
                   disk:
-                    description: The volume where pods live.
+                    description: The EBS volume that holds pods and their images.
                     properties:
                       sizeGiB:
                         anyOf:
@@ -2772,7 +2799,8 @@ spec:
                     nullable: true
                     pattern: ^(RAID0)$
                   securityGroups:
-                    description: 'Groups that match any of these. Default: those with the discovery tag.'
+                    description: 'Attach the security groups that match any of these selectors. Default: those with
+                      the discovery tag.'
                     items:
                       description: One way to find resources in the cluster's VPC. Give one of id, name and tags.
                       properties:
@@ -2806,7 +2834,7 @@ spec:
                         nullable: true
                         pattern: ^(required|optional)$
                       hopLimit:
-                        description: 1 keeps out pods that are not on the host's network.
+                        description: With 1, only pods on the host's network can reach the service.
                         maximum: 64
                         minimum: 1
                         type: integer
@@ -2854,7 +2882,7 @@ spec:
                         type: string
                         nullable: true
                       type:
-                        description: A CapacityBlock has an end, before which its nodes are drained.
+                        description: The kind of reservation. A CapacityBlock's nodes are drained before it ends.
                         type: string
                         nullable: true
                         pattern: ^(OnDemand|CapacityBlock|on\-demand|ON_DEMAND|onDemand|capacity\-block|CAPACITY_BLOCK)$
@@ -2967,8 +2995,8 @@ spec:
                           message: the operator reads no files; use secret
                       onUserDataChange:
                         type: string
-                        description: 'Whether new user data outdates nodes. Default: Keep for a Secret, whose join
-                          token rotates, except on a Managed pool; otherwise Roll.'
+                        description: 'Whether to replace the nodes when the user data changes. Default: Keep if
+                          it comes from a Secret and the pool is not Managed, else Roll.'
                         nullable: true
                         pattern: ^(Roll|Keep)$
                     type: object

@@ -31,11 +31,17 @@ class Autoscale(Model):
 
     consolidate_after: DurationOrNever = Field(
         default="5m",
-        description="How long a node's pods must stay the same before it may be given back, or `Never`.",
+        description="How long an underused node must keep the same pods before it is removed, or `Never`.",
     )
-    limits: Limits = Field(default=Limits(), description="No node is launched for pods beyond these totals.")
+    limits: Limits = Field(
+        default=Limits(),
+        description="Limits on the pool's total size, which no launch for pending pods exceeds.",
+    )
     weight: int = Field(
-        default=0, ge=0, le=100, description="Among pools that fit a pod, the higher first; then the cheaper."
+        default=0,
+        ge=0,
+        le=100,
+        description="A pending pod goes to the pool with the highest weight that it fits.",
     )
 
     @property

@@ -57,7 +57,7 @@ class Network(Model):
         default=False, description="The VPC CNI assigns prefixes, so that a node holds more pods."
     )
     custom_networking: bool = Field(
-        default=False, description="Pods do not use the first interface, so that a node holds fewer."
+        default=False, description="The VPC CNI uses custom networking, so that a node holds fewer pods."
     )
     webhook_ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = Field(
         default=(), description="Ports on which the control plane must reach nodes; `doctor` checks them."
@@ -82,7 +82,8 @@ class TargetClusterSpec(Model):
         default=None, description="The default Kubernetes version of this cluster's pools."
     )
     discovery_tag: DiscoveryTag = Field(
-        default=DiscoveryTag(), description="Finds subnets and security groups for pools that select none."
+        default=DiscoveryTag(),
+        description="The tag that finds subnets and security groups for pools that select none.",
     )
     network: Network = Field(default=Network(), description="How the cluster's network is set up.")
     max_concurrent_rollouts: Int32 = Field(
@@ -95,8 +96,8 @@ class TargetClusterSpec(Model):
     pool_defaults: Mapping[str, Any] | None = Field(
         default=None,
         repr=False,
-        description="Fields of a WorkerPool's spec. Each pool is laid over them: maps merge, lists replace, "
-        "null unsets.",
+        description="Defaults for the spec of every WorkerPool. A pool's own fields override them: maps "
+        "merge, lists replace, null unsets.",
     )
 
 

@@ -113,8 +113,8 @@ class Ami(Model):
 
     family: Annotated[Family, AnySpelling()] | None = Field(
         default=None,
-        description="The operating system. Beside `id` or `ssmParameter` it names only the user data format. "
-        "Default: the one that `type` implies, else AL2023.",
+        description="The operating system. With `id` or `ssmParameter`, this only sets the user data "
+        "format. Default: the family of `type`, else AL2023.",
     )
     gpu: bool | None = Field(
         default=None, description="Use the image with GPU drivers. Default: follows the instance types."
@@ -126,14 +126,16 @@ class Ami(Model):
     )
     release: Release | None = Field(
         default=None,
-        description="A release to pin, or `latest` to follow AWS. "
-        "Default: keep what runs, and take the newest for a new pool.",
+        description="A release to pin, or `latest` to follow AWS. Default: a new pool takes the newest "
+        "release, and then keeps it.",
     )
     min_age: Duration | None = Field(
-        default=None, description="Take an image only once it is this old, such as 7d. Not beside a pin."
+        default=None,
+        description="Take an image only once it is this old, such as 7d. Not with a pinned `release` or an "
+        "`id`.",
     )
     skip: tuple[Release, ...] = Field(
-        default=(), description="Releases, or ids of images, that are never taken. Not beside a pin."
+        default=(), description="Releases or image ids never to take. Not with a pinned `release` or an `id`."
     )
     variant: Annotated[Variant, AnySpelling()] | None = Field(
         default=None, description="Core or Full for Windows, FIPS for Bottlerocket, Pro for Ubuntu."
@@ -176,7 +178,7 @@ class MetadataService(Model):
         default="required", description="`required` allows IMDSv2 only."
     )
     hop_limit: int = Field(
-        default=1, ge=1, le=64, description="1 keeps out pods that are not on the host's network."
+        default=1, ge=1, le=64, description="With 1, only pods on the host's network can reach the service."
     )
 
 
@@ -194,7 +196,8 @@ class CapacityReservation(Model):
 
     id: Annotated[str, resource_id("cr")] = Field(description="The capacity reservation's id.")
     type: Annotated[Literal["OnDemand", "CapacityBlock"], AnySpelling()] = Field(
-        default="OnDemand", description="A CapacityBlock has an end, before which its nodes are drained."
+        default="OnDemand",
+        description="The kind of reservation. A CapacityBlock's nodes are drained before it ends.",
     )
 
 
@@ -259,8 +262,8 @@ class Bootstrap(Model):
     )
     on_user_data_change: Annotated[Literal["Roll", "Keep"], AnySpelling()] | None = Field(
         default=None,
-        description="Whether new user data outdates nodes. Default: Keep for a Secret, whose join token "
-        "rotates, except on a Managed pool; otherwise Roll.",
+        description="Whether to replace the nodes when the user data changes. Default: Keep if it comes "
+        "from a Secret and the pool is not Managed, else Roll.",
     )
 
 
@@ -274,13 +277,15 @@ class NodeTemplateSpec(Model):
         default=None, description="The node's instance profile, by name or ARN. Not for Managed pools."
     )
     ami: Ami = Field(default=Ami(), description="Which image nodes boot from.")
-    disk: Disk = Field(default=Disk(), description="The volume where pods live.")
+    disk: Disk = Field(default=Disk(), description="The EBS volume that holds pods and their images.")
     volumes: tuple[Volume, ...] = Field(default=(), description="Further EBS volumes.")
     instance_store: Annotated[Literal["RAID0"], AnySpelling()] | None = Field(
         default=None, description="Stripe the local NVMe disks, and keep pods and images there."
     )
     security_groups: tuple[Annotated[Selector, selects("sg")], ...] = Field(
-        default=(), description="Groups that match any of these. Default: those with the discovery tag."
+        default=(),
+        description="Attach the security groups that match any of these selectors. Default: those with the "
+        "discovery tag.",
     )
     cluster_security_group: bool = Field(default=True, description="Attach EKS's own security group too.")
     metadata_service: MetadataService = Field(

@@ -92,7 +92,8 @@ class Size(Model):
     max: Count = Field(description="The most nodes.")
     desired: Count | None = Field(
         default=None,
-        description="The number of nodes. Default: start at `min`, then leave it to the autoscaler.",
+        description="A fixed number of nodes, which every apply restores. Default: start at `min`, and let "
+        "an autoscaler size the pool.",
     )
 
     @model_validator(mode="after")
@@ -135,7 +136,7 @@ class Spot(Model):
         default=None,
         ge=1,
         le=20,
-        description="How many of the cheapest offerings `lowest-price` spreads over.",
+        description="How many of the cheapest spot capacity pools `lowest-price` spreads over.",
     )
 
 
@@ -146,16 +147,19 @@ class FallbackEntry(Model):
         default=None, description="The instance type. Give this or `instanceRequirements`."
     )
     instance_requirements: InstanceRequirements | None = Field(
-        default=None, description="The types that meet these, the cheapest first."
+        default=None, description="Use any instance type that meets these requirements, the cheapest first."
     )
     capacity_type: Annotated[CapacityType, AnySpelling()] = Field(
-        default="OnDemand", description="The market."
+        default="OnDemand", description="Whether this entry is on-demand or spot."
     )
     max_price: Price | None = Field(
         default=None, description="The most to pay for Spot, in US dollars an hour."
     )
     deletion_priority: Int32 | None = Field(
-        default=None, ge=-(2**31), description="Higher goes first at scale-in. Default: the entry's index."
+        default=None,
+        ge=-(2**31),
+        description="A scale-in first removes machines of the entry with the highest number. Default: the "
+        "entry's index.",
     )
 
     @model_validator(mode="after")
@@ -179,7 +183,7 @@ class Taint(Model):
     key: LabelKey = Field(description="The taint's key.")
     value: LabelValue = Field(default="", description="The taint's value.")
     effect: Annotated[TaintEffect, AnySpelling()] = Field(
-        description="What it does to pods that do not tolerate it."
+        description="The effect on pods that do not tolerate the taint."
     )
 
 
@@ -189,10 +193,12 @@ class WarmPool(Model):
     min: Count = Field(default=0, description="The fewest warm instances.")
     max: Count | None = Field(
         default=None,
-        description="Warm instances fill the pool up to this many, nodes included. Default: `size.max`.",
+        description="Keep warm instances until they and the pool's nodes add up to this number. Default: "
+        "`size.max`.",
     )
     state: Annotated[Literal["Stopped", "Running", "Hibernated"], AnySpelling()] = Field(
-        default="Stopped", description="How they are kept. A stopped one costs only its volumes."
+        default="Stopped",
+        description="The state of warm instances. A stopped instance costs only its volumes.",
     )
 
     @model_validator(mode="after")
@@ -217,7 +223,7 @@ class Adopt(Model):
         description="A node group or Auto Scaling group; for Machines, a detached pool's launch template."
     )
     allow_cloud_formation: bool = Field(
-        default=False, description="Adopt it even though a CloudFormation stack owns it."
+        default=False, description="Adopt the group even if a CloudFormation stack owns it."
     )
 
 
@@ -238,18 +244,20 @@ class WorkerPoolSpec(Model):
     )
     kubernetes_version: KubernetesVersion | None = Field(
         default=None,
-        description="The nodes' version. Default: the TargetCluster's; else keep what runs, "
-        "and take the control plane's for a new pool.",
+        description="The nodes' Kubernetes version. Default: the TargetCluster's. If that has none, a new "
+        "pool takes the control plane's version, and then keeps it.",
     )
     instance_types: tuple[InstanceType, ...] = Field(
         default=(),
         description="Instance types, the preferred first. Give this, `instanceRequirements` or `fallback`.",
     )
     instance_requirements: InstanceRequirements | None = Field(
-        default=None, description="The types that meet these, the cheapest first, instead of `instanceTypes`."
+        default=None,
+        description="Use any instance type that meets these requirements, the cheapest first, instead of "
+        "`instanceTypes`.",
     )
     capacity_type: Annotated[CapacityType, AnySpelling()] | None = Field(
-        default=None, description="The market of all nodes. Default: OnDemand."
+        default=None, description="Whether all nodes are on-demand or spot. Default: OnDemand."
     )
     mix: Mix | None = Field(
         default=None,
@@ -262,18 +270,20 @@ class WorkerPoolSpec(Model):
         "Machines pools only.",
     )
     return_to_preferred: bool = Field(
-        default=False, description="Move machines back up the `fallback` list when capacity returns."
+        default=False,
+        description="Replace machines with those of earlier `fallback` entries when capacity returns.",
     )
     scale_in_order: Annotated[ScaleInOrder, AnySpelling()] = Field(
-        default="Oldest", description="Which of otherwise equal nodes nodeyard removes first."
+        default="Oldest", description="Which node a scale-in removes first, when no other rule decides."
     )
     subnets: tuple[Annotated[Selector, selects("subnet")], ...] = Field(
         default=(),
-        description="Subnets that match any of these. "
-        "Default: those with the discovery tag, else the cluster's.",
+        description="Use the subnets that match any of these selectors. Default: those with the discovery "
+        "tag, else the cluster's.",
     )
     zones: tuple[Zone, ...] = Field(
-        default=(), description="Keep to the subnets in these zones, by name or by id. Default: all."
+        default=(),
+        description="Use only the subnets in these zones, given by name or id. Default: all zones.",
     )
     target_group_arns: tuple[TargetGroupArn, ...] = Field(
         default=(),
@@ -283,9 +293,11 @@ class WorkerPoolSpec(Model):
     labels: Mapping[LabelKey, LabelValue] = Field(default={}, description="Kubernetes labels of the nodes.")
     taints: tuple[Taint, ...] = Field(default=(), description="Kubernetes taints of the nodes.")
     startup_taints: tuple[Taint, ...] = Field(
-        default=(), description="Taints that an agent lifts. A node counts as Ready only once they are gone."
+        default=(),
+        description="Taints that a node starts with, and that an agent removes. The node counts as Ready "
+        "only once they are gone.",
     )
-    tags: Tags = Field(default={}, description="AWS tags, laid over the cluster's.")
+    tags: Tags = Field(default={}, description="AWS tags, which add to and override the cluster's.")
     rollout: Rollout = Field(default=Rollout(), description="How nodes are replaced and drained.")
     warm_pool: WarmPool | None = Field(
         default=None, description="Keep instances ready for a scale-up. Not for Machines pools."
@@ -301,19 +313,24 @@ class WorkerPoolSpec(Model):
     max_node_age: Annotated[Duration, AfterValidator(_long_enough_to_serve)] | None = Field(
         default=None, description="Replace nodes that are older than this, as a rollout would. At least 1h."
     )
-    adopt: Adopt | None = Field(default=None, description="Take over something that already runs.")
+    adopt: Adopt | None = Field(
+        default=None, description="Take over an existing group, without replacing its nodes."
+    )
     renamed_from: Name | None = Field(
         default=None,
-        description="The pool's earlier name. Those nodes are drained once this pool has as many Ready.",
+        description="The pool's previous name. The old pool is drained and deleted once this pool's nodes "
+        "are Ready.",
     )
     deletion_protection: bool = Field(
         default=False,
-        description="Refuse to destroy or prune the pool, until `false` is applied. Stored in AWS.",
+        description="Refuse to destroy or prune the pool. The setting is stored in AWS, and lasts until "
+        "you apply `false`.",
     )
     template_ref: Name | None = Field(default=None, description="The name of a NodeTemplate.")
     template: NodeTemplateSpec | None = Field(
         default=None,
-        description="A NodeTemplate's spec, laid over `templateRef`: maps merge, lists replace, null unsets.",
+        description="The fields of a NodeTemplate. They override those of `templateRef`: maps merge, lists "
+        "replace, null unsets.",
     )
 
     def on_demand_share(self, size: int) -> int:

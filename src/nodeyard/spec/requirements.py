@@ -23,8 +23,8 @@ TypePattern = Annotated[
 class Range(Model):
     """Whole numbers from `min` to `max`, both included."""
 
-    min: Bound | None = Field(default=None, description="The least.")
-    max: Bound | None = Field(default=None, description="The most.")
+    min: Bound | None = Field(default=None, description="The minimum.")
+    max: Bound | None = Field(default=None, description="The maximum.")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -48,8 +48,10 @@ class Range(Model):
 class MemoryRange(Range):
     """Whole numbers of GiB from `min` to `max`, both included."""
 
-    min: Annotated[Bound, InGiB()] | None = Field(default=None, description="The least, such as 16 or 16Gi.")
-    max: Annotated[Bound, InGiB()] | None = Field(default=None, description="The most.")
+    min: Annotated[Bound, InGiB()] | None = Field(
+        default=None, description="The minimum, such as 16 or 16Gi."
+    )
+    max: Annotated[Bound, InGiB()] | None = Field(default=None, description="The maximum.")
 
 
 class InstanceRequirements(Model):
@@ -74,7 +76,7 @@ class InstanceRequirements(Model):
     )
     gpus: Range | None = Field(default=None, description="The number of GPUs. Default: none.")
     local_nvme: bool | None = Field(
-        default=None, alias="localNVMe", description="Whether it has local NVMe disks. Default: either."
+        default=None, alias="localNVMe", description="Whether the type has local NVMe disks. Default: either."
     )
     exclude: tuple[TypePattern, ...] = Field(
         default=(), description="Types or families to leave out. A `*` stands for any text."

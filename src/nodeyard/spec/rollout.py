@@ -54,22 +54,26 @@ class Rollout(Model):
         description="Nodes that may be missing during a rollout: a count, or a percentage rounded down.",
     )
     drain_timeout: Duration = Field(
-        default=Duration("15m"), description="How long a drain may take before `onBlocked` decides."
+        default=Duration("15m"), description="How long a drain may take before `onBlocked` applies."
     )
     on_blocked: Annotated[OnBlocked, AnySpelling()] = Field(
         default="Stop", description="When a drain times out: stop, skip that node, or remove it by force."
     )
     ready_timeout: Duration = Field(
-        default=Duration("10m"), description="How long a new node may take to become Ready."
+        default=Duration("10m"),
+        description="How long a new node, or a pod that was moved, may take to become Ready.",
     )
     return_hold_off: Duration = Field(
-        default=Duration("10m"), description="The pause between attempts of `returnToPreferred`."
+        default=Duration("10m"),
+        description="How old a machine must be before `returnToPreferred` moves it, and the wait after a "
+        "failed attempt.",
     )
     after: tuple[Name, ...] = Field(
-        default=(), description="Pools of this cluster that take a change first, if it reaches them too."
+        default=(), description="Pools of this cluster that must take a shared change before this pool does."
     )
     soak: Duration = Field(
-        default=Duration("0"), description="How long the pools in `after` must have been well on a change."
+        default=Duration("0"),
+        description="How long the pools in `after` must stay healthy on a change before this pool takes it.",
     )
 
     def surge(self, size: int) -> int:
@@ -101,7 +105,8 @@ class Repair(Model):
     """When nodes that do not work are replaced."""
 
     after: Duration = Field(
-        default=Duration("10m"), description="How long a node may be unhealthy. At least 1m."
+        default=Duration("10m"),
+        description="How long a node may be unhealthy before it is replaced. At least 1m.",
     )
     max_unhealthy: CountOrPercent = Field(
         default="20%",

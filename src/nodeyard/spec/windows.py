@@ -52,13 +52,13 @@ class Window(Model):
     """A weekly span of time in which the replacement of a node may start."""
 
     days: tuple[Annotated[Day, AnySpelling()], ...] = Field(
-        default=_DAYS, min_length=1, description="The days on which it opens."
+        default=_DAYS, min_length=1, description="The days on which the window opens. Default: every day."
     )
     start: Annotated[str, Shape(r"([01]?\d|2[0-3]):[0-5]\d", "a time of day", 'such as "22:00"')] = Field(
-        description="When it opens, by the clock of `timeZone`."
+        description="The time of day at which the window opens, in `timeZone`."
     )
     duration: Annotated[Duration, AfterValidator(_within_a_week)] = Field(
-        description="How long it stays open, from 1m to 7d. It may run past midnight."
+        description="How long the window stays open, from 1m to 7d. It may run past midnight."
     )
     time_zone: Annotated[Line, AfterValidator(_known_time_zone)] = Field(
         default="UTC", description="An IANA time zone, such as Europe/Berlin."
