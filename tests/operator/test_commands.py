@@ -111,6 +111,7 @@ def test_a_rollout_is_paused_resumed_and_aborted_and_a_node_replaced(operator, y
         assert nodeyard("status", *spec, "-o", "json", status=None).json["pools"][0]["phase"] == "Paused"
     assert "once the annotation" in nodeyard("roll", "--now", "--yes").out and not is_cordoned()
 
+    yard.cli("pause", yard.write(), "--no-kubernetes")  # One `resume` lifts this tag too.
     nodeyard("resume")
     eventually(is_cordoned, "the drain to go on")
     assert "nodeyard.dev/pause-rollout" in nodeyard("pause", yard.write()).out

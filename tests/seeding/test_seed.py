@@ -244,7 +244,7 @@ def test_a_region_with_no_listed_offerings_offers_what_it_launches(shop):
     shop.cluster["region"] = "us-gov-west-1"
     shop.pool()
     assert shop.cli("sandbox", "seed", shop.write()).err == ""
-    assert "each instance type is offered in each zone" in shop.run("doctor", "--no-kubernetes").out
+    assert "each instance type is offered in each zone" in shop.run("doctor", "--no-kubernetes", "-v").out
 
 
 @pytest.mark.parametrize(

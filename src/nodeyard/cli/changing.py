@@ -224,9 +224,11 @@ def carry_out(
         if asking:
             terminal.confirm("Make these changes?" if shown.changes else "Finish the work under way?")
             fresh = run.plan()  # the answer may have taken hours
-        with progress.display() as listen:
+        with progress.display(environment.clock) as display:
             approval = saved.approval if saved else approval_of(shown)
-            result = around(run, fresh, partial(run.apply, fresh, approval, listen, seconds))
+            result = around(
+                run, fresh, partial(run.apply, fresh, approval, display.listen, seconds, display.watch)
+            )
     if output is Format.json:
         results = [
             {"pool": key, "done": error is None, "error": plan_json.failure(error)}

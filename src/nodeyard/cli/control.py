@@ -51,8 +51,8 @@ def pause(
         outcomes = _for_each_pool(spec, environment, store)
         for reconciler, pool in paused:
             try:
-                with progress.display() as listen:
-                    plan = pausing.uncordon(reconciler, pool, options, environment.clock, listen)
+                with progress.display(environment.clock) as display:
+                    plan = pausing.uncordon(reconciler, pool, options, environment.clock, display.listen)
                 _warn_of_what_goes_on(plan)
             except NodeyardError as error:
                 terminal.warning(f"{_key(pool)}: a node may still be cordoned: {error}")
@@ -130,10 +130,25 @@ def _resume_objects(target: Target, output: Format) -> bool:
     if not objects.paused().issuperset(each.item.name for each in pools):
         return False
     outcomes = _for_each_object(pools, lambda each: delegation.resume(each, output))
+    _lift_pauses_in_aws(target, objects.valid([each for each in pools if not outcomes[each.key]]))
     for each in filter(None, (pool.spec for pool in pools)):
         _warn_of_pause_in_spec(each)
     _finish(outcomes, output)
     return True
+
+
+def _lift_pauses_in_aws(target: Target, spec: "Spec") -> None:
+    """A pool may have both pauses. Whoever may use only Kubernetes still succeeds, with a warning."""
+    from nodeyard.engine import pausing
+
+    def lift(reconciler: "Reconciler", pool: "Pool") -> None:
+        pausing.resume(reconciler, pool, _options(target))
+
+    with target.environment() as environment:
+        outcomes = _for_each_pool(spec, environment, lift)
+    if failed := {key: error for key, error in outcomes.items() if error}:
+        why = next(iter(failed.values()))
+        terminal.warning(f"{some(failed, 3)}: if `pause` has also tagged it in AWS, that pause stays: {why}")
 
 
 def _warn_of_pause_in_spec(pool: "Pool") -> None:

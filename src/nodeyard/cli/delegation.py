@@ -62,8 +62,8 @@ def ask(
         pool.objects.set_annotation(pool.item, commands.ANNOTATIONS[name], command.value)
         say(f"{pool.key}: the operator manages it, so its WorkerPool is annotated {command}", output)
     try:
-        with progress.display() as listen:
-            ends = following.follow(pools, command, clock, listen, math.inf if timeout is None else timeout)
+        with progress.display(clock) as display:
+            ends = following.follow(pools, command, clock, display, math.inf if timeout is None else timeout)
     except KeyboardInterrupt:
         terminal.error(f"interrupted; {following.goes_on(pools)}")
         raise typer.Exit(INTERRUPTED) from None

@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nodeyard.cli.objects import WorkerPool
+from nodeyard.cli.pace import Standing
+from nodeyard.cli.progress import Progress
 from nodeyard.clock import Clock
-from nodeyard.engine.events import Event, Listener
+from nodeyard.engine.events import Event
 from nodeyard.errors import KubernetesError, NodeyardError, Refused, Unfinished
 from nodeyard.kube.custom import CustomObject
+from nodeyard.model.disruption import Phase
 from nodeyard.model.words import ready_of
 from nodeyard.state import commands
 from nodeyard.state.commands import Command, State
@@ -17,7 +20,7 @@ _PATIENCE = 120  # How long the operator may take to accept a command, or the AP
 
 
 def follow(
-    pools: Sequence[WorkerPool], command: Command, clock: Clock, listen: Listener, timeout: float
+    pools: Sequence[WorkerPool], command: Command, clock: Clock, display: Progress, timeout: float
 ) -> dict[str, str | NodeyardError]:
     """How it ended for each pool: in the operator's words, or with an error."""
     began, ends = clock.now(), dict[str, str | NodeyardError]()
@@ -37,11 +40,13 @@ def follow(
                 answered_at[pool.key] = clock.now()
                 end = _end(pool, item, command, clock.now() - began)
                 if item and not end:
-                    listen(Event("waiting", pool.key, summary(item.status)))
+                    display.see(_standing(pool, item.status))
+                    display.listen(Event("waiting", pool.key, summary(item.status)))
             if not end and clock.now() - began >= timeout:
                 end = Unfinished(f"timed out; {goes_on([pool])}", reason="TimedOut")
             if end:
                 ends[pool.key] = end
+                display.end(pool.key)
     return ends
 
 
@@ -66,6 +71,11 @@ def _end(
     if answer.state is State.STALLED or (answer.state is State.ACCEPTED and answer.message):
         return Unfinished(f"{answer.message}; {goes_on([pool])}", reason="RolloutStalled")
     return None
+
+
+def _standing(pool: WorkerPool, found: Mapping[str, Any]) -> Standing:
+    phase = next((each for each in Phase if each == found.get("phase")), None)
+    return Standing(pool.key, found.get("nodes", {}).get("outdated"), phase)
 
 
 def summary(found: Mapping[str, Any]) -> str:

@@ -79,8 +79,8 @@ def migrate(
         if dry_run:
             outcomes = {move.group.name: move.refusal for move in plan.moves if move.refusal}
         else:
-            with progress.display() as listen:
-                outcomes = migrator.apply(plan, listen)
+            with progress.display(environment.clock) as display:
+                outcomes = migrator.apply(plan, display.listen)
     if output is Format.json:
         place = {"account": migrator.account, "region": region, "revert": revert}
         terminal.show_json(kind="Migration", **place, **_document(plan, outcomes))

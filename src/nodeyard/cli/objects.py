@@ -69,6 +69,18 @@ class Objects:
         )
         return Spec(tuple(self._catalog.clusters.values()))
 
+    def valid(self, pools: Iterable[WorkerPool]) -> Spec:
+        """Of those of these pools that are valid."""
+        names = {each.item.name for each in pools}
+        return Spec(
+            tuple(
+                replace(
+                    cluster, pools=tuple(each for each in cluster.pools if each.name in names), narrowed=True
+                )
+                for cluster in self._catalog.clusters.values()
+            )
+        )
+
     def paused(self) -> frozenset[str]:
         return frozenset(name for name, each in self._catalog.requests.items() if each.rollout_paused)
 

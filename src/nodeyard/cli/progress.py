@@ -1,36 +1,45 @@
-"""Progress on stderr: a live line for each pool on a terminal, and plain lines in a pipe."""
+"""Progress on stderr: events as plain lines, and on a terminal a live board below them."""
 
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich.console import Group
+from rich.console import Console, Group
 from rich.live import Live
-from rich.spinner import Spinner
 from rich.text import Text
 
 from nodeyard.cli import terminal
-from nodeyard.engine.events import Event, Listener
+from nodeyard.cli.board import Board
+from nodeyard.cli.pace import Standing
+from nodeyard.clock import Clock
+from nodeyard.engine.events import Event
+from nodeyard.model.plan import PoolPlan
 
 _STYLES = {"step": "", "warning": "yellow", "waiting": "dim", "finished": "green", "failed": "red"}
-_MOST_LIVE_LINES = 10
+_SPINNER = "-\\|/"
 
 
 @contextmanager
-def display() -> Iterator[Listener]:
-    if not sys.stderr.isatty():
-        yield _Progress(None).listen
+def display(clock: Clock) -> Iterator["Progress"]:
+    console = terminal.console(stderr=True)
+    if not sys.stderr.isatty() or console.is_dumb_terminal:
+        yield Progress(clock)
         return
-    with Live(console=terminal.console(stderr=True), transient=True, redirect_stdout=False) as live:
-        yield _Progress(live).listen
+    progress = Progress(clock, console)
+    with Live(console=console, transient=True, redirect_stdout=False, get_renderable=progress.live_lines):
+        yield progress
 
 
-class _Progress:
-    def __init__(self, live: Live | None) -> None:
-        self._live = live
+class Progress:
+    """Called from several threads."""
+
+    def __init__(self, clock: Clock, console: Console | None = None) -> None:
+        self._clock = clock
+        self._console = console
+        self._board = Board()
         self._last: dict[tuple[str, str], str] = {}
-        self._spinners: dict[str, Spinner] = {}
+        self._first: dict[str, PoolPlan] = {}
         self._lock = threading.Lock()
 
     def listen(self, event: Event) -> None:
@@ -40,19 +49,36 @@ class _Progress:
         with self._lock:
             repeated = self._last.get((event.pool, event.kind)) == text and not event.milestone
             self._last[event.pool, event.kind] = text
-            if self._live:
-                self._show_live(self._live, event, text, repeated=repeated)
-            elif not repeated:
+            self._board.hear(event)
+            if not (repeated or self._console):
                 terminal.show([(text, "")], stderr=True)
+        # rich draws under a lock of its own, from which it asks for the live lines, so ours must be free.
+        if self._console and not repeated and event.kind != "waiting":
+            self._console.print(text, style=_STYLES[event.kind])
 
-    def _show_live(self, live: Live, event: Event, text: str, *, repeated: bool) -> None:
-        if event.kind == "waiting":
-            self._spinners.setdefault(event.pool, Spinner("dots")).update(
-                text=Text(text, "dim", no_wrap=True, overflow="ellipsis")
-            )
-        else:
-            self._spinners.pop(event.pool, None)
-            if not repeated:
-                live.console.print(text, style=_STYLES[event.kind])
-        shown, more = list(self._spinners.values())[:_MOST_LIVE_LINES], len(self._spinners) - _MOST_LIVE_LINES
-        live.update(Group(*shown, *([Text(f"  and {more} more pools", "dim")] if more > 0 else [])))
+    def watch(self, plan: PoolPlan) -> None:
+        if self._console:
+            self.see(Standing.of(plan, self._first.setdefault(plan.key, plan)))
+
+    def see(self, standing: Standing) -> None:
+        with self._lock:
+            self._board.see(standing, self._clock.now())
+
+    def end(self, pool: str) -> None:
+        """Take a pool off the board, and print nothing."""
+        with self._lock:
+            self._board.hear(Event("finished", pool, ""))
+
+    def live_lines(self) -> Group:
+        assert self._console
+        (width, height), now = self._console.size, self._clock.now()
+        with self._lock:
+            lines = self._board.lines(now, width, height)
+        texts = []
+        for index, (words, style) in enumerate(lines):
+            mark = " " if index else _SPINNER[int(now * 4) % len(_SPINNER)]
+            text = Text.assemble(mark, " ", (terminal.printable(words).expandtabs().split("\n")[0], style))
+            # The terminal echoes ^C after the last line, which must not wrap.
+            text.truncate(width - 3, overflow="ellipsis")
+            texts.append(text)
+        return Group(*texts)

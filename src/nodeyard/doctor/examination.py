@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from nodeyard.doctor import capacity, cni, identity, kms, network, permissions, settings
+from nodeyard.doctor import capacity, cni, identity, kms, network, nodes, permissions, settings
 from nodeyard.doctor.findings import Finding, Findings, failed, unchecked
 from nodeyard.doctor.site import Site
 from nodeyard.engine.environment import Environment
@@ -40,6 +40,7 @@ CHECKS = (
     Check("offerings", capacity.offerings, "each instance type is offered in each zone"),
     Check("versions", settings.skew, "the Kubernetes version suits the control plane", _on_eks),
     Check("kms", kms.usable, "the KMS keys can encrypt its volumes"),
+    Check("nodes", nodes.well, "it lacks no node that it was told to run, and no rollout has failed"),
 )
 
 

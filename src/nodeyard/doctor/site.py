@@ -1,6 +1,7 @@
 """One cluster as the checks see it. Each fact is read when first needed, and only once."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from nodeyard.aws import listings
@@ -12,9 +13,10 @@ from nodeyard.iam.subject import Subject
 from nodeyard.model import operations, questions
 from nodeyard.model.facts import InstanceType, NodeIdentity, Subnet
 from nodeyard.model.operations import Operation
-from nodeyard.model.plan import Options
+from nodeyard.model.plan import Options, PoolPlan
 from nodeyard.model.resources import Group, Instance, PoolState
 from nodeyard.model.snapshot import Unanswered
+from nodeyard.planning.cluster import plan_cluster
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.ownership import adoption
 from nodeyard.planning.pool import desired_state
@@ -71,6 +73,17 @@ class Site:
 
     def subnet_items(self) -> dict[str, Json]:
         return {item["SubnetId"]: item for item in self.in_vpc(operations.DESCRIBE_SUBNETS, "Subnets")}
+
+    def plan(self, pool: Pool) -> PoolPlan:
+        """All pools are planned at once, so that their reads are in bulk."""
+
+        def plan_all() -> dict[str, PoolPlan]:
+            names = [each.name for each in self.cluster.pools if self.state(each).resources]
+            made = plan_cluster(self.cluster, self._snapshot, lambda _: options, self._observer.answer, names)
+            return {each.name: each for each in made.pools}
+
+        options = replace(self._options, past_updates=True)
+        return self._once("plan", plan_all)[pool.name]
 
     def state(self, pool: Pool) -> PoolState:
         return self._snapshot.pool(pool.name)

@@ -48,6 +48,7 @@ class Convergence:
         environment: Environment,
         listen: Listener,
         timeout: float | None,
+        watch: Callable[[PoolPlan], None],
     ) -> None:
         self._pools = {each.plan.key: each for each in pools}
         self._reconcilers = reconcilers
@@ -55,6 +56,7 @@ class Convergence:
         self._clock = environment.clock
         self._threads = environment.threads
         self._listen = listen
+        self._watch = watch
         self._deadline = float("inf") if timeout is None else self._clock.now() + timeout
         self._outcomes: dict[str, NodeyardError | None] = {}
         self._interrupted = threading.Event()
@@ -82,6 +84,8 @@ class Convergence:
 
     def _converge(self) -> None:
         while self._pools:
+            for each in self._pools.values():
+                self._watch(each.plan)
             for reconciler in self._reconcilers:
                 plans = [each.plan for each in self._pools.values() if each.reconciler is reconciler]
                 reconciler.claims.prepare(plans, reconciler.cluster)

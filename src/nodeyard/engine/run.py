@@ -149,9 +149,17 @@ class Run:
             self._unreached[cluster.resource_name] = error
 
     def apply(
-        self, plan: Plan, approval: Approval, listen: Listener = lambda _: None, timeout: float | None = None
+        self,
+        plan: Plan,
+        approval: Approval,
+        listen: Listener = lambda _: None,
+        timeout: float | None = None,
+        watch: Callable[[PoolPlan], None] = lambda _: None,
     ) -> Result:
-        """`plan` must be fresh. Nothing is written if it goes beyond `approval`."""
+        """`plan` must be fresh. Nothing is written if it goes beyond `approval`.
+
+        `watch` is shown each unfinished pool's plan on every pass.
+        """
         clusters = dict(zip(self._clusters, plan.clusters, strict=True))
         pools = [
             PoolAtWork(
@@ -183,7 +191,9 @@ class Run:
             take_unclaimed(each.reconciler, steps)
         due = [each for each in pools if not each.plan.settled or judge(each.plan).failure]
         unreached = {pool.key: pool.error for name in self._unreached for pool in clusters[name].pools}
-        convergence = Convergence(due, self.reconcilers, self.options_of, self._environment, listen, timeout)
+        convergence = Convergence(
+            due, self.reconcilers, self.options_of, self._environment, listen, timeout, watch
+        )
         outcomes = convergence.run() | unreached
         return Result(dict(sorted(outcomes.items())))
 

@@ -201,6 +201,7 @@ class PoolPlan:
     bounds: tuple[int, int] | None = None  # Its minimum and maximum size.
     requested_size: int | None = None  # The target is what `nodeyard scale` has asked for.
     nodes: tuple[NodeReport, ...] = ()
+    drained: frozenset[str] = frozenset()  # Instances that are empty, and stay until their group goes.
     scalable: Scalable | None = None  # Only for a Machines pool that is not in a blue/green.
     growth: Growth | None = field(default=None, repr=False, compare=False)  # Only while pods are pending.
     phase: Phase | None = None  # None if the pool does not exist yet, is being removed, or is in error.

@@ -76,6 +76,7 @@ class Draft:
         self.bounds: tuple[int, int] | None = None
         self.requested_size: int | None = None
         self.nodes: list[NodeReport] = []
+        self.drained: set[str] = set()
         self.launches: Launches | None = None
         self.scalable: Scalable | None = None
         self.growth: Growth | None = None
@@ -223,6 +224,7 @@ class Draft:
             scalable=self.scalable,
             growth=self.growth,
             nodes=tuple(self.nodes),
+            drained=frozenset(self.drained),
             cost_basis=self.cost_basis(),
             phase=self.phase,
             deferral=self.deferral,

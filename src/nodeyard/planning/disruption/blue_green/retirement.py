@@ -78,6 +78,7 @@ class Retirement:
         drains = stage.drain(
             self.driver, self.members, [self.disruption], budget, staying=successors, cause=change
         )
+        self._draft.drained.update(member.id for member, _ in drains.finished)
         skipped = sum(map(stage.drainer.is_skipped, self.members))
         if drains.group_is_empty:
             self.driver.delete(change, drains.clearance)

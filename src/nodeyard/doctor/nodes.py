@@ -1,0 +1,38 @@
+"""The check of the nodes that a pool has. The verdict is the one that `status` gives."""
+
+from dataclasses import replace
+
+from nodeyard.doctor.findings import Findings, failed, warning
+from nodeyard.doctor.site import Site
+from nodeyard.errors import SpecError
+from nodeyard.model.verdict import judge
+from nodeyard.model.words import some
+from nodeyard.planning.pools.drivers import drivers_of
+from nodeyard.spec import Pool
+
+
+def well(site: Site, pool: Pool) -> Findings:
+    if not site.state(pool).resources:
+        return
+    plan = site.plan(pool)
+    # A policy from before this check may lack a read of the plan's, and no other check needs Kubernetes.
+    if unread := plan.unchecked or (None if isinstance(plan.error, SpecError) else plan.error):
+        yield warning(f"whether its nodes are Ready is not checked: {unread}", "`nodeyard status` says more")
+        return
+    # A size that is yet to be applied is no shortfall, and the check of the spec reports its mistakes.
+    asked = site.as_planned(pool, lambda draft: [each.target for each in drivers_of(draft, pool)])
+    verdict = judge(replace(plan, target=min(plan.target or 0, max(asked, default=0)), error=None))
+    not_ready = [
+        f"{each.node or each.instance.id}: {each.why_not_ready}" for each in plan.nodes if not each.ready
+    ]
+    causes = [
+        some(not_ready, 2),
+        *(f"waiting for {wait.reason}" for wait in plan.waits),
+        *(notice.message for notice in plan.notices if notice.warning),
+    ]
+    why = next(filter(None, causes), "")
+    if verdict.ailments:
+        yield failed(
+            "; ".join(map(str, verdict.ailments)) + (f"; {why}" if why else ""),
+            "mend any other finding, then run `nodeyard apply`; `nodeyard status` lists the nodes",
+        )
