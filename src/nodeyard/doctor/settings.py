@@ -1,11 +1,11 @@
 """Checks of the spec against the account."""
 
 from nodeyard import template
-from nodeyard.doctor.findings import Findings, failed, warning
+from nodeyard.doctor.findings import Finding, Findings, failed, warning
 from nodeyard.doctor.site import Site
 from nodeyard.errors import SpecError
-from nodeyard.model.plan import Notice
 from nodeyard.model.questions import ImageWithId
+from nodeyard.planning import advice
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.ownership import adoption
 from nodeyard.planning.pool import desired_state
@@ -18,20 +18,19 @@ from nodeyard.state.records import ImageChoice
 def resolves(site: Site, pool: Pool) -> Findings:
     """Whatever the planner would refuse, or warn of, before its first write."""
 
-    def notices(draft: Draft) -> tuple[Notice, ...]:
-        launchability.check(draft, desired_state(draft, pool, adoption.find(draft, pool)))
-        return draft.finish(pool.type).notices
+    def warnings(draft: Draft) -> list[Finding]:
+        desired = desired_state(draft, pool, adoption.find(draft, pool))
+        launchability.check(draft, desired)
+        notices = (each for each in draft.finish(pool.type).notices if each.warning)
+        return [
+            *(warning(each.message, "change the spec or the tags that it selects") for each in notices),
+            *(warning(each.message, each.fix) for each in advice.cautions(desired)),
+        ]
 
     try:
-        found = site.as_planned(pool, notices)
+        yield from site.as_planned(pool, warnings)
     except SpecError as error:
         yield from (failed(each.message, each.hint or f"correct {each.field}") for each in error.problems)
-    else:
-        yield from (
-            warning(each.message, "change the spec or the tags that it selects")
-            for each in found
-            if each.warning
-        )
 
 
 def skew(site: Site, pool: Pool) -> Findings:

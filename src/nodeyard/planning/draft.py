@@ -34,6 +34,9 @@ from nodeyard.state.records import Hold
 SOON = 2.0
 SLOW = 15.0  # For what takes AWS minutes.
 
+ADD_LABELS = "give the nodes nodeyard's own labels"
+"""One note stands for all the steps of this upkeep."""
+
 
 class Draft:
     """Planning runs from top to bottom on every pass, and records every change that it finds.
@@ -139,9 +142,16 @@ class Draft:
         return change
 
     def upkeep(self, subject: str, summary: str) -> Change:
-        """For steps that nobody asked for and that touch no node. The plan notes them, and counts nothing."""
+        """For steps that nobody asked for and that touch no node. The plan notes them, and counts nothing.
+
+        The summary names no resource, so that a plan can say it once for all its pools.
+        """
         if not self._refusals:
             self.notice(f"upkeep, which needs no approval: {summary}")
+        return self.bookkeeping(subject, summary)
+
+    def bookkeeping(self, subject: str, summary: str) -> Change:
+        """Upkeep of nodeyard's own records. It changes nothing that runs, so the plan does not note it."""
         return Change("update", subject, summary, routine=True)
 
     def do(self, change: Change, text: str, action: Action, milestone: str = "") -> None:

@@ -7,7 +7,17 @@ from nodeyard.errors import Refused
 from nodeyard.model.disruption import Deferral
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import Group
-from nodeyard.planning import active_group, destroy, health, members, renaming, scaling, stopgap, survey
+from nodeyard.planning import (
+    active_group,
+    advice,
+    destroy,
+    health,
+    members,
+    renaming,
+    scaling,
+    stopgap,
+    survey,
+)
 from nodeyard.planning.disruption import abort, held, in_place, obstacles
 from nodeyard.planning.disruption.across_pools import failed_changes, soak, spread, wellness
 from nodeyard.planning.disruption.blue_green import cutover
@@ -28,7 +38,7 @@ from nodeyard.planning.ownership import (
     manager,
     tag_upkeep,
 )
-from nodeyard.planning.pools import autoscaler, capacity_blocks, requested_size
+from nodeyard.planning.pools import capacity_blocks, requested_size
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.pools.drivers import DRIVERS, drivers_of, finish_deletions
 from nodeyard.planning.resolve import images, launchability
@@ -137,7 +147,6 @@ class _Pass:
 
     def _reconcile_access_and_tags(self, active: Driver[Any] | None) -> None:
         access.authorise(self._draft, self._desired)
-        autoscaler.warn_of_unlike_types(self._draft, self._desired)
         tag_upkeep.reconcile_resources(self._draft, self._desired, active)
 
     def _keep_earlier_name(self) -> None:
@@ -172,6 +181,7 @@ class _Pass:
         draft.nodes += retirements.reports()
         launchability.check(draft, desired)
         capacity_blocks.warn_of_no_room(draft, pool)
+        advice.report(draft, desired)
 
     def _keep_up(
         self, active: Driver[Any], target: int, retiring: Change | None, old: list[Member]

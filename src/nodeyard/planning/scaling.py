@@ -63,7 +63,7 @@ def forget(draft: Draft, size: int) -> None:
     """The operator has to see a request, or it would go back to the size that its autoscaler last set."""
     for holder in requested_size.holders(draft) if tagging.manager(draft) == "cli" else ():
         if (request := holder.stored.requested_size) and request.to == size:
-            requested_size.forget(draft, draft.upkeep("size", "forget the request"), holder)
+            requested_size.forget(draft, draft.bookkeeping("size", "forget the request"), holder)
 
 
 def _drivers(draft: Draft) -> list[Driver[Any]]:

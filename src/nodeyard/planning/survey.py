@@ -90,7 +90,7 @@ def _failure(draft: Draft, driver: Driver[Any], found: Sequence[Member]) -> Node
     try:
         last = draft.ask(LastVersionUpdateOf(group.name))
     except AccessDenied as error:
-        draft.warn(f"the last update of {driver} was not checked: {error}")
+        draft.warn(f"the last update of the node group was not checked: {error}")
         return None
     if not (last and last.failed):
         return None

@@ -64,7 +64,10 @@ def test_an_older_pool_is_labelled_as_upkeep_and_its_next_node_registers_so(kube
     (old,) = yard.instance_ids()
     assert labelled(yard, kubernetes) == {old: (None, None)}
 
-    assert "upkeep, which needs no approval: give 1 node the labels" in yard.run("plan", "--check").out
+    assert (
+        "upkeep, which needs no approval: give the nodes nodeyard's own labels"
+        in yard.run("plan", "--check").out
+    )
     yard.apply()
     assert labelled(yard, kubernetes) == {old: ("web", "on-demand")}
     assert "upkeep" not in yard.run("plan").out

@@ -90,7 +90,9 @@ def test_hints_yield_to_the_tag_limit_to_other_peoples_and_to_the_spec(yard):
 
 @pytest.mark.parametrize("pool_type", POOL_TYPES)
 def test_unlike_types_get_a_warning(yard, pool_type):
-    yard.pool(pool_type, instanceTypes=["m5.large", "m6a.large"])
+    yard.pool(pool_type, instanceTypes=["m5.large", "m6a.large"], size={"desired": None})
     assert "machines match" not in yard.run("plan").out
     yard.edit(instanceTypes=["m5.large", "c5.large"])
     assert "m5.large has 2 vCPUs and 8 GiB, c5.large has 2 vCPUs and 4 GiB" in yard.run("plan").out
+    yard.edit(size={"desired": 2})
+    assert "machines match" not in yard.run("plan").out

@@ -8,7 +8,7 @@ from nodeyard.model.plan import Change
 from nodeyard.model.questions import TemplateNamed, VersionsOf
 from nodeyard.model.resources import LaunchTemplate, TemplateRef, Version
 from nodeyard.planning import differences, tagging
-from nodeyard.planning.draft import Draft
+from nodeyard.planning.draft import ADD_LABELS, Draft
 from nodeyard.planning.resolve.desired import UNMADE, Desired, DesiredTemplate
 from nodeyard.planning.resolve.images import chosen_by_eks, last_written
 from nodeyard.state import tags
@@ -59,8 +59,7 @@ def add_labels(draft: Draft, desired: Desired) -> None:
         own = draft.state.template(wanted.name)
         stamp = own.newest.stamp if own and own.newest.ref == wanted.ref else None
         if own and stamp and wanted.unlabelled and stamp.content == wanted.unlabelled.content:
-            summary = f"add a version with nodeyard's labels to launch template {own.name}"
-            change = draft.upkeep(f"launch template {own.name}", summary)
+            change = draft.upkeep(f"launch template {own.name}", ADD_LABELS)
             _send_version(
                 draft, change, own, wanted, _stamp(wanted, stamp.version + 1, stamp.since), _OWN_LABELS
             )
@@ -138,7 +137,7 @@ def _record_releases(
         wanted_template = replace(wanted_template, image=replace(running, image=""))
     number, release = own.newest.number + 1, wanted_template.image.release
     stamp = _stamp(wanted_template, number, since=last.stamp.since if last is own.newest else number)
-    change = draft.upkeep(f"launch template {own.name}", f"record release {release} as version {number}")
+    change = draft.bookkeeping(f"launch template {own.name}", f"record release {release} as version {number}")
     _send_version(draft, change, own, wanted_template, stamp, "release")
     draft.defer_remaining_steps()
 
@@ -235,10 +234,10 @@ def _stamp(wanted_template: DesiredTemplate, number: int, since: int) -> Stamp:
 
 def _move_default(draft: Draft, own: LaunchTemplate, ref: TemplateRef) -> None:
     """EC2 refuses to delete the default version, so this protects the version that is in use."""
-    summary = f"set the default version of launch template {own.name}"
     if only_adds_labels(draft, TemplateRef(own.id, str(own.default)), ref):
-        change = draft.upkeep("default version", summary)
+        change = draft.upkeep("default version", ADD_LABELS)
     else:
+        summary = f"set the default version of launch template {own.name}"
         found = differences.between({"defaultVersion": own.default}, {"defaultVersion": ref.version})
         change = draft.change("update", "default version", summary, found, routine=True)
     draft.call(

@@ -5,9 +5,8 @@ from typing import Any
 
 from nodeyard import template
 from nodeyard.model.actions import LabelNode
-from nodeyard.model.words import count, some
 from nodeyard.planning import members
-from nodeyard.planning.draft import Draft
+from nodeyard.planning.draft import ADD_LABELS, Draft
 from nodeyard.planning.pools.base import Driver
 from nodeyard.planning.resolve.desired import Desired
 from nodeyard.state.labels import CAPACITY_TYPE
@@ -48,7 +47,6 @@ def _label_running_nodes(draft: Draft, desired: Desired) -> None:
         and not wanted[instance.spot].items() <= node.labels.items()
     ]
     if due:
-        keys = some(sorted(wanted[False]))
-        change = draft.upkeep("labels", f"give {count(len(due), 'node')} the labels {keys}")
+        change = draft.upkeep("labels", ADD_LABELS)
         for action in due:
             draft.do(change, f"labelled {action.name}", action)

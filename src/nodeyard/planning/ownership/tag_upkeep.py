@@ -44,7 +44,7 @@ def _reconcile(draft: Draft, pool: Pool, wanted: WantedTags) -> None:
         raise SpecError(pool.problem("tags", message, "remove some"))
     found = _differences(resource.tags, add, remove)
     if autoscaler.are_capacity_hints({*add, *remove} - {tags.KEYS}):
-        change = draft.upkeep("tags", f"update Cluster Autoscaler's hints on {noun}")
+        change = draft.upkeep("tags", "update the tags that describe the nodes to Cluster Autoscaler")
     else:
         change = draft.change("update", "tags", f"tag {noun}", found, routine=True)
     tagging.write(draft, change, resource, add, remove, propagated=wanted.propagated, text=f"tagged {noun}")

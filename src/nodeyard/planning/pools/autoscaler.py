@@ -61,20 +61,15 @@ def are_capacity_hints(keys: Collection[str]) -> bool:
     return bool(keys) and _CAPACITY_HINTS.issuperset(keys)
 
 
-def warn_of_unlike_types(draft: Draft, desired: Desired) -> None:
+def how_types_differ(desired: Desired) -> str | None:
+    """None if they match, as the autoscaler assumes."""
     sizes = {each.name: _size(each) for each in _types(desired)}
-    if len(set(sizes.values())) < 2 or desired.pool.spec.autoscale:
-        return
+    if len(set(sizes.values())) < 2:
+        return None
     if desired.pool.requirements:
-        if desired.pool.spec.size.desired is None:
-            kinds = sorted(_types(desired), key=by_size)
-            draft.warn(
-                "Cluster Autoscaler assumes that a pool's machines match, but its types range "
-                f"from {_size(kinds[0])} to {_size(kinds[-1])}; give vcpus and memoryGiB one value each"
-            )
-    else:
-        listed = ", ".join(f"{name} has {size}" for name, size in sizes.items())
-        draft.warn(f"Cluster Autoscaler assumes that a pool's machines match, but {listed}")
+        kinds = sorted(_types(desired), key=by_size)
+        return f"its types range from {_size(kinds[0])} to {_size(kinds[-1])}"
+    return ", ".join(f"{name} has {size}" for name, size in sizes.items())
 
 
 def _own_label_hints(desired: Desired, present: Tags) -> dict[str, str]:

@@ -46,7 +46,7 @@ def honour(draft: Draft, size: Size, drivers: Sequence[Driver[Any]], live: int) 
     is_known = not any(each.is_resized_by_aws for each in drivers)
     is_void = size.desired is not None or (is_known and live > max(wanted, request.before))
     if is_void or (is_known and [each.target for each in drivers] == [wanted]):
-        change = draft.upkeep("size", f"forget that `nodeyard scale` asked for {request.to}")
+        change = draft.bookkeeping("size", f"forget that `nodeyard scale` asked for {request.to}")
         for holder in found:
             forget(draft, change, holder)
     if is_void:

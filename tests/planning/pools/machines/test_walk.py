@@ -164,7 +164,7 @@ def test_a_machine_that_dies_pending_for_lack_of_capacity_moves_the_walk_on(yard
 
 def test_arm_and_x86_entries_each_get_their_image_and_max_pods(yard, sandbox, ec2):
     sandbox.inject("capacity", instance_type="m6g.*", available=1)
-    yard.pool("Machines", fallback=entries(ARM, X86))
+    yard.pool("Machines", fallback=entries(ARM, X86), size={"min": 2, "desired": None})
     assert "Cluster Autoscaler assumes" in yard.apply().out
     found = {each.architecture: each.user_data for each in ec2.live()}
     assert b"maxPods: 8\n" in found["arm64"]

@@ -74,7 +74,7 @@ def record(draft: Draft, pool: Pool, drivers: Sequence[Driver[Any]]) -> None:
         soak = soak.stopped_at(draft.now)
     if soak != _stored(draft):
         draft.resume_steps()
-        change = draft.upkeep("soak", "record since when the pool is well, for the pools that come after it")
+        change = draft.bookkeeping("soak", "record since when the pool is well")
         tagging.write(draft, change, own, Stored(soak=soak).encode())
 
 

@@ -117,7 +117,7 @@ class Consolidation:
             if len(view.pods) > _MANY_PODS and not notes and len(draft.steps) == steps:
                 draft.remember(searched_at=draft.now)
         for member, record in list(notes.values())[:_MOST_NOTES]:
-            self._note(draft.upkeep("underuse", "note which nodes are underused"), member, record)
+            self._note(draft.bookkeeping("underuse", "note which nodes are underused"), member, record)
 
     # Starting.
 

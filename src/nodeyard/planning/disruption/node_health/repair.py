@@ -104,10 +104,9 @@ class Repairs:
     def _readable_nodes(self, driver: Driver[Any]) -> Mapping[str, Node] | None:
         """None if repair has to keep out. Without Kubernetes's word, no node is unhealthy."""
         if driver.is_repaired_by_aws:
-            self._draft.warn(f"`repair` does nothing while EKS's own node repair is on for {driver}")
+            self._draft.warn("`repair` does nothing while EKS's own node repair is on for the node group")
             return None
-        if (nodes := membership.nodes(self._draft)) is None:
-            self._draft.notice("no node is repaired without access to Kubernetes")
+        nodes = membership.nodes(self._draft)
         return nodes if isinstance(nodes, Mapping) else None
 
     def _failure(self, member: Member) -> _Failure | None:

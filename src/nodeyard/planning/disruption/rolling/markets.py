@@ -15,12 +15,18 @@ from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member, per_zone
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.resolve.desired import Desired
+from nodeyard.spec import Capabilities
 
 
 class Termination(NamedTuple):
     member: Member
     change: Change
     capacity: int  # What the group keeps without this member, and without those before it.
+
+
+def enforces_share(capabilities: Capabilities, desired: Desired) -> bool:
+    base, percent = desired.market
+    return capabilities.own_scaling_group and percent < 100 and bool(base or percent)
 
 
 class SpotShare:
@@ -31,17 +37,7 @@ class SpotShare:
         self._driver = driver
         self._target = target
         self._spec = desired.pool.spec
-        base, percent = desired.market
-        self.enforced = (
-            driver.group.capabilities.own_scaling_group and percent < 100 and bool(base or percent)
-        )
-
-    def warn(self) -> None:
-        if self.enforced and self._spec.size.desired is None:
-            self._draft.warn(
-                "when Cluster Autoscaler removes a node from this mix, "
-                "AWS may replace another, undrained, to restore the spot share"
-            )
+        self.enforced = enforces_share(driver.group.capabilities, desired)
 
     def kept_for_last(self, old: Sequence[Member]) -> list[Member]:
         """The last old members get no successor, so they should be of the markets that the surge came in."""

@@ -113,7 +113,6 @@ class RollingUpdate:
 
         surplus, may_go = (list(leftovers.unused), True) if leftovers.unused else self._surplus(survey)
         self._zones.warn(draft, survey, surplus, due)
-        self._share.warn()
         starting = [member for member in staying if not member.ready and not arrivals.is_late(member)]
         may_shrink = self._share.may_shrink(_without(self._serving, surplus), _without(starting, surplus))
         disruptions = [

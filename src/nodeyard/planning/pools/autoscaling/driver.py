@@ -12,7 +12,7 @@ from nodeyard.model.questions import LaunchAttemptsOf, ScalingGroupNamed
 from nodeyard.model.resources import LaunchAttempt, LaunchFailure, ScalingGroup
 from nodeyard.model.words import some
 from nodeyard.planning import differences, tagging
-from nodeyard.planning.draft import Draft
+from nodeyard.planning.draft import ADD_LABELS, Draft
 from nodeyard.planning.launch_template import versions
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools import drain_hook, scaling_groups, type_list, warm_pools
@@ -118,10 +118,6 @@ class AutoScaling(Driver[ScalingGroup]):
         if not desired.as_is:
             self._configure_launch(desired)
         self._configure_target_groups(desired.pool.spec.target_group_arns)
-        if desired.pool.spec.spot.capacity_rebalance and not desired.pool.spec.drain_on_terminate:
-            self.draft.warn(
-                "with spot.capacityRebalance, AWS replaces spot nodes at risk without draining them"
-            )
 
     def keep_warm(self, desired: Desired) -> None:
         busy = self.is_mid_change or self._is_repointed(desired) or self._surge.record is not None
@@ -268,7 +264,7 @@ class AutoScaling(Driver[ScalingGroup]):
     def _point_at_labelled_version(self, desired: Desired) -> None:
         request = settings.launch_request(desired, type_list.wanted(self.draft, desired))
         del request["VPCZoneIdentifier"]  # A launch may be aimed at one zone.
-        change = self.draft.upkeep("group", f"point {self} at the version with nodeyard's labels")
+        change = self.draft.upkeep("group", ADD_LABELS)
         text = f"pointed {self} at version {desired.main.ref.version}"
         self.draft.call(
             change, text, operations.UPDATE_GROUP, AutoScalingGroupName=self.group.name, **request
@@ -280,7 +276,7 @@ class AutoScaling(Driver[ScalingGroup]):
         if not desired.pool.requirements or desired.hold or self.is_mid_change:
             return
         if types := type_list.refreshed(draft, desired, group):
-            change = draft.upkeep("group", f"give {self} today's cheapest types: {some(types, 3)}")
+            change = draft.upkeep("group", "launch later nodes from today's cheapest types")
             draft.call(
                 change,
                 f"gave {self} today's cheapest types",

@@ -10,15 +10,11 @@ from nodeyard.state.records import PassedOver
 
 
 def on_spec(draft: Draft, desired: Desired) -> None:
-    if tagging.manager(draft) != "cli":
-        return
-    if desired.pool.spec.autoscale:
+    if desired.pool.spec.autoscale and tagging.manager(draft) == "cli":
         draft.warn(
             "autoscale needs the operator: until that manages the pool, "
             "it keeps the nodes that it has, within `size`, and none is launched for a pending pod"
         )
-    else:
-        draft.notice("without the operator, a machine that is lost is replaced only at the next apply")
 
 
 def on_fallback(draft: Draft, desired: Desired, group: MachineSet) -> None:

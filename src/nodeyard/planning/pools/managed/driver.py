@@ -13,7 +13,7 @@ from nodeyard.model.questions import LastVersionUpdateOf, NodeGroupNamed
 from nodeyard.model.resources import LaunchFailure, NodeGroup, Update
 from nodeyard.model.words import count, some
 from nodeyard.planning import differences, members, tagging
-from nodeyard.planning.draft import SLOW, Draft
+from nodeyard.planning.draft import ADD_LABELS, SLOW, Draft
 from nodeyard.planning.launch_template import outdated, versions
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools import autoscaler, scaling_groups
@@ -171,7 +171,7 @@ class Managed(Driver[NodeGroup]):
             and group.state == "active"
             and not (group.issues or (group.update and group.update.failed))
         ):
-            change = self.draft.upkeep("labels", f"add nodeyard's labels to {self}")
+            change = self.draft.upkeep("labels", ADD_LABELS)
             labels = {"addOrUpdateLabels": missing}
             self._update(change, f"labelling {self}", operations.UPDATE_NODEGROUP_CONFIG, labels=labels)
 
@@ -248,7 +248,7 @@ class Managed(Driver[NodeGroup]):
         try:
             last = self.draft.ask(LastVersionUpdateOf(self.group.name))
         except AccessDenied as error:
-            self.draft.warn(f"the last update of {self} was not checked: {error}")
+            self.draft.warn(f"the last update of the node group was not checked: {error}")
             return None
         version = self.draft.version_at(desired.main.ref)
         if version and last and last.failed and last.created_at >= version.created_at:
