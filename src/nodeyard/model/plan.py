@@ -119,6 +119,9 @@ class Notice:
     event: str = ""
     """The reason of the Kubernetes event that the operator makes of it, when it first comes up."""
 
+    danger: bool = False
+    """It is a warning that a reader must not miss, since workloads will suffer."""
+
 
 @dataclass(frozen=True)
 class Step:

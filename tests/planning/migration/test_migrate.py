@@ -31,7 +31,7 @@ def test_a_cluster_moves_without_losing_a_node_or_a_setting(yard, aws, sandbox, 
     nodes, extras = legacy.running(sandbox), legacy.extras(aws, "legacy-workers")
     before = legacy.group(aws, "legacy-workers")
 
-    outcome = migrate("--cluster", "demo", "--yes")
+    outcome = migrate("--cluster", "demo", "--yes", "--verbose")
 
     after = legacy.group(aws, "legacy-workers")
     assert after.pop("LaunchTemplate")["Version"] == "1"
@@ -68,7 +68,7 @@ def test_names_that_look_alike_once_cut_get_their_own_templates(aws, migrate):
 
 @pytest.mark.parametrize(("flags", "status"), [((), 2), (("--dry-run",), 0), (("--dry-run", "--yes"), 0)])
 def test_without_consent_it_only_shows_the_conversion(yard, migrate, flags, status):
-    outcome = migrate("--group", "legacy-spot", *flags, status=status)
+    outcome = migrate("--group", "legacy-spot", "--verbose", *flags, status=status)
     assert "MaxPrice" in outcome.out and "point legacy-spot at" in outcome.out
     assert not yard.writes()
 

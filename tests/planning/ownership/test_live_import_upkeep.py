@@ -17,7 +17,7 @@ DAY = 86400
 
 def adopt(yard):
     everyone = legacy.running(yard.sandbox)
-    plan = yard.apply().out
+    plan = yard.apply("--verbose").out
     yard.run("plan", "--check")
     assert legacy.running(yard.sandbox) == everyone
     return plan

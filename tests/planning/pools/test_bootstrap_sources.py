@@ -78,6 +78,7 @@ def everything_shown(yard):
     saved = yard.file.with_name("plan.json")
     commands = [("plan", "--out", saved), ("plan", "-o", "markdown"), ("apply",), ("status", "-o", "json")]
     commands += [("history",), ("history", "-o", "json")]
+    commands.insert(0, ("plan", "--verbose"))
     return "".join(yard.run(*each, "--debug").text for each in commands) + saved.read_text()
 
 

@@ -3,12 +3,14 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 from nodeyard.cli import costs
 from nodeyard.cli.layout import creation
+from nodeyard.cli.layout.summary import Row, name_of
 from nodeyard.cli.terminal import Line
-from nodeyard.model.plan import Change, ClusterPlan, Difference, PoolPlan
+from nodeyard.model.plan import Change, ClusterPlan, Difference, Plan, PoolPlan
 from nodeyard.model.words import count, some
 from nodeyard.planning.differences import sealed
 
@@ -25,21 +27,39 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _CERTIFICATE = re.compile("LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t[A-Za-z0-9+/]+=*")  # PEM, in base64
 
 
-def of_pool(cluster: ClusterPlan, pool: PoolPlan, *, verbose: bool) -> Iterator[Line]:
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    body: list[Line]
+    pool: str = ""  # Its name in the table. What pools share has none.
+
+
+def sections(plan: Plan, rows: Sequence[Row], *, verbose: bool) -> list[Section]:
+    """One for each pool, in the table's order, and then what pools share. Some have no lines."""
+    found = []
+    for cluster in plan.clusters:
+        for pool in cluster.pools:
+            name = name_of(plan, pool)
+            found.append(Section(f"pool {name} ({pool.type})", list(_of_pool(cluster, pool, verbose)), name))
+        shared: dict[tuple[str, ...], list[Change]] = {}
+        for change, pools in cluster.shared_changes.items():
+            shared.setdefault(pools, []).append(change)
+        where = f" of cluster {cluster.name}" if len(plan.clusters) > 1 else ""
+        found += [
+            Section(f"shared by pools {some(pools, 20)}{where}", list(of_changes(changes, verbose=True)))
+            for pools, changes in shared.items()
+        ]
+    places = {row.name: place for place, row in enumerate(rows)}
+    return sorted(found, key=lambda each: (places.get(each.pool, len(rows)), not each.pool))
+
+
+def _of_pool(cluster: ClusterPlan, pool: PoolPlan, verbose: bool) -> Iterator[Line]:
     launches = pool.cost_basis and pool.cost_basis.launches
     role = launches.pool.node.role if launches else None
     yield from of_changes(cluster.own_changes(pool), verbose=verbose, names=cluster.names, role=role)
     if pool.changes and pool.cost:
         yield from costs.pool_lines(pool.cost)
     yield from ((f"waiting for {wait.reason}", "dim") for wait in pool.waits)
-
-
-def shared(cluster: ClusterPlan) -> dict[str, list[Line]]:
-    """The changes that pools have in common, under the names of those pools."""
-    found: dict[str, list[Line]] = {}
-    for change, pools in cluster.shared_changes.items():
-        found.setdefault(f"pools {some(pools, 20)}", []).extend(of_changes([change], verbose=True))
-    return found
 
 
 def of_changes(

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable
 
 from nodeyard.cli.terminal import Line, printable
 
-_WORD = re.compile(r"`([^`]+)`([),.;:]*)(?= |$)|([^ ]+?)([),.;:]*)(?= |$)")
-_PLAIN = re.compile(r"(?!\(?(www\.|gh-))\(?[^\W_]+([-./'][^\W_]+)*%?|->", re.IGNORECASE)
+_WORD = re.compile(r"(\(?)(?:`([^`]+)`|([^ ]+?))([),.;:']{0,4})(?= |$)")
+_PLAIN = re.compile(r"(?!www\.|gh-)[^\W_]+([-./'][^\W_]+)*%?|->", re.IGNORECASE)
 
 
 def prose(text: str) -> str:
@@ -29,7 +29,7 @@ def in_html(text: str) -> str:
 
 
 def code(text: str) -> str:
-    text = _one_line(text)
+    text = _one_line(text) or " "
     ticks, space = "`" * (_most_backticks(text) + 1), " " * ("`" in text)
     return f"{ticks}{space}{text}{space}{ticks}"
 
@@ -48,10 +48,8 @@ def _for_a_diff_block(line: Line) -> str:
 
 def _words(text: str, as_code: Callable[[str], str]) -> str:
     def one(found: re.Match[str]) -> str:
-        quoted, after_quoted, word, after_word = found.groups()
-        if quoted:
-            return as_code(quoted) + after_quoted
-        return (word if _PLAIN.fullmatch(word) else as_code(word)) + after_word
+        before, quoted, word, after = found.groups()
+        return before + (word if word and _PLAIN.fullmatch(word) else as_code(quoted or word)) + after
 
     return _WORD.sub(one, _one_line(text))
 

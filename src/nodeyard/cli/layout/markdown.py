@@ -4,13 +4,13 @@ GitHub refuses a long comment. So the parts take their room in order of importan
 which they are read, and what finds no room is counted in a line below the verdict.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from nodeyard.cli import costs
 from nodeyard.cli.layout import details, escaping, remarks, summary
-from nodeyard.cli.layout.remarks import GRAVE, Remark
+from nodeyard.cli.layout.remarks import Remark
 from nodeyard.cli.terminal import Line
 from nodeyard.model.plan import Plan
 from nodeyard.model.words import count, some
@@ -19,50 +19,60 @@ LIMIT = 64_000
 """In bytes. GitHub takes 65,536 characters, and a workflow may add a few lines of its own."""
 
 _RESERVED = 1000  # For the line that says what was cut, and for what stands around the parts.
-_LONGEST_MESSAGE = 1000
-_LONGEST_LINE = 500
+_LONGEST_LINE = 1000
 _FEWEST_LINES = 12
+_MOST_CLUSTERS = 10
+_MOST_OPEN_NOTES = 3
 _HEADER = ("Pool", "Change", "Nodes", "Pods", "Cost a month")
-
-_Section = tuple[str, list[Line]]
+_HOW_TO_SEE = "`nodeyard plan --verbose` shows it all, and `--pool NAME` narrows a plan to one pool."
 
 
 class _Room:
+    """What is left of a comment, and what had to be cut."""
+
     def __init__(self, size: int) -> None:
         self.left = size
         self.cuts: list[str] = []
 
-    def holds(self, parts: Iterable[str]) -> bool:
-        return sum(map(_size, parts)) <= self.left
+    def holds(self, parts: Iterable[str], share: float = 1) -> bool:
+        return sum(map(_size, parts)) <= self.left * share
 
-    def take(self, parts: Sequence[str], noun: str = "", prefix: str = "") -> list[str]:
-        """As many as fit, from the start. The rest are counted as so many of `noun`."""
-        taken = parts[: bisect_left(list(accumulate(map(_size, parts))), self.left + 1)]
+    def take(self, parts: Sequence[str], cut: str = "", noun: str = "", share: float = 1) -> list[str]:
+        """As many as fit in a share of the room, from the start. The number of the rest goes into `cut`."""
+        taken = parts[: bisect_right(list(accumulate(map(_size, parts))), self.left * share)]
         self.left -= sum(map(_size, taken))
-        if noun and len(taken) < len(parts):
-            self.cuts.append(prefix + count(len(parts) - len(taken), noun))
+        if cut and len(taken) < len(parts):
+            self.cuts.append(cut.format(count(len(parts) - len(taken), noun)))
         return list(taken)
+
+    def clip(self, text: str) -> str:
+        self.cuts += ["the ends of long lines"] * (len(text) > _LONGEST_LINE)
+        return _clipped(text)
 
 
 def render(plan: Plan) -> str:
     room = _Room(LIMIT - _RESERVED)
     found, rows = remarks.of(plan), summary.rows(plan)
+
+    def of_kind(*kinds: str) -> list[Remark]:
+        return [each for each in found if each.kind in kinds]
+
     verdict = room.take([f"**{escaping.prose(summary.verdict(plan))}**"])
     cost = room.take([_with_money(" ".join(text for text, _ in costs.plan_total(plan)))])
-    grave = _grave([each for each in found if each.kind in GRAVE], room)
-    titles = room.take([f"For {escaping.prose(summary.title(each))}." for each in plan.clusters[:10]])
-    titles += room.take(
-        [f"And {count(len(plan.clusters) - 10, 'more cluster')}."] * (len(plan.clusters) > 10)
-    )
+    titles = room.take(_titles(plan))
+    grave = _grave(of_kind("danger", "refused", "stuck"), room, 0.95) + _grave(of_kind("error"), room, 0.5)
+    warnings = room.take([_item(each, room) for each in of_kind("warning")], "{}", "warning", 0.3)
     table = _table(rows, room)
-    warnings = room.take([_item(each) for each in found if each.kind == "warning"], "warning")
-    notes = [_item(each) for each in found if each.kind == "note"]
-    notes += [f"- {escaping.prose(_clipped(text, _LONGEST_MESSAGE))}" for text, _ in costs.notes(plan)]
-    notes = room.take(notes, "note")
+    notes = [_item(each, room) for each in of_kind("note")]
+    notes += [f"- {escaping.prose(room.clip(text))}" for text, _ in costs.notes(plan)]
+    notes = room.take(notes, "{}", "note", 0.3)
     folds = _folds(plan, rows, room)
+    if len(notes) > _MOST_OPEN_NOTES:
+        folds, notes = [*folds, _fold(count(len(notes), "note"), "\n".join(notes))], []
+    cuts = "; ".join(dict.fromkeys(room.cuts))
     parts = [
         *verdict,
-        _cuts(room.cuts),
+        f"Left out to fit in a comment: {cuts}. {_HOW_TO_SEE}" if cuts else "",
         "\n".join(titles),
         "\n".join(table),
         "\n".join(f"> {each}" for each in ["[!CAUTION]", *grave]) if grave else "",
@@ -73,15 +83,16 @@ def render(plan: Plan) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _cuts(cuts: Sequence[str]) -> str:
-    how = "Run `nodeyard plan --verbose` to see it all, or add `--pool NAME` for one pool."
-    return f"Left out to fit in a comment: {'; '.join(cuts)}. {how}" if cuts else ""
+def _titles(plan: Plan) -> list[str]:
+    titles = [f"In {escaping.prose(summary.title(each))}." for each in plan.clusters[:_MOST_CLUSTERS]]
+    more = len(plan.clusters) - len(titles)
+    return titles + [f"And in {count(more, 'more cluster')}."] * bool(more)
 
 
-def _grave(found: Sequence[Remark], room: _Room) -> list[str]:
-    """If these alone overflow a comment, each kind is still counted and its pools are named."""
-    whole = [_item(each, whole=True) for each in found]
-    if room.holds(whole):
+def _grave(found: Sequence[Remark], room: _Room, share: float) -> list[str]:
+    """If these alone overflow a comment, each kind is still counted, and its pools are named."""
+    whole = [_said(each, each.message) for each in found]
+    if room.holds(whole, share):
         return room.take(whole)
     by_kind: dict[tuple[str, str], dict[str, None]] = {}
     for each in found:
@@ -93,25 +104,29 @@ def _grave(found: Sequence[Remark], room: _Room) -> list[str]:
             for (kind, noun), names in by_kind.items()
         ]
 
-    most = max(map(len, by_kind.values()))
-    while most > 1 and sum(map(_size, rolls(most))) > room.left * 2 // 3:
+    most = everyone = max(map(len, by_kind.values()))
+    while most > 1 and not room.holds(rolls(most), share * 0.75):
         most //= 2
+    room.cuts += ["the ends of long lists of names"] * (most < everyone)
     named = room.take(rolls(most))
-    room.cuts.append("the ends of long messages and lists of names")
-    return [*named, *room.take([_item(each, most=5) for each in found], "message", "the text of ")]
+    texts = [_said(each, room.clip(each.message), most=5) for each in found]
+    return named + room.take(texts, "the text of {}", "error" if found[0].kind == "error" else "alert", share)
 
 
-def _item(remark: Remark, *, whole: bool = False, most: int | None = None) -> str:
-    message = remark.message if whole else _clipped(remark.message, _LONGEST_MESSAGE)
+def _item(remark: Remark, room: _Room) -> str:
+    return _said(remark, room.clip(remark.message))
+
+
+def _said(remark: Remark, message: str, most: int | None = None) -> str:
     kind = "note:" if remark.kind == "note" else f"**{remark.kind}:**"
-    return f"- {kind} {escaping.prose(message + remark.about(most))}"
+    return f"- {kind} {escaping.prose(message)} {escaping.prose(remark.about(most))}".rstrip()
 
 
 def _table(rows: Sequence[summary.Row], room: _Room) -> list[str]:
     cells = [
         (
             escaping.code(row.name),
-            escaping.prose(_clipped(row.what, _LONGEST_LINE)),
+            escaping.prose(room.clip(row.what)),
             row.nodes,
             f"**{row.pods}**" if row.alarming and row.pods else row.pods,
             _with_money(costs.difference(row.pool.cost)),
@@ -123,43 +138,31 @@ def _table(rows: Sequence[summary.Row], room: _Room) -> list[str]:
     def line(row: Sequence[str]) -> str:
         return f"| {' | '.join(escaping.cell(row[index]) for index in used)} |"
 
-    body = room.take(list(map(line, cells)), "pool", "the table's rows for ")
+    body = room.take(list(map(line, cells)), "the table's rows for {}", "pool")
     return [line(_HEADER), line(["---"] * 4 + ["--:"]), *body] if body else []
 
 
 def _folds(plan: Plan, rows: Sequence[summary.Row], room: _Room) -> list[str]:
     """Creations are abridged first, then the longest details lose lines, and last whole pools go."""
-    whole = _sections(plan, rows, verbose=True)
-    if room.holds(folds := [_fold(*each) for each in whole]):
+    whole = [each for each in details.sections(plan, rows, verbose=True) if each.body]
+    if room.holds(folds := [_folded_diff(each.heading, each.body) for each in whole]):
         return room.take(folds)
-    sections = _sections(plan, rows, verbose=False)
-    if sections != whole:
-        room.cuts.append("most fields of what is created")
-    if room.holds(folds := [_fold(*each) for each in sections]):
-        return room.take(folds)
+    sections = [each for each in details.sections(plan, rows, verbose=False) if each.body]
+    folds = [_folded_diff(each.heading, each.body) for each in sections]
 
     def shortened(most: int) -> list[str]:
-        return [_fold(heading, _shortened(body, most)) for heading, body in sections]
+        return [_folded_diff(each.heading, _shortened(each.body, most)) for each in sections]
 
-    sizes = range(_FEWEST_LINES, max(_FEWEST_LINES, *(len(body) for _, body in sections)) + 1)
-    too_many = bisect_left(sizes, True, key=lambda most: not room.holds(shortened(most)))
-    taken = room.take(shortened(sizes[max(0, too_many - 1)]), "pool", "the details of ")
-    if taken != folds[: len(taken)]:
-        room.cuts.append("parts of long details, where marked")
+    fitting = folds
+    if not room.holds(folds):
+        sizes = range(_FEWEST_LINES, max(_FEWEST_LINES, *(len(each.body) for each in sections)) + 1)
+        too_long = bisect_left(sizes, True, key=lambda most: not room.holds(shortened(most)))
+        fitting = shortened(sizes[max(0, too_long - 1)])
+    taken = room.take(fitting, "the details of {}", "pool")
+    shown = len(taken)
+    room.cuts += ["most fields of what is created"] * (sections[:shown] != whole[:shown])
+    room.cuts += ["parts of long details, where marked"] * (taken != folds[:shown])
     return taken
-
-
-def _sections(plan: Plan, rows: Sequence[summary.Row], *, verbose: bool) -> list[_Section]:
-    """In the table's order, so that the least grave are the first to go."""
-    places = {row.name: place for place, row in enumerate(rows)}
-    found: list[tuple[int, _Section]] = []
-    for cluster in plan.clusters:
-        for pool in cluster.pools:
-            name, body = summary.name_of(plan, pool), list(details.of_pool(cluster, pool, verbose=verbose))
-            found.append((places.get(name, len(rows)), (f"pool {name} ({pool.type})", body)))
-        where = f" of cluster {cluster.name}" if len(plan.clusters) > 1 else ""
-        found += [(len(rows), (f"shared by {k}{where}", v)) for k, v in details.shared(cluster).items()]
-    return [section for _, section in sorted(found, key=lambda each: each[0]) if section[1]]
 
 
 def _shortened(body: Sequence[Line], most: int) -> list[Line]:
@@ -170,7 +173,7 @@ def _shortened(body: Sequence[Line], most: int) -> list[Line]:
     skipped = 0
     for index, (text, style) in enumerate(body):
         if index in kept:
-            lines.append((_clipped(text, _LONGEST_LINE), style))
+            lines.append((_clipped(text), style))
             continue
         skipped += 1
         if index + 1 in kept or index + 1 == len(body):
@@ -179,13 +182,16 @@ def _shortened(body: Sequence[Line], most: int) -> list[Line]:
     return lines
 
 
-def _fold(heading: str, body: Iterable[Line]) -> str:
-    block = escaping.diff_block(body)
-    return f"<details><summary>{escaping.in_html(heading)}</summary>\n\n{block}\n\n</details>"
+def _folded_diff(heading: str, body: Iterable[Line]) -> str:
+    return _fold(heading, escaping.diff_block(body))
 
 
-def _clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]} ({len(text) - most} more characters left out)"
+def _fold(heading: str, markdown: str) -> str:
+    return f"<details><summary>{escaping.in_html(heading)}</summary>\n\n{markdown}\n\n</details>"
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]} (cut)"
 
 
 def _with_money(text: str) -> str:

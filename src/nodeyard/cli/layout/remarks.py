@@ -59,15 +59,16 @@ def _of_pool(pool: PoolPlan) -> Iterator[tuple[str, str]]:
         if change.undrained:
             yield "danger", "AWS may remove nodes undrained"
         yield from (("danger", each) for each in change.dangers)
-    if pool.pods_unplaced:
-        yield "danger", "pods would be left with no node"
     yield from (("refused", str(each)) for each in pool.refusals)
     if stuck := judge(pool).stuck:
         yield "stuck", str(stuck)
     if pool.error:
-        yield from (("error", line) for line in str(pool.error).splitlines())
+        # Without the pool's name, a mistake in a shared NodeTemplate reads the same for each.
+        yield from (
+            ("error", line) for line in str(pool.error).replace(f" pool {pool.name}:", "").splitlines()
+        )
     yield from ((_kind(each), each.message) for each in pool.notices)
 
 
 def _kind(notice: Notice) -> str:
-    return "warning" if notice.warning else "note"
+    return "danger" if notice.danger else "warning" if notice.warning else "note"

@@ -9,7 +9,6 @@ from itertools import zip_longest
 
 from nodeyard.cli import costs, terminal
 from nodeyard.cli.layout import creation, details, remarks, summary
-from nodeyard.cli.layout.remarks import GRAVE, Remark
 from nodeyard.cli.terminal import Line
 from nodeyard.model.plan import Change, Plan
 
@@ -19,58 +18,48 @@ _NARROWEST_CHANGE = 20
 
 
 def show(plan: Plan, *, verbose: bool, stderr: bool = False) -> None:
-    terminal.show(lines(plan, verbose=verbose, width=_width(stderr)), stderr=stderr)
+    terminal.show(lines(plan, verbose=verbose, screen=_screen(stderr)), stderr=stderr)
 
 
-def lines(plan: Plan, *, verbose: bool = False, width: int | None = None) -> Iterator[Line]:
-    """With no `width`, as in a pipe, no line is broken, so that each can be searched for."""
-    own: dict[str, list[Remark]] = {}
-    head, notes, grave = [], [], []
+def lines(plan: Plan, *, verbose: bool = False, screen: os.terminal_size | None = None) -> list[Line]:
+    """With no `screen`, as in a pipe, no line is broken or repeated, so that each can be searched for."""
+    width = screen.columns if screen else None
+    own: dict[str, list[Line]] = {}
+    head: list[Line] = [(summary.title(cluster), "bold") for cluster in plan.clusters]
+    notes: list[Line] = []
+    failures: list[Line] = []
+    dangers: list[Line] = []
     for each in remarks.of(plan):
-        if each.noun == "cluster" and each.kind != "note":
-            head.append(each)
-        elif each.kind in GRAVE:
-            grave.append(each)
-        elif each.noun == "pool" and len(each.names) == 1:
-            own.setdefault(each.names[0], []).append(each)
+        said = f"{each.kind}: {each.message}"
+        line = said + each.about(sys.maxsize if verbose else None), each.style
+        if each.noun == "cluster":
+            (notes if each.kind == "note" else head).append(line)
+        elif each.kind in remarks.GRAVE:
+            (dangers if each.kind == "danger" else failures).append(line)
+        elif len(each.names) == 1:
+            own.setdefault(each.names[0], []).append((said, each.style))
         else:
-            notes.append(each)
+            notes.append(line)
 
-    def said(found: Iterable[Remark]) -> list[Line]:
-        most = sys.maxsize if verbose else None
-        return [(f"{each.kind}: {each.message}{each.about(most)}", each.style) for each in found]
-
-    titles = [(summary.title(cluster), "bold") for cluster in plan.clusters]
-    yield from _wrapped([*titles, *said(head)], width)
-    if table := _table(summary.rows(plan), width):
-        yield from (_BLANK, *table)
-    for heading, body in _sections(plan, own, verbose):
-        yield _BLANK
-        yield from _wrapped([(heading, "bold")], width)
-        yield from _wrapped(body, width, "  ")
-    yield _BLANK
-    yield from _wrapped([*said(notes), *abridgement(plan.changes, verbose), *costs.notes(plan)], width)
-    yield from _wrapped(
-        [*costs.plan_total(plan), *said(reversed(grave)), (summary.verdict(plan), "bold")], width
-    )
+    rows = summary.rows(plan)
+    table = _table(rows, width)
+    middle: list[Line] = []
+    for section in details.sections(plan, rows, verbose=verbose):
+        if body := section.body + own.get(section.pool, []):
+            middle += [_BLANK, *_wrapped([(section.heading, "bold")], width), *_wrapped(body, width, "  ")]
+    notes += [*abridgement(plan.changes, verbose), *costs.notes(plan)]
+    middle += [_BLANK, *_wrapped(notes, width)]
+    verdict = summary.verdict(plan), "bold"
+    end = list(_wrapped([*costs.plan_total(plan), *failures, *dangers, verdict], width))
+    if screen and table and len(table) + len(end) < screen.lines < len(table) + len(middle) + len(end):
+        middle += [*[_BLANK] * bool(notes), *table, _BLANK]  # It has scrolled out of view.
+    return [*_wrapped(head, width), *([_BLANK, *table] if table else []), *middle, *end]
 
 
 def abridgement(changes: Iterable[Change], verbose: bool) -> list[Line]:
     if verbose or not any(map(creation.is_abridged, changes)):
         return []
     return [("note: --verbose shows every field of what is created", "dim")]
-
-
-def _sections(plan: Plan, own: dict[str, list[Remark]], verbose: bool) -> Iterator[tuple[str, list[Line]]]:
-    for cluster in plan.clusters:
-        for pool in cluster.pools:
-            name = summary.name_of(plan, pool)
-            body = list(details.of_pool(cluster, pool, verbose=verbose))
-            body += [(f"{each.kind}: {each.message}", each.style) for each in own.get(name, ())]
-            if body:
-                yield f"pool {name} ({pool.type})", body
-        where = f" of cluster {cluster.name}" if len(plan.clusters) > 1 else ""
-        yield from ((f"shared by {pools}{where}", body) for pools, body in details.shared(cluster).items())
 
 
 def _table(rows: Sequence[summary.Row], width: int | None) -> list[Line]:
@@ -124,7 +113,8 @@ def _broken(text: str, width: int, first: str, later: str) -> list[str]:
     )
 
 
-def _width(stderr: bool) -> int | None:
+def _screen(stderr: bool) -> os.terminal_size | None:
     with suppress(OSError, ValueError):
-        return os.get_terminal_size((sys.stderr if stderr else sys.stdout).fileno()).columns or None
+        size = os.get_terminal_size((sys.stderr if stderr else sys.stdout).fileno())
+        return size if size.columns else None
     return None

@@ -34,7 +34,8 @@ def with_fit(spec: ClusterSpec, plan: ClusterPlan, view: ClusterView) -> Cluster
     forecast = _Forecast(spec, plan, view)
     pools = []
     for pool in plan.pools:
-        warnings = (Notice(each, warning=True) for each in forecast.warnings(pool.name))
+        warnings = [Notice(each, warning=True, danger=True) for each in forecast.failures(pool.name)]
+        warnings += [Notice(each, warning=True) for each in forecast.doubts(pool.name)]
         unplaced = len(forecast.unplaced[pool.name])
         pools.append(replace(pool, notices=(*pool.notices, *warnings), pods_unplaced=unplaced))
     notices = [Notice(growth.denial(view))] if view.denied else []
@@ -97,7 +98,7 @@ class _Forecast:
                 left[pod.shape] -= 1
                 self.unplaced[self._pool_of[pod.node]].append(pod)
 
-    def warnings(self, pool: str) -> Iterator[str]:
+    def failures(self, pool: str) -> Iterator[str]:
         by_owner: defaultdict[str | None, list[ShapedPod]] = defaultdict(list)
         for pod in self.unplaced[pool]:
             by_owner[pod.owner].append(pod)
@@ -108,6 +109,8 @@ class _Forecast:
         if rest := ranked[_MOST_NAMED:]:
             more = count(sum(len(pods) for _, pods in rest), "more pod")
             yield f"{more} would fit on no node, of {some(owner for owner, _ in rest)}"
+
+    def doubts(self, pool: str) -> Iterator[str]:
         if unknown := self._unknown[pool]:
             named = some(f"{owner} has {what}" for owner, what in sorted(unknown))
             yield f"it is unknown whether {count(unknown.total(), 'pod')} would fit on another node: {named}"
