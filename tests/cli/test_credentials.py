@@ -21,6 +21,12 @@ def test_credentials_for_another_account_get_no_further_than_asking_who_they_are
     assert {call.operation for call in yard.sandbox.calls} == {"GetCallerIdentity"}
 
 
+def test_with_no_account_to_check_the_clusters_own_is_shown(yard):
+    yard.pool()
+    assert yard.run("plan", "-o", "json").json["clusters"][0]["account"] == "123456789012"
+    assert "GetCallerIdentity" not in {call.operation for call in yard.sandbox.calls}
+
+
 def test_every_call_is_made_as_the_assumed_role(yard):
     yard.pool()
     yard.cluster |= {"assumeRoleARN": "arn:aws:iam::210987654321:role/nodeyard", "accountId": "210987654321"}
@@ -41,6 +47,8 @@ def test_every_call_is_made_as_the_assumed_role(yard):
     [
         ("GetCallerIdentity", "ExpiredToken", "credentials have expired"),
         ("GetCallerIdentity", "InvalidClientTokenId", "are not accepted"),
+        ("DescribeCluster", "ExpiredTokenException", "credentials have expired"),
+        ("DescribeCluster", "InvalidSignatureException", "are not accepted"),
         ("DescribeLaunchTemplates", "UnauthorizedOperation", "ec2:DescribeLaunchTemplates denied"),
         ("DescribeSubnets", "UnauthorizedOperation", "ec2:DescribeSubnets denied"),
     ],
@@ -48,6 +56,8 @@ def test_every_call_is_made_as_the_assumed_role(yard):
 def test_a_refusal_is_said_once_for_all_pools(yard, operation, code, words):
     yard.pool()
     yard.pool(name="other")
+    if operation == "GetCallerIdentity":
+        yard.cluster["accountId"] = "123456789012"
     yard.sandbox.inject("error", operation=operation, code=code, status=403)
     assert words in only_message(yard.run("plan", status=1))
 

@@ -35,7 +35,7 @@ def test_hundreds_of_pools_stay_within_their_budgets(yard):
     remove_every_group(yard.aws.eks, yard.aws.autoscaling, yard.clock.sleep)
     creating_200_pools_is_never_throttled(yard)
     unchanged = unchanged_plan(yard)
-    assert unchanged.total() <= 25, unchanged
+    assert unchanged.total() <= 15, unchanged
     for shared in ("DescribeSubnets", "DescribeSecurityGroups", "GetParameters", "DescribeImages"):
         assert unchanged[shared] == 1
 
@@ -53,7 +53,7 @@ def test_hundreds_of_pools_stay_within_their_budgets(yard):
     add_pools(yard, 300)
     yard.run("apply", paced=False)
     unchanged = unchanged_plan(yard)
-    assert unchanged.total() <= 40, unchanged
+    assert unchanged.total() <= 21, unchanged
 
     for index in range(2000):
         yard.aws.ec2.create_launch_template(
@@ -104,4 +104,4 @@ def test_30_managed_pools_cost_one_read_each(yard):
     yard.run("apply", paced=False)
     unchanged = unchanged_plan(yard)
     assert unchanged["DescribeNodegroup"] == 30
-    assert unchanged.total() <= 30 + 25, unchanged
+    assert unchanged.total() <= 30 + 12, unchanged

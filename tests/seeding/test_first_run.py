@@ -91,7 +91,7 @@ def test_other_failures_get_no_hint_and_the_check_leaves_no_trace(run, spec, san
     assert "DescribeAvailabilityZones" not in [
         call.operation for call in Sandbox(state_dir=sandbox_dir).calls
     ]
-    assert [call.operation for call in Sandbox(state_dir=sandbox_dir).calls].count("GetCallerIdentity") == 1
+    assert "GetCallerIdentity" not in [call.operation for call in Sandbox(state_dir=sandbox_dir).calls]
 
 
 def test_changes_found_are_not_a_failure(run, spec):

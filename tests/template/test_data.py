@@ -287,3 +287,21 @@ def test_tags_the_market_and_kept_user_data_make_a_version_but_outdate_no_node()
         joining(b"one", onUserDataChange="Roll").fingerprint
         != joining(b"two", onUserDataChange="Roll").fingerprint
     )
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"control_plane": replace(IPV4, endpoint="https://other.example.com")},
+        {"image": Image("ami-2", "ours", "x86_64", "/dev/xvda", {"/dev/xvda": 20})},
+        {"security_group_ids": ("sg-3",)},
+        {"profile_arn": f"{PROFILE}-2"},
+        {"tags": {"team": "data"}},
+    ],
+    ids=lambda other: next(iter(other)),
+)
+def test_a_pool_is_rendered_again_exactly_when_a_fact_has_changed(other):
+    same = pool()
+    first = render(same)
+    assert render(same) is first
+    assert render(same, **other) == render(pool(), **other) != first

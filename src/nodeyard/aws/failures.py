@@ -64,6 +64,7 @@ _KINDS: dict[type[AwsError], frozenset[str]] = {
             "ExpiredToken",
             "ExpiredTokenException",
             "InvalidClientTokenId",
+            "InvalidSignatureException",
             "RequestExpired",
             "SignatureDoesNotMatch",
             "UnrecognizedClientException",

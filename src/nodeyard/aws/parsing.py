@@ -59,6 +59,7 @@ def control_plane(item: Json) -> ControlPlane:
         subnet_ids=tuple(sorted(vpc.get("subnetIds", ()))),
         security_group_id=vpc.get("clusterSecurityGroupId"),
         has_access_entries=item.get("accessConfig", {}).get("authenticationMode", "").startswith("API"),
+        account=item["arn"].split(":")[4],
     )
 
 

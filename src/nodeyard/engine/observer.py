@@ -31,8 +31,12 @@ class Observer:
     def __init__(self, cluster: Cluster, environment: Environment) -> None:
         self._cluster = cluster
         self._clock = environment.clock
-        self.aws, self._account = environment.sign_in(cluster)
+        if cluster.spec.account_id or cluster.spec.self_managed:
+            self.aws, account = environment.sign_in(cluster)
+        else:  # There is no account to check first, and EKS finds a cluster only in the caller's own.
+            self.aws, account = environment.aws(cluster.region, cluster.spec.assume_role_arn), None
         self._control_plane = _read_control_plane(self.aws, cluster)
+        self._account = account or self._control_plane.account
         self._fresh_until = self._clock.now() + _LASTING_SECONDS
         self._lasting: dict[Question[Any], object] = {}
         self.nodegroups = None if cluster.spec.self_managed else NodeGroups(self.aws, cluster.name)

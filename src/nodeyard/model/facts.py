@@ -25,6 +25,7 @@ class ControlPlane:
     subnet_ids: tuple[str, ...] = ()
     security_group_id: str | None = None
     has_access_entries: bool = False
+    account: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Everything that one planning pass knows about a cluster."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -50,9 +51,20 @@ class Snapshot:
         if missing := [question for question in questions if question not in self.answers]:
             raise Unanswered(*missing)
 
+    @contextmanager
+    def also_needing(self, *questions: Question[Any]) -> Iterator[None]:
+        """Have these read together with whatever the block lacks, or else straight after it."""
+        try:
+            yield
+        except Unanswered as unanswered:
+            missing = (question for question in questions if question not in self.answers)
+            raise Unanswered(*unanswered.questions, *missing) from None
+        self.need(*questions)
+
     def ask(self, question: Question[Answer]) -> Answer:
         """The answer, or the error that reading it gave: a failed read never means "absent"."""
-        self.need(question)
+        if question not in self.answers:
+            raise Unanswered(question)
         answer = self.answers[question]
         if isinstance(answer, NodeyardError):
             raise answer.with_traceback(None)

@@ -40,13 +40,15 @@ def _copy(shape: Any, value: Any, encoding: str) -> Any:
         return scalar(value)
     if kind == "structure":
         members, lost = shape.members, _LOST.get(encoding, ())
-        return {
-            name: copy
-            for name, item in value.items()
-            if item is not None
-            and name in members
-            and (copy := _copy(members[name], item, encoding)) not in lost
-        }
+        copied = {}
+        for name, item in value.items():
+            if item is None or name not in members:
+                continue
+            if type(item) is str and members[name].type_name == "string":  # Most are, and need no copy.
+                copied[name] = item
+            elif (copy := _copy(members[name], item, encoding)) not in lost:
+                copied[name] = copy
+        return copied
     if kind == "list":
         return [_copy(shape.member, item, encoding) for item in value]
     if kind == "map":

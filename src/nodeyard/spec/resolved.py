@@ -145,6 +145,11 @@ class Cluster:
         """The `renamedFrom` of each pool that has one."""
         return {pool.name: pool.spec.renamed_from for pool in self.pools if pool.spec.renamed_from}
 
+    @cached_property
+    def autoscaled(self) -> frozenset[str]:
+        """The names of the pools that have `autoscale`."""
+        return frozenset(pool.name for pool in self.pools if pool.spec.autoscale)
+
     @property
     def region(self) -> str:
         return self.spec.region

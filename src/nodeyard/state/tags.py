@@ -77,6 +77,7 @@ def set_by_nodeyard(tags: Tags) -> set[str]:
     return {key for key in tags if _key_hash(key) in hashes}
 
 
+@lru_cache(maxsize=1024)  # Pools share most of their keys.
 def _key_hash(key: str) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest()[:3]).decode()
 

@@ -20,7 +20,7 @@ def drivers_of(draft: Draft, pool: Pool | None) -> list[Driver[Any]]:
     """One for each group that the pool has now, whatever its spec asks for. The oldest comes first."""
     # With no spec and no template to tell its type, a pool is what it runs as.
     pool_type = pool.type if pool else None if draft.state_template else draft.state.type
-    autoscales = any(each.name == draft.name and each.spec.autoscale for each in draft.cluster.pools)
+    autoscales = draft.name in draft.cluster.autoscaled
     found = [
         kind(draft, group)
         for name, kind in (_WITH_AUTOSCALE if autoscales else DRIVERS).items()

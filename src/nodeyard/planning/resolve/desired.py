@@ -202,9 +202,8 @@ def resolve(
         lambda: images.kubernetes_version(draft, pool, known),
         lambda: instance_types.find(draft, pool),
     )
-    if not pool.capabilities.run_by_eks and draft.snapshot.control_plane.has_access_entries:
-        # Asked now, so that the pool is not rendered again once it is answered.
-        draft.snapshot.need(questions.AccessEntryOf(identity.role_arn))
+    needs_entry = not pool.capabilities.run_by_eks and draft.snapshot.control_plane.has_access_entries
+    entry = [questions.AccessEntryOf(identity.role_arn)] if needs_entry else []
     identities.warn_of_karpenter(draft, pool, identity)
     first = tags.resource_name(pool.cluster_name, pool.name)
     launch_tags = {**default_tags(pool), **tags.with_keys(node_tags(pool))}
@@ -212,9 +211,10 @@ def resolve(
     launched: list[instance_types.Launched] = []
     ami_type = "CUSTOM"
     for variant in template.variants(pool, instance_types.by_name(types)):
-        source, choice, image = images.choose(
-            draft, pool, variant, k8s, known, keep=keep_images, soaked=soaked
-        )
+        with draft.snapshot.also_needing(*entry):  # Asked on its own, it would restart the pool's plan.
+            source, choice, image = images.choose(
+                draft, pool, variant, k8s, known, keep=keep_images, soaked=soaked
+            )
         rendered = template.render(
             pool,
             variant,

@@ -62,8 +62,12 @@ def filtered(
     found = list(items)
     for term in filters:
         read, matches = _field(term.get("Name", ""), fields, tags), wildcards(term.get("Values", []))
-        found = [item for item in found if any(map(matches, _texts(read(item))))]
+        found = [item for item in found if _any_matches(matches, read(item))]
     return found
+
+
+def _any_matches(matches: Callable[[str], object], value: Any) -> object:
+    return matches(value) if type(value) is str else any(map(matches, _texts(value)))
 
 
 def keys(**names: str) -> Fields[Json]:
