@@ -57,7 +57,10 @@ def kept_group(hold: Hold | None, drivers: Sequence[Driver[Any]]) -> Driver[Any]
 
 
 def came_too_late(draft: Draft, drivers: Sequence[Driver[Any]]) -> bool:
-    """An abort takes no claim, so a run may have deleted the old group at that very moment."""
+    """Whether the group that an abort went back to can no longer serve.
+
+    An abort takes no claim, so another run may have deleted that group at the same moment.
+    """
     hold = draft.state_template.stored.hold if draft.state_template else None
     if not (hold and hold.group):
         return False
@@ -71,7 +74,10 @@ def _can_serve(driver: Driver[Any], drivers: Sequence[Driver[Any]]) -> bool:
 
 
 def _as_rolled_out(draft: Draft, desired: Desired) -> Desired:
-    """A hold lasts only while the spec asks for what it rejects, so it has to be made from that spec."""
+    """The spec with the template versions that were made for it. One that was never applied is refused.
+
+    A hold lasts only while the spec asks for what it rejects, so it has to be made from that spec.
+    """
     found = versions.reconcile(Draft(draft.cluster, draft.name, draft.snapshot, draft.options), desired)
     if any(each.ref.version == UNMADE for each in found.templates):
         raise _nothing_to_abort(
@@ -101,7 +107,7 @@ def _at_what_ran_before(draft: Draft, desired: Desired, drivers: Sequence[Driver
 
 
 def _why_nothing(draft: Draft, desired: Desired, members: Sequence[Member]) -> str:
-    """Nodes may be on their way out all the same, and then the user needs to know what stops that."""
+    """Why there is no rollout to abort, and how to stop nodes that are leaving for another reason."""
     age = desired.pool.spec.max_node_age
     if age and any(draft.now - each.instance.launched_at >= age.seconds for each in members):
         return "its nodes go for maxNodeAge, so there is nothing to go back to; `nodeyard pause` stops that"

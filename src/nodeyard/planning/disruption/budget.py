@@ -108,7 +108,7 @@ class Budget:
     def _from_old_group(
         self, candidates: Sequence[Member], staying: Sequence[Member], drained: Collection[str]
     ) -> list[Member]:
-        """None until the new group can take the pods of them all."""
+        """The old group's nodes to drain now. There are none until the new group can take all their pods."""
         serving = sum(member.available for member in candidates)
         required = self.target
         # Once the drain has begun, a scale-up of the new group must not put drained nodes back in service.

@@ -66,7 +66,10 @@ def plan(
 
 
 def _would_repeat_failure(draft: Draft, desired: Desired) -> bool:
-    """A pool that goes first runs unattended, and is there to meet bad images, so it tries each one once."""
+    """Whether this very update has already failed on a pool that goes first.
+
+    Such a pool runs unattended and is there to meet bad images, so it tries each image only once.
+    """
     failed = draft.state_template and draft.state_template.stored.failed
     if not (failed and desired.pool.goes_first) or draft.options.roll or desired.hold:
         return False

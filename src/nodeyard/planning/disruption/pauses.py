@@ -10,7 +10,7 @@ from nodeyard.state.stored import Stored
 
 
 def _holders(draft: Draft) -> list[tagging.Resource]:
-    """A pause follows a pool to its new name."""
+    """The resources that carry the pause, including those under the pool's earlier name."""
     earlier = draft.snapshot.pool(draft.earlier_name).resources if draft.earlier_name else ()
     return [each for each in (*draft.state.resources, *earlier) if each.stored.pause]
 

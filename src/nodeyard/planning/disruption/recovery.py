@@ -71,7 +71,7 @@ class Recovery:
         return records
 
     def wait(self, evicting: Sequence[Member]) -> None:
-        """The time-out of a record runs from when its node is empty."""
+        """Wait for the workloads of each drained node. The time-out runs from when that node is empty."""
         still_evicting = {member.id for member in evicting}
         for member in self._members:
             if member.id not in self._short or member.id in still_evicting or member.node is None:
@@ -141,7 +141,10 @@ def why_kept(draft: Draft, member: Member, pods: Sequence[Pod]) -> dict[Pod, str
 
 
 def _evicted_by_removals(draft: Draft) -> set[tuple[str | None, str]]:
-    """A scale-in evicts in the same pass as it cordons, so its node does not show as draining yet."""
+    """The pods, with their workloads, that this pass evicts for a scale-in.
+
+    A scale-in evicts in the same pass as it cordons, so its node does not show as draining yet.
+    """
     actions = (step.action for step in draft.steps if step.change.verb == "remove")
     return {(pod.workload, pod.name) for each in actions if isinstance(each, Evict) for pod in each.pods}
 
@@ -173,7 +176,7 @@ def _origin(member: Member) -> str:
 
 
 def _merged(records: Iterable[Mapping[str, int]]) -> dict[str, int]:
-    """Where records differ, the higher count is the earlier one."""
+    """The highest count of each workload, which is the one from before the first eviction."""
     return dict(sorted(pair for record in records for pair in record.items()))
 
 

@@ -45,9 +45,9 @@ def edit_of(old: Version, wanted: DesiredTemplate) -> Edit:
 
 
 def edits_so_far(draft: Draft, desired: Desired, others: Sequence[Version]) -> Edit:
-    """All that leads from the pool's past to its spec.
+    """Every difference between one of the pool's earlier versions and its spec.
 
-    Where its own versions do not go back as far, those of another pool stand for its past.
+    The `others`, another pool's versions, stand in for the time before this pool's first.
     """
     own = versions_of(draft)
     first = own[0].created_at - (_SAME_APPLY if own[0].number == 1 else 0) if own else draft.now

@@ -82,7 +82,7 @@ def _explain(pool: Pool, suspect: Suspect) -> str:
 
 
 def _may_be_moving(desired: Desired, group: Group) -> bool:
-    """A test that needs no read, and saves most passes the search for holds."""
+    """Whether the spec may bring another image or a shared edit. This spares most passes a read."""
     if desired.main.shared or not group.live:
         return True
     by_eks = images.chosen_by_eks(group)
@@ -145,7 +145,10 @@ def _keep_to_nodes(draft: Draft, desired: Desired, group: Group, suspect: Suspec
 def _keep_to_earlier_versions(
     draft: Draft, desired: Desired, group: Group, suspect: Suspect
 ) -> Desired | None:
-    """An empty pool needs no turn, so it may have taken the change before the canary failed."""
+    """The pool, pinned to its last versions without the suspect change, if it has such versions.
+
+    An empty pool needs no turn, so it may have taken the change before the canary failed.
+    """
     found = {}
     for wanted_template in desired.templates:
         own = draft.state.template(wanted_template.name)
@@ -158,7 +161,7 @@ def _keep_to_earlier_versions(
 
 
 def _last_without(draft: Draft, own: LaunchTemplate, suspect: Suspect) -> Version | None:
-    """None if the pool had it before the change that failed."""
+    """The newest version without the suspect, or None if the pool had it before the failed change."""
     for version in reversed(draft.ask(VersionsOf(own.id))):
         if version.stamp and not suspect.is_in(version.stamp):
             return version
@@ -168,6 +171,6 @@ def _last_without(draft: Draft, own: LaunchTemplate, suspect: Suspect) -> Versio
 
 
 def can_pin(draft: Draft, desired: Desired, group: Group) -> bool:
-    """A template that is missing is made first, and nothing is launched until it is there."""
+    """Whether the group is of the spec's type, and all its templates exist. Missing ones are made first."""
     exist = all(draft.state.template(each.name) for each in desired.templates)
     return exist and group.type == desired.pool.type

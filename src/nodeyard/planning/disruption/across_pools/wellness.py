@@ -25,7 +25,7 @@ from nodeyard.template.releases import Release
 
 
 def serving(draft: Draft, drivers: Sequence[Driver[Any]]) -> list[Member]:
-    """A node that is scaled away or interrupted says nothing about what it runs."""
+    """The members that show what the pool runs. One that is scaled away or interrupted does not."""
     members = (each for driver in drivers for each in membership.of(draft, driver.group))
     return [
         each
@@ -103,7 +103,7 @@ def _run_of(draft: Draft, member: Member) -> Run:
 
 
 def _after(draft: Draft, pool: Pool, soak: Soak, run: Run, began: float) -> Soak:
-    """The record once all nodes run something else. A release that the pool has gone back from is struck."""
+    """The record once all nodes run something else. It drops any release that the pool went back from."""
 
     def release(name: str) -> Release | None:
         choice = ImageChoice(image=name) if name.startswith("ami-") else ImageChoice(release=name)

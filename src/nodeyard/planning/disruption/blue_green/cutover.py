@@ -44,7 +44,7 @@ def _differences(desired: Desired, driver: Driver[Any]) -> list[Difference]:
 
 
 def _is_emptied(desired: Desired) -> bool:
-    """Then no node gets a successor, so there is no replacement to put off or to pace."""
+    """Whether the spec asks for no nodes. None then gets a successor, so nothing is put off or paced."""
     return desired.pool.spec.size.desired == 0
 
 

@@ -65,7 +65,10 @@ class SecondLook:
         return reasons
 
     def _why_changed(self, member: Member) -> str | None:
-        """The operator's view comes from a watch, which may lack a pod that the drain would evict."""
+        """How the node's pods differ from those that the decision was made for, if they do.
+
+        They are read again, since the operator's watch may lack a pod that the drain would evict.
+        """
         seen = {pod.uid for pod in self._view.pods_by_node.get(name_of(member), ())}
         for pod in membership.pods_on(self._draft, member):
             if not (pod.daemon_set or pod.deleted_at or pod.uid in seen):

@@ -122,7 +122,7 @@ class Consolidation:
     # Starting.
 
     def _is_at_rest(self, target: int) -> bool:
-        """Any other work on the pool comes first."""
+        """Whether the pool has no other work, all of which comes before consolidation."""
         marked = any(
             each.draining or each.avoided or each.shielded or each.marked_for_removal
             for each in self._members
@@ -194,7 +194,7 @@ class Consolidation:
             reasons = look.reasons_to_stay(launching=not self._driver.is_at_rest)
         for member in self.leaving:
             if why := reasons.get(member.id):
-                self._give_up(member, why)
+                self._abandon(member, why)
         if going := [each for each in self.leaving if each.id not in reasons]:
             self._drain(going)
 
@@ -220,8 +220,11 @@ class Consolidation:
             driver.remove(change, drains.clearance, member, driver.target, driver.target)
         driver.after_removals(disruption.change)
 
-    def _give_up(self, member: Member, why: str) -> None:
-        """The next try waits the longer, the more tries have cost a launch or disturbed pods."""
+    def _abandon(self, member: Member, why: str) -> None:
+        """Put the node back in service, and back off.
+
+        The pause grows with each attempt that has cost a launch or moved pods.
+        """
         draft, record = self._draft, record_of(member)
         failures = record.failures + bool(member.draining or record.replacing)
         pause = min(_FIRST_BACK_OFF * 4 ** min(max(failures - 1, 0), 8), _LONGEST_BACK_OFF)
@@ -231,7 +234,7 @@ class Consolidation:
         self._note(change, member, again, f"keeping {member}: {why}", "ConsolidationAbandoned")
 
     def _in_use(self, successors: Sequence[Member]) -> list[Member]:
-        """A successor that is left over goes as a surplus, unless it has pods and the limits allow it."""
+        """The left-over successors that stay, because they have pods and the pool's limits allow it."""
         left_over = [each for each in successors if not each.draining]
         if not left_over or min(self._savings.room()) < 0:
             return []
@@ -256,7 +259,7 @@ class Consolidation:
 
 
 def _afresh(member: Member) -> Underused:
-    """Only what earlier tries have taught."""
+    """The node's record with its wait started again. Its failures and its back-off are kept."""
     return Underused(failures=record_of(member).failures, not_before=record_of(member).not_before)
 
 

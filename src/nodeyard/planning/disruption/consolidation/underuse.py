@@ -60,7 +60,10 @@ def why_it_stays(view: ClusterView, member: Member) -> str | None:
 
 
 def is_finished(view: ClusterView, node: Node | None) -> bool:
-    """It may have been terminated already, which EC2 is slow to list, so it must not take pods again."""
+    """Whether the node is drained, and has nothing left to wait for.
+
+    It must not take pods again: it may have been terminated already, which EC2 is slow to list.
+    """
     if not (node and node.draining) or node.awaited or node.do_not_disrupt:
         return False
     return all(pod.stays for pod in view.pods_by_node.get(node.name, ()))

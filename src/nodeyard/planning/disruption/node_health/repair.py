@@ -94,7 +94,7 @@ class Repairs:
                 draft.notice(f"{failure}; unless it recovers, it is due for repair {when}")
 
     def _explain(self, trouble: Unfinished) -> None:
-        """This says more than that some nodes are not Ready."""
+        """Report the trouble as the pool's fault, in place of the vaguer one that nodes are not Ready."""
         draft = self._draft
         draft.warn(str(trouble))
         draft.fault = trouble
@@ -102,7 +102,7 @@ class Repairs:
             draft.stalled = trouble
 
     def _readable_nodes(self, driver: Driver[Any]) -> Mapping[str, Node] | None:
-        """None if repair has to keep out. Without Kubernetes's word, no node is unhealthy."""
+        """The cluster's Nodes, or None if EKS does the repairs or Kubernetes cannot be read."""
         if driver.is_repaired_by_aws:
             self._draft.warn("`repair` does nothing while EKS's own node repair is on for the node group")
             return None
@@ -132,7 +132,11 @@ class Repairs:
         return max(failure.since + self._after, started)
 
     def _due_at(self, failure: _Failure) -> float:
-        """It is kept for as long as the trouble had lasted at its launch, so each retry doubles the pause."""
+        """When this failed node is to be replaced.
+
+        A successor that fails is kept for as long as the trouble had lasted when it was launched, so each
+        retry doubles the pause.
+        """
         launched = failure.member.instance.launched_at
         working = (each.instance.launched_at for each in self._serving if each.ready)
         last_success = max(working, default=0)
@@ -168,7 +172,7 @@ class Repairs:
         return f"{unwell} of the cluster's {count(size, 'node')} are unhealthy, which is more than a third"
 
     def _begun(self, due: Sequence[_Failure]) -> list[_Failure]:
-        """Those whose successors were launched before repair stopped. They are paid for, so they are used."""
+        """The failures whose successors were launched before repair stopped. These repairs are finished."""
         extra = {each.id for each in self._successors}
         launched = max((each.instance.launched_at for each in self._successors), default=0)
         earlier = [each for each in due if each.since <= launched and each.member.id not in extra]

@@ -95,7 +95,7 @@ class Arrivals:
             self._draft.mark_stalled(Unfinished(message, reason=reason))
 
     def _last_failure(self) -> LaunchFailure | None:
-        """It still counts while the group is trying again."""
+        """Why the group's last launch failed, if it did. That still counts while the group tries again."""
         if "Launch" in self._driver.group.suspended:
             return LaunchFailure("its Launch process is suspended", shortage=True)
         return canary.last_failure(self._driver.launch_attempts()) or self._driver.launch_failure()

@@ -77,7 +77,10 @@ class SpotShare:
         return not (self.enforced and starting) or sum(each.available for each in remaining) >= self._target
 
     def least_extra(self, members: Sequence[Member]) -> int:
-        """A launch that is due cannot be called off, if that puts the other market above its share."""
+        """The smallest surge that keeps the share.
+
+        A launch that is due cannot be called off if the other market would then be above its share.
+        """
         if not self.enforced:
             return 0
         present, size = _per_market(members), len(members)
@@ -120,7 +123,7 @@ class SpotShare:
         members: Collection[Member],
         size: int,
     ) -> Termination | None:
-        """One that keeps the share. There is none yet if only another of the `leaving` members would."""
+        """The next termination that keeps the share, or None to wait for another of the `leaving`."""
         for option in options:
             if size <= option.capacity or self._keeps_share_without(option.member, members, size):
                 return option

@@ -65,7 +65,10 @@ class Pairs:
         staying: Sequence[Member],
         is_skipped: Callable[[Member], bool],
     ) -> Leftovers:
-        """A successor whose predecessor stays is kept if that is put off, or skipped after pods moved."""
+        """The successors whose predecessors stay.
+
+        One is kept if the replacement is only put off, or was skipped after pods had moved to it.
+        """
         ids = {each.id for each in staying}
         idle = [
             (before, each)
@@ -89,7 +92,10 @@ class Pairs:
         return Leftovers(len(kept), unused, on_trial=bool(kept) and untried, in_use=len(in_use))
 
     def _not_joined(self, draft: Draft, spec: WorkerPoolSpec, staying: Sequence[Member]) -> list[Member]:
-        """Consolidation sees only Nodes, so each attempt for a pending pod would add to the bill for good."""
+        """The machines to give back because they never joined the cluster.
+
+        Consolidation sees only Nodes, so otherwise each attempt for a pending pod would be billed for ever.
+        """
         gives_back = spec.autoscale and spec.autoscale.consolidate_after_seconds is not None
         if not gives_back or draft.options.manager != "operator" or draft.unchecked or self._retiring:
             return []

@@ -103,7 +103,10 @@ class SingleNodes:
         self.members = [new.get(each.id, each) for each in self.members]
 
     def _is_end_of_a_repair(self) -> bool:
-        """Its last step waits for no window. A rollout would have left no node from before its surge."""
+        """Whether the surge is left from a repair or a request, whose last step waits for no window.
+
+        A finished rollout would have left no node from before its surge.
+        """
         draft, surge = self._draft, self._driver.group.stored.surge
         if not (surge and (self._spec.repair or draft.options.replace)) or draft.paused:
             return False

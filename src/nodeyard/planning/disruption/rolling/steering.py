@@ -61,7 +61,7 @@ class Steering:
             self._write(None, cause)
 
     def _grown_size(self) -> int:
-        """A new group grows until it has a node beside each volume. Its surplus is removed afterwards."""
+        """The size that a new group needs to get a node beside each volume. Its surplus goes afterwards."""
         survey, present = self._survey, len(self._survey.members)
         if not self._driver.group.capabilities.run_by_eks:
             return present + survey.lacking
@@ -100,7 +100,7 @@ class Steering:
         return sizing, safe
 
     def _warn_of_narrowed_group(self) -> None:
-        """A command that ends just now leaves it so, and whoever looks next should know."""
+        """Warn that the group has only some of its zones, since a command that ends now leaves it so."""
         group = self._driver.group
         zones = {each.zone for each in self._desired.subnets if each.id in group.subnet_ids}
         if self._record and zones and zones < self._desired.zones:
@@ -137,7 +137,10 @@ class Steering:
         return newest.id if newest else ""
 
     def _lasting_failure(self) -> LaunchFailure | None:
-        """The timer is dropped now and then, so that the operator tries the zone again."""
+        """The launch failure, once the zone has been awaited for long enough.
+
+        The timer is dropped now and then, so that the operator tries the zone again.
+        """
         waited = self._draft.elapsed(Timer.ZONE, self._newest_arrival)
         if waited < _RETRY_AFTER:
             self._draft.timer(Timer.ZONE, self._newest_arrival)

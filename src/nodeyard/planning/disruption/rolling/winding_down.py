@@ -111,7 +111,10 @@ def _came_with_the_surge(group: Group, staying: Sequence[Member]) -> list[Member
 def _unused(
     draft: Draft, share: SpotShare, new: Sequence[Member], staying: Sequence[Member], at_rest: Counter[str]
 ) -> list[Member]:
-    """Only those go that leave each zone and market as it was. A Ready one with no Node may have pods."""
+    """The empty new nodes that can go and leave each zone and market as it was.
+
+    A machine that counts as Ready but has no Node stays, since it may have pods.
+    """
     usable = [each for each in shape.cheapest_first(new) if each.node or not each.ready]
     membership.need_pods(draft, usable)
     chosen: list[Member] = []

@@ -155,7 +155,7 @@ class AutoScaling(Driver[ScalingGroup]):
         self._surge.around_resize(sizing, size, change, resize if request else None)
 
     def launch_in(self, desired: Desired, zones: Collection[str], change: Callable[[], Change]) -> None:
-        """Zone rebalancing is suspended, so the instances in the other zones stay."""
+        """Give the group only these zones' subnets. Rebalancing is suspended, so its other instances stay."""
         wanted = tuple(subnet.id for subnet in desired.subnets if subnet.zone in zones)
         if set(wanted) != set(self._subnet_ids):
             narrowed = len(wanted) < len(desired.subnets)
@@ -291,7 +291,7 @@ class AutoScaling(Driver[ScalingGroup]):
             tagging.write(self.draft, change, self.group, wanted)
 
     def _has_nodes_at_stake(self) -> bool:
-        """An empty group may be launching a lost node's successor at this moment."""
+        """Whether the group has a node, or may be launching a lost node's successor at this moment."""
         return bool(self.group.live) or (self.group.desired > 0 and not self.launch_failure())
 
     def _configure_target_groups(self, wanted: Sequence[str]) -> None:

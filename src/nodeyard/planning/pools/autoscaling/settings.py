@@ -69,7 +69,7 @@ def _source(wanted_template: DesiredTemplate) -> dict[str, str]:
 
 
 def _in_spec_terms(distribution: Mapping[str, Any] | None) -> dict[str, object]:
-    """With AWS's defaults filled in."""
+    """A group's instances distribution under the spec's field names, with AWS's defaults filled in."""
     given = distribution or {}
     percent = given.get("OnDemandPercentageAboveBaseCapacity", 100)
     terms = {"mix.onDemandBase": given.get("OnDemandBaseCapacity", 0), "mix.onDemandPercent": percent}

@@ -240,7 +240,7 @@ class Machines(Driver[MachineSet]):
         return FallbackLaunch(number, candidates, per_zone, lost)
 
     def _settle(self, desired: Desired | None) -> bool:
-        """Nothing else is launched or terminated until a launch with an unknown outcome is settled."""
+        """Finish a launch whose outcome is unknown. Returns whether there is one, since all else waits."""
         draft, intent = self.draft, ledger.unsettled(self.draft)
         if self._count.awaited:
             draft.wait(f"EC2 to list {count(self._count.awaited, 'machine')}", 5)
@@ -287,7 +287,10 @@ class Machines(Driver[MachineSet]):
             )
 
     def _account_for_missing(self, sizing: Sizing) -> None:
-        """EC2 stops listing a machine an hour after its end, so one that is missing may be long gone."""
+        """Wait for machines that the ledger counts and EC2 does not list, and in the end forget them.
+
+        EC2 stops listing a machine an hour after its end, so one that is missing may be long gone.
+        """
         counted, lacking = self._count, sizing.capacity - len(self.group.live)
         if counted.surely_lagging:
             return

@@ -14,7 +14,7 @@ from nodeyard.planning.resolve.desired import Desired
 
 
 def has_pending_pods(draft: Draft) -> bool:
-    """A failed read costs only the launches for them. The pool's other work goes on."""
+    """Whether any pod is pending. If that cannot be read, the pool's other work still goes on."""
     try:
         return bool(draft.ask(WholeCluster()).pending)
     except NodeyardError as error:

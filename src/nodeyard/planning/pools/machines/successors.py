@@ -133,14 +133,14 @@ def is_short(draft: Draft, desired: Desired, walk: FallbackLaunch) -> bool:
 
 
 def interrupted_without(members: Sequence[Member]) -> list[Member]:
-    """The interrupted members that have no successor, and are none."""
+    """The interrupted members that have no successor yet, and are not successors themselves."""
     pairs = membership.successors(members)
     paired = {*pairs, *(each.id for found in pairs.values() for each in found)}
     return [each for each in members if each.interrupted and each.id not in paired]
 
 
 def alike(old: Member, candidates: Sequence[Candidate]) -> tuple[Candidate, ...]:
-    """With no valid spec, sizes are unknown, so its own type comes first."""
+    """The candidates, with the old machine's own type first. With no valid spec, sizes are unknown."""
     ranked = sorted(candidates, key=lambda each: each.instance_type != old.instance.type)
     near = [
         replace(each, zones=frozenset({old.zone}))

@@ -295,7 +295,10 @@ class Managed(Driver[NodeGroup]):
         shared_role.restore(draft)
 
     def _has_taints_to_shed(self, desired: Desired) -> bool:
-        """EKS's update in place would go on even if its new nodes kept such a taint, and took no pods."""
+        """Whether new nodes start with a taint that they have to lose.
+
+        EKS's update in place would go on even if its new nodes kept such a taint, and took no pods.
+        """
         if desired.pool.spec.startup_taints:
             return True
         if self.group.rolling or not self.group.taints:
@@ -304,7 +307,10 @@ class Managed(Driver[NodeGroup]):
         return any(self.group.taint_keys - {taint.key for taint in node.taints} for node in nodes)
 
     def _is_in_block(self) -> bool:
-        """EKS updates such a group only while it is empty, and schedules its end for the first block."""
+        """Whether the group is in a capacity block, and no update of it has begun.
+
+        EKS updates such a group only while it is empty, and schedules its end for the first block.
+        """
         return self.group.capacity_type == "CAPACITY_BLOCK" and not self.group.rolling
 
     def _empty_warm_pool(self, desired: Desired) -> None:
