@@ -217,8 +217,9 @@ def carry_out(
         asking = not (yes or saved) and any(
             (pool.changes or pool.waits) and not pool.refusals for pool in shown.pools
         )
+        refusals = set() if saved else _outright_refusals(shown)
         if output is Format.text or asking:
-            text.show(shown, verbose=target.verbose, stderr=output is Format.json)
+            text.show(shown, verbose=target.verbose, stderr=output is Format.json, unsaid=refusals)
         if saved:
             saved.check_setting(fresh)
         if asking:
@@ -226,20 +227,27 @@ def carry_out(
             fresh = run.plan()  # the answer may have taken hours
         with progress.display(environment.clock) as display:
             approval = saved.approval if saved else approval_of(shown)
-            result = around(
-                run, fresh, partial(run.apply, fresh, approval, display.listen, seconds, display.watch)
-            )
+            listen = (lambda _: None) if refusals else display.listen
+            result = around(run, fresh, partial(run.apply, fresh, approval, listen, seconds, display.watch))
     if output is Format.json:
         results = [
             {"pool": key, "done": error is None, "error": plan_json.failure(error)}
             for key, error in result.outcomes.items()
         ]
         terminal.show_json(**plan_json.document(shown, target.clusters, target.pools), results=results)
-    elif result.outcomes:
+    elif result.outcomes and not refusals:
         done, stopped = len(result.outcomes) - len(result.errors), len(result.errors)
         ending = f"{count(done, 'pool')} done" + (f", {stopped} not" if stopped else "")
         terminal.show([(f"{ending}.", "bold red" if stopped else "bold green")])
     exits.on_result(result)
+
+
+def _outright_refusals(plan: "Plan") -> set[str]:
+    """The errors that the command ends with, if all its work is refused. They are then said only there."""
+    from nodeyard.model.verdict import judge
+
+    due = [pool for pool in plan.pools if not pool.settled or judge(pool).failure]
+    return {str(judge(pool).blocked) for pool in due} if all(pool.refusals for pool in due) else set()
 
 
 def _is_for_operator(plan: "Plan") -> bool:

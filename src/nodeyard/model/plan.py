@@ -119,6 +119,9 @@ class Notice:
     event: str = ""
     """The reason of the Kubernetes event that the operator makes of it, when it first comes up."""
 
+    standing: bool = False
+    """It follows from a setting that this plan does not change. `status` shows it, and a plan does not."""
+
     danger: bool = False
     """It is a warning that a reader must not miss, since workloads will suffer."""
 

@@ -20,17 +20,18 @@ class Caution:
     message: str
     fix: str
     fields: tuple[str, ...]  # As a plan calls them.
+    undrained: bool = False  # A node may go undrained, so `status` and the operator always say it.
 
 
 def report(draft: Draft, desired: Desired) -> None:
     """Call it once the draft has all its changes."""
-    if not draft.changes:
-        return
     is_new = any((each.verb, each.subject) in _BEGINNINGS for each in draft.changes)
     changed = {each.field for change in draft.changes for each in change.differences}
     for each in cautions(desired):
         if is_new or changed.intersection(each.fields):
             draft.warn(each.message)
+        elif each.undrained:
+            draft.warn(each.message, standing=True)
     pool = desired.pool
     is_unattended = not pool.capabilities.uses_auto_scaling and tagging.manager(draft) == "cli"
     if is_new and pool.spec.repair and not draft.options.kubernetes:
@@ -46,6 +47,7 @@ def cautions(desired: Desired) -> Iterator[Caution]:
             "with spot.capacityRebalance, AWS replaces spot nodes at risk without draining them",
             "set drainOnTerminate, under the operator",
             ("spot.capacityRebalance", "drainOnTerminate"),
+            undrained=True,
         )
     if spec.size.desired is not None or spec.autoscale or spec.size.min == spec.size.max:
         return  # Cluster Autoscaler does not size this pool.
@@ -61,4 +63,5 @@ def cautions(desired: Desired) -> Iterator[Caution]:
             "AWS may replace another, undrained, to restore the spot share",
             "if it sizes this pool, give spot and on-demand nodes a pool each",
             ("mix.onDemandBase", "mix.onDemandPercent"),
+            undrained=True,
         )

@@ -67,7 +67,7 @@ def _of_pool(pool: PoolPlan) -> Iterator[tuple[str, str]]:
         yield from (
             ("error", line) for line in str(pool.error).replace(f" pool {pool.name}:", "").splitlines()
         )
-    yield from ((_kind(each), each.message) for each in pool.notices)
+    yield from ((_kind(each), each.message) for each in pool.notices if not each.standing)
 
 
 def _kind(notice: Notice) -> str:

@@ -3,7 +3,7 @@
 import os
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 
@@ -17,11 +17,14 @@ _HEADER = ("POOL", "CHANGE", "NODES", "PODS", "COST/MONTH")
 _NARROWEST_CHANGE = 20
 
 
-def show(plan: Plan, *, verbose: bool, stderr: bool = False) -> None:
-    terminal.show(lines(plan, verbose=verbose, screen=_screen(stderr)), stderr=stderr)
+def show(plan: Plan, *, verbose: bool, stderr: bool = False, unsaid: Collection[str] = ()) -> None:
+    """`unsaid` are the remarks that the command is about to end with, as its errors."""
+    terminal.show(lines(plan, verbose=verbose, screen=_screen(stderr), unsaid=unsaid), stderr=stderr)
 
 
-def lines(plan: Plan, *, verbose: bool = False, screen: os.terminal_size | None = None) -> list[Line]:
+def lines(
+    plan: Plan, *, verbose: bool = False, screen: os.terminal_size | None = None, unsaid: Collection[str] = ()
+) -> list[Line]:
     """With no `screen`, as in a pipe, no line is broken or repeated, so that each can be searched for."""
     width = screen.columns if screen else None
     own: dict[str, list[Line]] = {}
@@ -30,6 +33,8 @@ def lines(plan: Plan, *, verbose: bool = False, screen: os.terminal_size | None 
     failures: list[Line] = []
     dangers: list[Line] = []
     for each in remarks.of(plan):
+        if each.message in unsaid:
+            continue
         said = f"{each.kind}: {each.message}"
         line = said + each.about(sys.maxsize if verbose else None), each.style
         if each.noun == "cluster":
