@@ -21,6 +21,8 @@ GROUPS = {
     "kubelet": (("kubernetes-node==1.34.3",), ("kubelet",)),
     "powershell": (("powershell==7.5.4",), ("pwsh",)),
     "helm": (("kubernetes-helm==4.2.0",), ("helm",)),
+    "actionlint": (("actionlint==1.7.12", "shellcheck==0.11.0"), ("actionlint",)),
+    "jq": (("jq==1.8.2",), ("jq",)),
     "node": (("nodejs==24.16.0",), ("node", "npm")),
     "tofu": (("opentofu==1.11.5", "terraform-provider-aws==6.46.0"), ("tofu",)),
 }

@@ -1,0 +1,41 @@
+"""The guides and the README work as they are written, and show what the commands really print."""
+
+import pytest
+
+from tests.docs.examples import follow
+from tests.docs.markdown import GUIDES, README, ROOT, tokens_of
+
+
+def yaml_on(page):
+    (text,) = (each.content for each in tokens_of(page) if each.type == "fence" and each.info == "yaml")
+    return text
+
+
+@pytest.mark.parametrize("guide", sorted(GUIDES.glob("*.md")), ids=lambda page: page.stem)
+def test_a_guide_works_from_an_empty_folder(shell, guide):
+    follow(guide, shell)
+
+
+def test_the_readme_works(shell, monkeypatch):
+    monkeypatch.setattr("nodeyard.cli.terminal.confirm", lambda question: None)
+    shell.functions = f'make() {{ command make --dry-run -C "{ROOT}" "$@"; }}; pip() {{ :; }}'
+    shell.flags = ["--sandbox"]
+    follow(README, shell)
+
+    (shell.folder / "pool.yaml").write_text(yaml_on(README))
+    shell.run("nodeyard apply nodes.yaml pool.yaml --pool jobs")
+
+
+def test_patching_goes_on_the_next_day_and_can_be_left_unattended(shell, clock):
+    guide = GUIDES / "monthly-patching.md"
+    follow(guide, shell, until="--now")
+    clock.sleep(25 * 3600)
+    assert "20260201" not in shell.run("nodeyard status nodes.yaml --pool web --sandbox").split("note:")[0]
+    shell.run("nodeyard apply nodes.yaml --upgrade-images --sandbox --yes")
+    assert shell.run("nodeyard status nodes.yaml --pool web --sandbox").count(" 20260201 ") == 2
+
+    spec = shell.folder / "nodes.yaml"
+    unattended = "".join(f"    {line}\n" for line in yaml_on(guide).splitlines())
+    spec.write_text(spec.read_text().replace("    template: {role: demo-node}\n", unattended))
+    assert "minAge" in spec.read_text()
+    shell.run("nodeyard plan nodes.yaml --sandbox --strict")
