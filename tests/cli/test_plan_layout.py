@@ -240,9 +240,17 @@ def test_one_huge_diff_is_cut_and_nothing_else(huge):
     assert re.search(r"lines left out|\(cut\)", page.folded)
 
 
-def test_a_plan_that_fits_is_not_cut():
-    page = Page(plan_of(pool("web", new_user_data(2500))))
-    assert "echo é 2499" in page.folded and "echo" not in page.open and "out" not in page.source
+def test_a_plan_that_fits_is_not_cut_whatever_fills_it():
+    texts = [f"echo é {number}" for number in range(2000)]
+    for full, is_folded in (
+        (pool("web", new_user_data(2000)), True),
+        (pool("web", notices=tuple(map(Notice, texts))), True),
+        (pool("web", notices=tuple(Notice(each, warning=True) for each in texts)), False),
+        (pool("web", error=NodeyardError("\n".join(texts))), False),
+    ):
+        page = Page(plan_of(full))
+        assert (page.folded if is_folded else page.open).count("echo é") == 2000
+        assert "Left out" not in page.open
 
 
 def test_when_refusals_alone_overflow_a_comment_every_pool_is_still_named():
@@ -254,7 +262,7 @@ def test_when_refusals_alone_overflow_a_comment_every_pool_is_still_named():
     named = set(re.findall(r"c\d+/\w+", page.open))
     assert named == {each.key for each in (*refused, *failed)}
     assert "refused in 500 pools" in page.open and "error in 50 pools" in page.open
-    assert re.search(r"the text of \d+ alerts", page.open)
+    assert re.search(r"the text of \d+ problems", page.open)
 
 
 @pytest.mark.parametrize(
@@ -263,7 +271,7 @@ def test_when_refusals_alone_overflow_a_comment_every_pool_is_still_named():
         "a | b \\| c",
         "</summary></details><script>x</script> <!-- &amp;",
         "*a* _b_ ~~c~~ [d](http://e) ![f](g) $h$ \\",
-        "@team #12 GH-1 www.example.com me@example.com :smile:",
+        "@team #12 GH-1 www.example.com www. me@example.com :smile:",
         "x\n\n# title\n```\n> quote\n---",
         "one ` and ``two`` **",
     ],

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from nodeyard.cli.terminal import Line, printable
 
 _WORD = re.compile(r"(\(?)(?:`([^`]+)`|([^ ]+?))([),.;:']{0,4})(?= |$)")
-_PLAIN = re.compile(r"(?!www\.|gh-)[^\W_]+([-./'][^\W_]+)*%?|->", re.IGNORECASE)
+_PLAIN = re.compile(r"(?!www\b|gh-)[^\W_]+([-./'][^\W_]+)*%?|->", re.IGNORECASE)
 
 
 def prose(text: str) -> str:

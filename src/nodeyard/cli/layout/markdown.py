@@ -60,13 +60,20 @@ def render(plan: Plan) -> str:
     verdict = room.take([f"**{escaping.prose(summary.verdict(plan))}**"])
     cost = room.take([_with_money(" ".join(text for text, _ in costs.plan_total(plan)))])
     titles = room.take(_titles(plan))
-    grave = _grave(of_kind("danger", "refused", "stuck"), room, 0.95) + _grave(of_kind("error"), room, 0.5)
-    warnings = room.take([_item(each, room) for each in of_kind("warning")], "{}", "warning", 0.3)
-    table = _table(rows, room)
-    notes = [_item(each, room) for each in of_kind("note")]
-    notes += [f"- {escaping.prose(room.clip(text))}" for text, _ in costs.notes(plan)]
-    notes = room.take(notes, "{}", "note", 0.3)
+    grave = _grave(of_kind("danger", "refused", "stuck"), room, 0.95)
+    header, body = _table(rows, room)
+    beside_the_table = max(0.5, 0.95 - sum(map(_size, body)) / max(room.left, 1))
+    grave += _grave(of_kind("error"), room, beside_the_table)
+    # Warnings and notes each get a share at first, and later what the part after them has left over.
+    all_warnings = [_item(each, room) for each in of_kind("warning")]
+    warnings = room.take(all_warnings, share=0.3)
+    body = room.take(body, "the table's rows for {}", "pool")
+    warnings += room.take(all_warnings[len(warnings) :], "{}", "warning")
+    all_notes = [_item(each, room) for each in of_kind("note")]
+    all_notes += [f"- {escaping.prose(room.clip(text))}" for text, _ in costs.notes(plan)]
+    notes = room.take(all_notes, share=0.1)
     folds = _folds(plan, rows, room)
+    notes += room.take(all_notes[len(notes) :], "{}", "note")
     if len(notes) > _MOST_OPEN_NOTES:
         folds, notes = [*folds, _fold(count(len(notes), "note"), "\n".join(notes))], []
     cuts = "; ".join(dict.fromkeys(room.cuts))
@@ -74,7 +81,7 @@ def render(plan: Plan) -> str:
         *verdict,
         f"Left out to fit in a comment: {cuts}. {_HOW_TO_SEE}" if cuts else "",
         "\n".join(titles),
-        "\n".join(table),
+        "\n".join([*header, *body]) if body else "",
         "\n".join(f"> {each}" for each in ["[!CAUTION]", *grave]) if grave else "",
         *cost,
         "\n".join([*warnings, *notes]),
@@ -110,7 +117,7 @@ def _grave(found: Sequence[Remark], room: _Room, share: float) -> list[str]:
     room.cuts += ["the ends of long lists of names"] * (most < everyone)
     named = room.take(rolls(most))
     texts = [_said(each, room.clip(each.message), most=5) for each in found]
-    return named + room.take(texts, "the text of {}", "error" if found[0].kind == "error" else "alert", share)
+    return named + room.take(texts, "the text of {}", "problem", share)
 
 
 def _item(remark: Remark, room: _Room) -> str:
@@ -122,7 +129,8 @@ def _said(remark: Remark, message: str, most: int | None = None) -> str:
     return f"- {kind} {escaping.prose(message)} {escaping.prose(remark.about(most))}".rstrip()
 
 
-def _table(rows: Sequence[summary.Row], room: _Room) -> list[str]:
+def _table(rows: Sequence[summary.Row], room: _Room) -> tuple[list[str], list[str]]:
+    """The lines of its header, and those of its body."""
     cells = [
         (
             escaping.code(row.name),
@@ -138,8 +146,7 @@ def _table(rows: Sequence[summary.Row], room: _Room) -> list[str]:
     def line(row: Sequence[str]) -> str:
         return f"| {' | '.join(escaping.cell(row[index]) for index in used)} |"
 
-    body = room.take(list(map(line, cells)), "the table's rows for {}", "pool")
-    return [line(_HEADER), line(["---"] * 4 + ["--:"]), *body] if body else []
+    return [line(_HEADER), line(["---"] * 4 + ["--:"])], list(map(line, cells))
 
 
 def _folds(plan: Plan, rows: Sequence[summary.Row], room: _Room) -> list[str]:
