@@ -108,7 +108,7 @@ def test_the_table_follows_pools_from_creation_to_removal(yard):
         "batch": ["prune", "1 removed", "undrained"],
     }
     assert shown.splitlines()[-2:] == [
-        "danger: nodes are not drained, because of --no-kubernetes (pools web, system, batch)",
+        "danger: nodes are not drained, as Kubernetes is not in use (pools web, system, batch)",
         "Plan: changes in 3 pools; 1 node added, 3 nodes replaced, 1 node removed.",
     ]
 

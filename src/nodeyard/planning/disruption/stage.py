@@ -382,7 +382,7 @@ class Stage:
 
     def _impact(self, candidates: Candidates, members: Sequence[Member]) -> DrainImpact:
         if members and not self._draft.options.kubernetes and not candidates.drained_by_eks:
-            return DrainImpact(dangers=("nodes are not drained, because of --no-kubernetes",))
+            return DrainImpact(dangers=("nodes are not drained, as Kubernetes is not in use",))
         return self.drainer.impact(members)
 
     def _can_see_pods(self, members: Sequence[Member]) -> bool:
