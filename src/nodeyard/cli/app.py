@@ -2,6 +2,8 @@
 
 import logging
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Annotated, Any
 
@@ -28,15 +30,27 @@ from nodeyard.cli import (
     status,
     terminal,
     types,
+    usage,
 )
 from nodeyard.cli.target import with_shared_flags
 from nodeyard.errors import NodeyardError, SpecError
 
 
+@contextmanager
+def _usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not usage.is_mistake(error):
+            raise
+        usage.report(error)
+        raise typer.Exit(SpecError.exit_status) from None
+
+
 class _Commands(TyperGroup):
     def make_context(self, *args: Any, **settings: Any) -> Any:
-        _show_flags_bare(self)
-        return super().make_context(*args, **settings)
+        with _usage_errors():
+            return super().make_context(*args, **settings)
 
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -48,7 +62,8 @@ class _Commands(TyperGroup):
 
     def _invoke_and_report(self, ctx: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            with _usage_errors():
+                return super().invoke(ctx)
         except KeyboardInterrupt:
             terminal.error("interrupted; run the same command again to finish")
             raise typer.Exit(INTERRUPTED) from None
@@ -59,15 +74,6 @@ class _Commands(TyperGroup):
             if (ctx.obj or {}).get("debug"):
                 traceback.print_exc()
             raise typer.Exit(_report(error)) from None
-
-
-def _show_flags_bare(command: Any) -> None:
-    """typer's help gives a flag the type <bool>, as if it took a value."""
-    for parameter in command.params:
-        if getattr(parameter, "is_flag", False):
-            parameter.metavar = ""
-    for each in getattr(command, "commands", {}).values():
-        _show_flags_bare(each)
 
 
 def _report(error: Exception) -> int:
@@ -143,4 +149,6 @@ app.add_typer(sandbox.app, name="sandbox", rich_help_panel="Try it out")
 @cache
 def root_command() -> Any:
     """Built once, since that takes longer than a small plan, and one process may run many commands."""
-    return typer.main.get_command(app)
+    command = typer.main.get_command(app)
+    usage.name_values(command, typer.Context(command, **command.context_settings))
+    return command

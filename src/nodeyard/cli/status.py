@@ -33,6 +33,7 @@ _COLUMNS: dict[str, Callable[[Json], object]] = {
     "OUTDATED": lambda node: node["outdated"],
     "TO BE REPLACED": lambda node: node["due"],
 }
+_FOLDABLE = ("OUTDATED", "TEMPLATE VERSION", "KUBELET", "RELEASE", "ENTRY", "MARKET", "TYPE")
 
 
 def status(
@@ -148,6 +149,8 @@ def _pool_lines(pool: "PoolPlan", now: float) -> Iterator[Line]:
 
     facts = _pool_json(pool, now)
     parts = [ready_of(facts["ready"], pool.target)] if pool.target is not None else ["unknown"]
+    is_new = not (pool.phase or pool.nodes) and any(change.verb == "create" for change in pool.changes)
+    parts += ["not created yet"] if is_new else []
     parts += [f"{facts['outdated']} outdated"] if facts["outdated"] else []
     parts += [f"rollout {pool.phase}"] if pool.phase else []
     parts += [f"min {facts['min']}", f"max {facts['max']}"] if pool.bounds else []
@@ -168,7 +171,7 @@ def _node_lines(nodes: list[Json]) -> Iterator[Line]:
     order = ("instanceType", "capacityType", "zone", "launchedAt", "instanceId")
     nodes = sorted(nodes, key=lambda node: [node[each] or "" for each in order])
     rows = [[str(cell(node) or "") for cell in _COLUMNS.values()] for node in nodes]
-    yield from terminal.table(list(_COLUMNS), rows, "  ")
+    yield from terminal.fitted_table(list(_COLUMNS), rows, _FOLDABLE, "  ")
     if len(rows) > 5:
         kinds = Counter(f"{node['instanceType']} {node['capacityType']}" for node in nodes)
         yield "  " + ", ".join(f"{number} x {kind}" for kind, number in kinds.items()), "dim"

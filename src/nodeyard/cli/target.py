@@ -15,6 +15,7 @@ import typer
 
 from nodeyard.cli import sandbox, terminal
 from nodeyard.errors import Problem, SpecError
+from nodeyard.model.words import some
 
 if TYPE_CHECKING:
     from nodeyard.cli.objects import Objects
@@ -105,12 +106,13 @@ class Source(Basics):
     def load_one_pool(self) -> tuple["Spec", "Pool"]:
         spec = self.load()
         if len(spec.pools) != 1:
-            names = ", ".join(f"{each.cluster_name}/{each.name}" for each in spec.pools[:10]) or "none"
+            is_clear = len(spec.clusters) == 1
+            names = (each.name if is_clear else f"{each.name} in {each.cluster_name}" for each in spec.pools)
             raise SpecError(
                 Problem(
                     "this command takes one pool",
                     "--cluster" if len(set(self.pools or ())) == 1 else "--pool",
-                    f"the spec has: {names}",
+                    f"the spec has: {some(names, 10) or 'none'}",
                 )
             )
         pool = spec.pools[0]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -46,6 +47,21 @@ def table(header: list[str], rows: list[list[str]], indent: str = "") -> list[Li
     padded = ([cell.ljust(max(map(len, column))) for cell in column] for column in columns)
     texts = [indent + "  ".join(row).rstrip() for row in zip(*padded, strict=True)]
     return [(text, "" if index else "dim") for index, text in enumerate(texts)]
+
+
+def fitted_table(
+    header: list[str], rows: list[list[str]], foldable: Iterable[str], indent: str
+) -> list[Line]:
+    """While a terminal is too narrow, a foldable column that is the same in every row is said once, below."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    lines, shared = table(header, rows, indent), []
+    for index, name in ((header.index(name), name) for name in foldable):
+        values = {row[index] for row in rows}
+        if len(values) == 1 and all(values) and any(len(text) > width for text, _ in lines):
+            shared.append(f"{name.lower()} {values.pop()}")
+            rows = [[*row[:index], "", *row[index + 1 :]] for row in rows]
+            lines = table(header, rows, indent)
+    return lines + [(f"{indent}all: {', '.join(shared)}", "dim")] * bool(shared)
 
 
 def as_json(**content: Any) -> str:
