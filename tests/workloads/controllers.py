@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from lightkube.utils.quantity import parse_quantity
+
 
 def is_ready(item):
     return has_condition(item, "Ready") and "deletionTimestamp" not in item["metadata"]
@@ -106,4 +108,4 @@ def _requests(pod):
 
 
 def _thousandths(amount):
-    return int(amount[:-1]) if amount.endswith("m") else int(amount) * 1000
+    return int(parse_quantity(amount) * 1000)

@@ -3,10 +3,13 @@
 import pytest
 
 from nodeyard.clock import Clock
+from tests.docs.conftest import shell
+from tests.docs.examples import examples_on
+from tests.docs.markdown import GUIDES
 from tests.support.operator import NAMESPACE, Release, eventually, operator
 from tests.support.yard import tags_of
 
-__all__ = ["operator"]
+__all__ = ["operator", "shell"]
 
 CILIUM = {"key": "node.cilium.io/agent-not-ready", "value": "true", "effect": "NoExecute"}
 
@@ -115,3 +118,18 @@ def test_a_node_comes_for_a_pod_and_goes_after_it(operator, yard, kubernetes):
     assert "it is empty, and removing it saves $70.08 a month" in str(
         operator.kubectl("get", "events", "-n", "default")
     )
+
+
+@pytest.mark.slow
+def test_the_autoscaling_guides_files_give_every_pod_a_node(shell, operator, yard, kubernetes):
+    shell.functions = "nodeyard() { :; }"  # Only the files are wanted. A reset would detach the cluster.
+    for example in examples_on(GUIDES / "autoscaling.md"):
+        shell.run(example.commands)
+    operator.start()
+    try:
+        operator.kubectl("apply", "-f", shell.folder / "nodes.yaml", "-f", shell.folder / "shop.yaml")
+        eventually(lambda: len(kubernetes.pods_of("shop")) == 12 and kubernetes.all_ready(), "the pods")
+        assert {each["InstanceLifecycle"] for each in yard.instances("apps")} == {"spot"}
+        eventually(lambda: "ScaledUp" in operator.events("apps"), "the launch's event")
+    finally:
+        operator.kubectl("delete", "deployments,replicasets", "--all")
