@@ -28,7 +28,10 @@ def default_folder() -> Path | None:
     chosen = os.environ.get("NODEYARD_CACHE_DIR")
     if chosen == "off":
         return None
-    return Path(chosen) if chosen else platformdirs.user_cache_path("nodeyard")
+    try:
+        return Path(chosen) if chosen else platformdirs.user_cache_path("nodeyard")
+    except RuntimeError:  # A container's user may have no home.
+        return None
 
 
 class _Entry(msgspec.Struct, Generic[Value], array_like=True, frozen=True):

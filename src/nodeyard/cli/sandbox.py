@@ -35,9 +35,13 @@ Output = Annotated[Format, typer.Option("--output", "-o", help="How to report.")
 
 
 def state_folder() -> Path:
-    return Path(
-        os.environ.get("NODEYARD_SANDBOX_DIR") or platformdirs.user_state_path("nodeyard") / "sandbox"
-    )
+    chosen = os.environ.get("NODEYARD_SANDBOX_DIR")
+    try:
+        return Path(chosen) if chosen else platformdirs.user_state_path("nodeyard") / "sandbox"
+    except RuntimeError as error:
+        raise NodeyardError(
+            "this user has no home to keep the sandbox in: set NODEYARD_SANDBOX_DIR"
+        ) from error
 
 
 def cache_folder() -> Path:
