@@ -19,7 +19,7 @@ from nodeyard.errors import NodeyardError, SpecError
 from nodeyard.model import operations
 from nodeyard.model.facts import ControlPlane
 from nodeyard.model.questions import Question
-from nodeyard.model.snapshot import Snapshot, Unanswered
+from nodeyard.model.snapshot import Snapshot, evaluate
 from nodeyard.spec import Cluster
 
 _LASTING_SECONDS = 300
@@ -83,18 +83,7 @@ class Observer:
 
     def evaluate(self, snapshot: Snapshot, *reads: Callable[[Snapshot], Result]) -> list[Result]:
         """Run each pure read until it lacks no answer. What they lack is fetched together."""
-        results: dict[int, Result] = {}
-        while True:
-            lacking: set[Question[Any]] = set()
-            for index, read in enumerate(reads):
-                try:
-                    if index not in results:
-                        results[index] = read(snapshot)
-                except Unanswered as unanswered:
-                    lacking.update(unanswered.questions)
-            if not lacking:
-                return [results[index] for index in range(len(reads))]
-            snapshot = self.answer(snapshot, lacking)
+        return evaluate(snapshot, self.answer, reads)[0]
 
     def _answer(self, kind: type[Question[Any]], keys: list[str]) -> dict[Question[Any], object]:
         try:

@@ -1,9 +1,9 @@
 """Everything that one planning pass knows about a cluster."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from nodeyard.errors import NodeyardError
 from nodeyard.model.facts import ControlPlane
@@ -12,6 +12,8 @@ from nodeyard.model.questions import Answer, Question
 from nodeyard.model.resources import PoolState
 from nodeyard.model.shortages import KnownShortages
 from nodeyard.state.records import Ledger
+
+Result = TypeVar("Result")
 
 
 class Unanswered(Exception):
@@ -69,3 +71,28 @@ class Snapshot:
         if isinstance(answer, NodeyardError):
             raise answer.with_traceback(None)
         return cast(Answer, answer)
+
+
+Answering = Callable[[Snapshot, Collection[Question[Any]]], Snapshot]
+"""Gives the snapshot again, with these questions answered."""
+
+
+def evaluate(
+    snapshot: Snapshot, answer: Answering, reads: Sequence[Callable[[Snapshot], Result]]
+) -> tuple[list[Result], Snapshot]:
+    """Run each pure read until it lacks an answer, fetch all that they lack together, and go round again.
+
+    Returns their results, and the snapshot with the new answers.
+    """
+    results: dict[int, Result] = {}
+    while True:
+        lacking: set[Question[Any]] = set()
+        for index, read in enumerate(reads):
+            try:
+                if index not in results:
+                    results[index] = read(snapshot)
+            except Unanswered as unanswered:
+                lacking.update(unanswered.questions)
+        if not lacking:
+            return [results[index] for index in range(len(reads))], snapshot
+        snapshot = answer(snapshot, lacking)

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from nodeyard.errors import NodeyardError, RetryLater
 from nodeyard.model.disruption import OtherPools, Phase, Turn
 from nodeyard.model.growth import Share
 from nodeyard.model.memory import Memory
 from nodeyard.model.plan import ClusterPlan, Notice, Options, PoolPlan
-from nodeyard.model.questions import Nodes, Question, WholeCluster
-from nodeyard.model.snapshot import Snapshot, Unanswered
+from nodeyard.model.questions import Nodes, WholeCluster
+from nodeyard.model.snapshot import Answering, Snapshot, evaluate
 from nodeyard.model.words import count, some
 from nodeyard.planning import health, running_releases, tagging
 from nodeyard.planning.autoscale.decision import decide
@@ -19,9 +19,6 @@ from nodeyard.planning.disruption.consolidation import underuse
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pool import plan_pool
 from nodeyard.spec import Cluster, Pool
-
-Answering = Callable[[Snapshot, set[Question[Any]]], Snapshot]
-"""Gives the snapshot again, with these questions answered."""
 
 
 def plan_cluster(
@@ -44,67 +41,12 @@ def plan_cluster(
     pools |= dict.fromkeys(pruned + surveyed)
     chosen = [name for name in pools if only is None or name in only]
 
-    shares: dict[str, Share] = {}
-
-    def plan_all(
-        names: Collection[str], others: OtherPools, *, turn_is_free: bool = True
-    ) -> dict[str, PoolPlan]:
-        """Plan each pool until it lacks an answer, fetch all that they lack together, and go round again."""
-        nonlocal snapshot
-        planned: dict[str, PoolPlan] = {}
-        while unplanned := [name for name in names if name not in planned]:
-            lacking: set[Question[Any]] = set()
-            for name in unplanned:
-                draft = Draft(
-                    cluster,
-                    name,
-                    snapshot,
-                    options(name),
-                    turn_is_free=turn_is_free,
-                    others=others,
-                    share=shares.get(name),
-                )
-                try:
-                    planned[name] = _plan(draft, pools[name])
-                except Unanswered as unanswered:
-                    lacking.update(unanswered.questions)
-            snapshot = answer(snapshot, lacking) if lacking else snapshot
-        return planned
-
-    others = OtherPools()
-    plans = plan_all(chosen, others)
-    if lifting := frozenset(name for name, plan in plans.items() if _lifts_hold(plan, snapshot)):
-        others = replace(others, not_held=lifting)
-        plans = plan_all(chosen, others)
-
-    if any(each.growth for each in plans.values()):
-        peers = [each.name for each in cluster.pools if each.spec.autoscale]
-        shares = _share_pods(
-            plans | plan_all([each for each in peers if each not in plans], others), peers, snapshot
-        )
-        plans |= plan_all([name for name in plans if shares.get(name, Share()) != Share()], others)
-
-    turns = max(0, cluster.spec.max_concurrent_rollouts - rolling_elsewhere)
-    waiting = _queue(plans.values(), snapshot)[turns:]
-    if canaries := sorted({*canaries_elsewhere, *(name for name in plans if plans[name].awaits_canary)}):
-        last = [name for name, plan in plans.items() if plan.irreversible and name not in waiting]
-        plans |= plan_all(last, replace(others, canaries=tuple(canaries)), turn_is_free=False)
-    plans |= plan_all(waiting, others, turn_is_free=False)
-
-    # With no soak to wait out, a pool follows in the same run. It needs no turn until then.
-    followers = [
-        pool for pool in cluster.pools if pool.name in plans and _may_follow(pool, options(pool.name))
-    ]
-    rolling = {name for name, plan in plans.items() if _is_rolling(plan)}
-    while due := [pool for pool in followers if rolling.intersection(pool.spec.rollout.after)]:
-        followers = [pool for pool in followers if pool not in due]
-        waiting = [pool.name for pool in due if pool.name not in rolling]
-        plans |= plan_all(waiting, replace(others, rolling=frozenset(rolling)), turn_is_free=False)
-        rolling |= {name for name in waiting if _is_rolling(plans[name])}
-
-    if leaving := [name for name in chosen if name in pruned and plans[name].nodes]:
-        finished = plan_all([pool.name for pool in cluster.pools if pool.name not in plans], others)
-        plans |= plan_all(leaving, _short_pools(cluster, plans, finished))
+    plans = _Plans(cluster, pools, snapshot, options, answer)
+    plans.plan_alone(chosen)
+    plans.share_pending_pods()
+    plans.give_turns(rolling_elsewhere, canaries_elsewhere)
+    plans.follow_earlier_pools()
+    plans.prune_last([name for name in chosen if name in pruned])
 
     notices = []
     if everything := bool(pruned) and set(_existing(snapshot)) == set(pruned):
@@ -114,8 +56,92 @@ def plan_cluster(
         notices.append(
             Notice(f"in AWS but not in the spec: pool {some(left)}; --prune drains and removes such pools")
         )
-    planned = tuple(plans[name] for name in chosen)
+    planned = tuple(plans.by_name[name] for name in chosen)
     return ClusterPlan(cluster.name, cluster.region, snapshot.account, planned, tuple(notices), everything)
+
+
+class _Plans:
+    """Each pool's plan. A pool is planned again whenever another's plan tells it something."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        pools: Mapping[str, Pool | None],
+        snapshot: Snapshot,
+        options: Callable[[str], Options],
+        answer: Answering,
+    ) -> None:
+        self._cluster = cluster
+        self._pools = pools
+        self._snapshot = snapshot
+        self._options = options
+        self._answer = answer
+        self._others = OtherPools()
+        self._shares: dict[str, Share] = {}
+        self.by_name: dict[str, PoolPlan] = {}
+
+    def plan_alone(self, names: Collection[str]) -> None:
+        """A hold that one of them lifts in this pass no longer holds the others back."""
+        self._replan(names, self._others)
+        lifting = frozenset(name for name, plan in self.by_name.items() if _lifts_hold(plan, self._snapshot))
+        if lifting:
+            self._others = replace(self._others, not_held=lifting)
+            self._replan(names, self._others)
+
+    def share_pending_pods(self) -> None:
+        plans = self.by_name
+        if not any(each.growth for each in plans.values()):
+            return
+        peers = [each.name for each in self._cluster.pools if each.spec.autoscale]
+        unchosen = self._plan([name for name in peers if name not in plans], self._others)
+        self._shares = _share_pods(plans | unchosen, peers, self._snapshot)
+        self._replan([name for name in plans if self._shares.get(name, Share()) != Share()], self._others)
+
+    def give_turns(self, rolling_elsewhere: int, canaries_elsewhere: Collection[str]) -> None:
+        """An update that cannot be backed out waits for the other pools' canaries, even in its turn."""
+        plans = self.by_name
+        turns = max(0, self._cluster.spec.max_concurrent_rollouts - rolling_elsewhere)
+        waiting = _queue(plans.values(), self._snapshot)[turns:]
+        if canaries := sorted({*canaries_elsewhere, *(name for name in plans if plans[name].awaits_canary)}):
+            last = [name for name, plan in plans.items() if plan.irreversible and name not in waiting]
+            self._replan(last, replace(self._others, canaries=tuple(canaries)), turn_is_free=False)
+        self._replan(waiting, self._others, turn_is_free=False)
+
+    def follow_earlier_pools(self) -> None:
+        """With no soak to wait out, a pool follows in the same run. It needs no turn until then."""
+        plans = self.by_name
+        planned = (pool for pool in self._cluster.pools if pool.name in plans)
+        followers = [pool for pool in planned if _may_follow(pool, self._options(pool.name))]
+        rolling = {name for name, plan in plans.items() if _is_rolling(plan)}
+        while due := [pool for pool in followers if rolling.intersection(pool.spec.rollout.after)]:
+            followers = [pool for pool in followers if pool not in due]
+            waiting = [pool.name for pool in due if pool.name not in rolling]
+            self._replan(waiting, replace(self._others, rolling=frozenset(rolling)), turn_is_free=False)
+            rolling |= {name for name in waiting if _is_rolling(plans[name])}
+
+    def prune_last(self, pruned: Collection[str]) -> None:
+        """A pruned pool keeps its nodes until the pools that stay have theirs."""
+        cluster, plans = self._cluster, self.by_name
+        if leaving := [name for name in pruned if plans[name].nodes]:
+            unchosen = [pool.name for pool in cluster.pools if pool.name not in plans]
+            self._replan(leaving, _short_pools(cluster, plans, self._plan(unchosen, self._others)))
+
+    def _replan(self, names: Collection[str], others: OtherPools, *, turn_is_free: bool = True) -> None:
+        self.by_name.update(self._plan(names, others, turn_is_free=turn_is_free))
+
+    def _plan(
+        self, names: Collection[str], others: OtherPools, *, turn_is_free: bool = True
+    ) -> dict[str, PoolPlan]:
+        def plan(name: str, snapshot: Snapshot) -> PoolPlan:
+            options, share = self._options(name), self._shares.get(name)
+            draft = Draft(
+                self._cluster, name, snapshot, options, turn_is_free=turn_is_free, others=others, share=share
+            )
+            return _finished(draft, self._pools[name])
+
+        reads = [partial(plan, name) for name in names]
+        planned, self._snapshot = evaluate(self._snapshot, self._answer, reads)
+        return dict(zip(names, planned, strict=True))
 
 
 def _share_pods(plans: Mapping[str, PoolPlan], autoscaled: list[str], snapshot: Snapshot) -> dict[str, Share]:
@@ -187,7 +213,7 @@ def _existing(snapshot: Snapshot) -> list[str]:
     return [name for name, state in snapshot.pools.items() if state.exists]
 
 
-def _plan(draft: Draft, pool: Pool | None) -> PoolPlan:
+def _finished(draft: Draft, pool: Pool | None) -> PoolPlan:
     pool_type = pool.type if pool else draft.state.type
     try:
         plan_pool(draft, pool)
