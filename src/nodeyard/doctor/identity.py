@@ -5,7 +5,7 @@ from nodeyard.doctor.findings import Findings, failed, unchecked, warning
 from nodeyard.doctor.site import Site
 from nodeyard.model import operations
 from nodeyard.model.questions import AccessEntryOf
-from nodeyard.planning.ownership.access import in_aws_auth
+from nodeyard.planning.ownership.access import entry_type, in_aws_auth
 from nodeyard.spec import Pool
 
 _CNI = "AmazonEKS_CNI_Policy"
@@ -86,7 +86,7 @@ def access_entry(site: Site, pool: Pool) -> Findings:
                 "or switch to the authentication mode API_AND_CONFIG_MAP",
             )
         return
-    wanted = "EC2_WINDOWS" if pool.family.startswith("Windows") else "EC2_LINUX"
+    wanted = entry_type(pool)
     found = site.ask(AccessEntryOf(arn))
     if found is None and site.state(pool).templates:
         create = f"aws eks create-access-entry --cluster-name {site.cluster.name} --principal-arn {arn}"

@@ -196,6 +196,16 @@ def pods_on(draft: Draft, member: Member) -> tuple[Pod, ...]:
     return draft.ask(PodsOn(member.node.name)) if member.node else ()
 
 
+def has_workloads(draft: Draft, member: Member) -> bool:
+    """Whether it has any pod but those of DaemonSets."""
+    return not all(pod.daemon_set for pod in pods_on(draft, member))
+
+
+def any_proven(members: Iterable[Member]) -> bool:
+    """Whether a node that is up to date works, so that the rollout needs no canary."""
+    return any(each.ready and not each.outdated for each in members)
+
+
 def beyond(members: Sequence[Member], target: int) -> list[Member]:
     """The newest members, as many as the pool has too many. During a replacement, they are the successors."""
     named = {each.id for found in successors(members).values() for each in found}

@@ -96,7 +96,7 @@ def _converge(draft: Draft, pool: Pool) -> None:
     adoptee = adoption.find(draft, pool)
     desired = desired_state(draft, pool, adoptee)
     draft.goal = _goal(pool, desired)
-    if desired.ami_type != "CUSTOM":
+    if desired.eks_supplies_image:
         draft.goal_before_release = _goal(pool, desired, with_release=False)
     _Pass(draft, pool, desired).plan(adoptee)
 
@@ -232,7 +232,7 @@ class _Pass:
 
 def _goal(pool: Pool, desired: Desired, *, with_release: bool = True) -> str:
     """Saved plans hold this digest, so its inputs must never change."""
-    by_eks = desired.templates if desired.ami_type != "CUSTOM" else ()
+    by_eks = desired.templates if desired.eks_supplies_image else ()
     choices = [(each.image.k8s, each.image.release if with_release else "") for each in by_eks]
     file = (pool.sourced_user_data or b"").hex()  # A Secret's content is left out, since it may rotate.
     return digest(pool.canonical, file, pool.tags, desired.intent, choices)

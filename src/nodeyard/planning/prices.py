@@ -10,7 +10,7 @@ from nodeyard.spec import Pool
 
 def platform_of(pool: Pool) -> Platform:
     tenancy = pool.node.placement.tenancy if pool.node.placement else None
-    return Platform.of(windows=pool.family.startswith("Windows"), tenancy=tenancy)
+    return Platform.of(windows=pool.is_windows, tenancy=tenancy)
 
 
 def price_questions(names: Iterable[str], *, spot: bool, platform: Platform) -> list[Question[Quote]]:

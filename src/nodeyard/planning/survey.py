@@ -70,11 +70,7 @@ def _is_behind_eks(group: Group, member: Member) -> bool:
 def _note_progress(stage: Stage, driver: Driver[Any], found: Sequence[Member], *, is_replaced: bool) -> None:
     marked = any(each.drained_by_choice or each.shielded or each.avoided for each in found)
     under_way = is_replaced or marked or driver.is_resized_by_aws or len(found) > driver.target
-    proven = (
-        is_replaced
-        or driver.group.capabilities.run_by_eks
-        or any(each.ready and not each.outdated for each in found)
-    )
+    proven = is_replaced or driver.group.capabilities.run_by_eks or members.any_proven(found)
     reason = Reason.RETIRED if is_replaced else Reason.OUTDATED
     outdated = [each for each in found if each.outdated]
     stage.deferral(Candidates(driver, reason, outdated, under_way, canary=not proven))

@@ -84,7 +84,7 @@ def _find_image(site: Site, by: str, value: str) -> str | None:
 
 
 def _register(site: Site, pool: Pool, variant: Variant, name: str, tags: dict[str, str]) -> str:
-    windows = pool.family.startswith("Windows")
+    windows = pool.is_windows
     devices = {"AL2023": ["/dev/xvda"], "AL2": ["/dev/xvda"], "Bottlerocket": ["/dev/xvda", "/dev/xvdb"]}.get(
         pool.family, ["/dev/sda1"]
     )

@@ -36,7 +36,7 @@ def reservation(site: Site, pool: Pool, reservation_id: str, zone: str) -> None:
             "ec2",
             "create_capacity_reservation",
             InstanceType=pool.instance_types[0],
-            InstancePlatform="Windows" if pool.family.startswith("Windows") else "Linux/UNIX",
+            InstancePlatform="Windows" if pool.is_windows else "Linux/UNIX",
             InstanceCount=max(1, pool.spec.size.max),
             InstanceMatchCriteria="targeted",
             AvailabilityZone=zone,

@@ -104,6 +104,10 @@ class Pool:
         return ami.family or (family_of(ami.type) if ami.type else "AL2023")
 
     @property
+    def is_windows(self) -> bool:
+        return self.family.startswith("Windows")
+
+    @property
     def capacity_block(self) -> str | None:
         """The id of the capacity block that it launches into."""
         reservation = self.node.capacity_reservation

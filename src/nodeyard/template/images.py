@@ -233,7 +233,7 @@ def image_problems(pool: Pool, variant: Variant, image: Image) -> Iterator[Probl
             f"image {image.id} is {known[0].family}, which cannot read the user data of {pool.family}",
             f"set ami.family: {known[0].family}",
         )
-    elif image.windows != pool.family.startswith("Windows"):
+    elif image.windows != pool.is_windows:
         yield pool.problem(
             field,
             f"image {image.id} is {'Windows' if image.windows else 'Linux'}, unlike family {pool.family}",

@@ -15,7 +15,7 @@ def eks_supplies_image(pool: Pool) -> bool:
         and merges is not None
         and options_in_use(pool).keys() <= merges
         # EKS would give every node the smallest type's number. A Windows node offers its addresses anyway.
-        and (not finds_own_max_pods(pool) or pool.family.startswith("Windows"))
+        and (not finds_own_max_pods(pool) or pool.is_windows)
     )
 
 

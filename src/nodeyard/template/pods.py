@@ -22,7 +22,7 @@ def max_pods(pool: Pool, instance_type: InstanceType, control_plane: ControlPlan
     limit = address_limit(pool, instance_type, control_plane)
     prefixes = _uses_prefixes(pool, instance_type, control_plane)
     if finds_own_max_pods(pool):
-        if pool.family.startswith("Windows"):
+        if pool.is_windows:
             return min(limit, _USUAL_CAP)  # kubelet's default
         plain = instance_type.interfaces * (instance_type.addresses_per_interface - 1) + _HOST_NETWORK_PODS
         return min(limit, _HIGH_CAP if plain > _USUAL_CAP else _USUAL_CAP) if prefixes else limit
@@ -60,7 +60,7 @@ def own_max_pods_problems(pool: Pool, *, ipv6: bool = False, image: Image | None
         "IPv6": ipv6,
     }
     mode = next((name for name, used in modes.items() if used), None)
-    if not mode or not finds_own_max_pods(pool) or pool.family.startswith("Windows"):
+    if not mode or not finds_own_max_pods(pool) or pool.is_windows:
         return
     release = re.search(r"^amazon-eks-.*-v(\d{8})$", image.name) if image else None
     if pool.family != "AL2023":
@@ -80,7 +80,7 @@ def address_limit(pool: Pool, instance_type: InstanceType, control_plane: Contro
     """The most pods that can get an address."""
     prefixes = _uses_prefixes(pool, instance_type, control_plane)
     per_interface = addresses_per_interface(instance_type, prefixes=prefixes)
-    if pool.family.startswith("Windows"):
+    if pool.is_windows:
         return per_interface
     if control_plane.ip_family == "ipv6":
         return 2**48  # one /80 prefix

@@ -233,7 +233,7 @@ def _missing_inputs(pool: Pool, control_plane: ControlPlane) -> Iterator[Problem
 
 
 def _ipv6_problems(pool: Pool, variant: Variant) -> Iterator[Problem]:
-    if pool.family.startswith("Windows"):
+    if pool.is_windows:
         yield pool.problem("template.ami.family", "Windows nodes cannot join an IPv6 cluster")
     for each in variant.instance_types:
         if not each.nitro:

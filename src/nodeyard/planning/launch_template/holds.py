@@ -280,7 +280,7 @@ def _check_rollback(draft: Draft, desired: Desired, version: Version) -> None:
     if "ImageId" in version.data and (not image or image.architecture != desired.main.variant.architecture):
         why = f"is for {image.architecture}; to go back, revert the spec" if image else "no longer exists"
         raise Refused(f"the image of version {version.number} {why}")
-    if desired.ami_type != "CUSTOM" and version.stamp and version.stamp.k8s != desired.main.image.k8s:
+    if desired.eks_supplies_image and version.stamp and version.stamp.k8s != desired.main.image.k8s:
         raise Refused(
             f"version {version.number} ran Kubernetes {version.stamp.k8s}, and EKS cannot go back a "
             "Kubernetes version; revert the other changes in the spec instead"
@@ -290,7 +290,7 @@ def _check_rollback(draft: Draft, desired: Desired, version: Version) -> None:
 def _other_release(draft: Draft, desired: Desired, own: LaunchTemplate, version: Version) -> str:
     """The release that this version ran, if EKS supplies the image and the spec asks for another."""
     then, wanted = version.stamp.release if version.stamp else "", desired.main.image
-    if desired.ami_type == "CUSTOM" or then in ("", wanted.release) or not wanted.release:
+    if not desired.eks_supplies_image or then in ("", wanted.release) or not wanted.release:
         return ""
     # An update that nodeyard did not record came after both versions, so it is not what is being undone.
     last = images.last_written(draft, own)

@@ -5,16 +5,16 @@ from nodeyard.model import operations
 from nodeyard.model.questions import AccessEntryOf
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.resolve.desired import Desired
+from nodeyard.spec import Pool
 
 
 def authorise(draft: Draft, desired: Desired) -> None:
     pool, role = desired.pool, desired.role_arn
-    windows = pool.family.startswith("Windows")
     # EKS authorises a managed group's role itself, but takes every custom image for Linux.
     if (
         pool.cluster.self_managed
         or desired.as_is
-        or (pool.capabilities.run_by_eks and not (windows and desired.ami_type == "CUSTOM"))
+        or (pool.capabilities.run_by_eks and (desired.eks_supplies_image or not pool.is_windows))
     ):
         return
     if not draft.snapshot.control_plane.has_access_entries:
@@ -23,7 +23,7 @@ def authorise(draft: Draft, desired: Desired) -> None:
             + in_aws_auth(role)
         )
         return
-    wanted, found = "EC2_WINDOWS" if windows else "EC2_LINUX", draft.ask(AccessEntryOf(role))
+    wanted, found = entry_type(pool), draft.ask(AccessEntryOf(role))
     if found is None:
         summary = f"create an access entry ({wanted}) for {role}, without which nodes cannot join"
         change = draft.change("create", "access entry", summary, routine=True, shared=True)
@@ -34,6 +34,10 @@ def authorise(draft: Draft, desired: Desired) -> None:
         raise SpecError(
             pool.problem("template.role", message, "a role has one entry: give them a role of their own")
         )
+
+
+def entry_type(pool: Pool) -> str:
+    return "EC2_WINDOWS" if pool.is_windows else "EC2_LINUX"
 
 
 def in_aws_auth(role_arn: str) -> str:

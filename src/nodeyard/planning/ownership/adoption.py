@@ -136,7 +136,7 @@ def _at_baseline(draft: Draft, desired: Desired, group: Group) -> bool:
     return (
         same_image
         or unedited
-        or desired.ami_type == "CUSTOM"
+        or not desired.eks_supplies_image
         or _upgradable_image(desired, group) is not None
     )
 

@@ -87,6 +87,10 @@ class Desired:
         return self.templates[0]
 
     @property
+    def eks_supplies_image(self) -> bool:
+        return self.ami_type != "CUSTOM"
+
+    @property
     def launches(self) -> Launches:
         return Launches(self.pool, self.zones, self.main.data, self.choices, self.fitting_requests)
 

@@ -165,7 +165,7 @@ def _image(draft: Draft, pool: Pool, image_id: str) -> Image:
     if image := draft.ask(ImageWithId(image_id)):
         return image
     hint = "check the id and the Region" if pool.node.ami.id else "--upgrade-images takes the newest"
-    if pool.family.startswith("Windows"):
+    if pool.is_windows:
         hint = f"{image_age.WINDOWS_RULE}; {hint}"
     raise SpecError(
         pool.problem("template.ami", f"image {image_id} does not exist in {draft.cluster.region}", hint)

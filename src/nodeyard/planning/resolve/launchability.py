@@ -81,7 +81,7 @@ class _Place:
         if not (reserved := self._reservation):
             return
         pool, what = self._desired.pool, f"capacity reservation {self._reservation_id} is"
-        windows = image.windows if image else pool.family.startswith("Windows")
+        windows = image.windows if image else pool.is_windows
         tenancy = (pool.node.placement and pool.node.placement.tenancy) or reserved.tenancy
         if reserved.state in _ENDED:
             yield f"{what} {reserved.state}"

@@ -239,8 +239,7 @@ class Consolidation:
         if not left_over or min(self._savings.room()) < 0:
             return []
         membership.need_pods(self._draft, left_over)
-        pods = {each.id: membership.pods_on(self._draft, each) for each in left_over}
-        return [each for each in left_over if not all(pod.daemon_set for pod in pods[each.id])]
+        return [each for each in left_over if membership.has_workloads(self._draft, each)]
 
     def _note(
         self, change: Change, member: Member, record: Underused, text: str = "", event: str = ""

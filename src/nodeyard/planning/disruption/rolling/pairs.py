@@ -79,15 +79,11 @@ class Pairs:
         in_use = [
             each
             for before, each in idle
-            if each not in kept
-            and is_skipped(before)
-            and not all(pod.daemon_set for pod in membership.pods_on(draft, each))
+            if each not in kept and is_skipped(before) and membership.has_workloads(draft, each)
         ]
         if kept := kept + in_use:
             draft.notice(f"keeps {count(len(kept), 'extra node')} until its rollout goes on")
-        untried = any(each.outdated for each in staying) and not any(
-            each.ready and not each.outdated for each in staying
-        )
+        untried = any(each.outdated for each in staying) and not membership.any_proven(staying)
         unused = [each for _, each in idle if each not in kept] or self._not_joined(draft, spec, staying)
         return Leftovers(len(kept), unused, on_trial=bool(kept) and untried, in_use=len(in_use))
 

@@ -5,7 +5,7 @@ cordons and sizes into line, so resuming and backing out need no code of their o
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from nodeyard.model.plan import Change
@@ -28,6 +28,21 @@ from nodeyard.planning.launch_template import holds
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.resolve.desired import Desired
+
+
+@dataclass(frozen=True)
+class _Replacements:
+    """The replacements that one pass has proposed, and how they divide the members that serve."""
+
+    disruptions: Sequence[Disruption]
+    due: Sequence[Member]  # All their candidates.
+    old: Sequence[Member]  # Those that get successors now.
+    rolled: Sequence[Member]  # Those of the old that a rollout replaces.
+    staying: Sequence[Member]  # All but the old.
+
+    @property
+    def new(self) -> list[Member]:
+        return [member for member in self.staying if not member.outdated]
 
 
 class RollingUpdate:
@@ -81,82 +96,36 @@ class RollingUpdate:
 
         The group has `leaving` and `arriving` more members, which are in the hands of consolidation.
         """
-        draft, stage, rollout = self._draft, self._stage, self._spec.rollout
-        replacement = self._propose_replacement()
-        rolled = self._in_hand([replacement] if replacement else [])
-        if rolled and not any(member.ready and not member.outdated for member in self._serving):
-            self._single.leave_to_rollout([member for member in self._serving if not member.outdated])
-        unreplaced = {member.id for member in self._unreplaced([*rolled, *self._single.due()])}
-        replacements = [
-            *filter(None, [replacement]),
-            *self._single.propose(unreplaced, under_way=self._is_under_way()),
-        ]
-        due = [member for each in replacements for member in each.candidates.members]
-        old = self._in_hand(replacements)
-        staying = _without(self._serving, old)
-        new = [member for member in staying if not member.outdated]
-        if self._pairs:
-            survey = self._pairs.survey(old, staying, {member.id for member in self._unreplaced(old)})
-        else:
-            survey = self._zones.survey(old, staying, self._strays, has_successors=bool(self._displaced))
-        budget = replace(self._budget(old, rolled), shape=survey.shape)
-        arrivals = Arrivals(draft, self._driver, rollout.ready_timeout)
-
+        draft, work = self._draft, self._propose_replacements()
+        old, staying = work.old, work.staying
+        survey = self._survey(work)
+        budget = replace(self._budget(old, work.rolled), shape=survey.shape)
+        arrivals = Arrivals(draft, self._driver, self._spec.rollout.ready_timeout)
         self._leftovers = leftovers = self._find_leftovers(staying, arrivals, replacing=bool(old))
         budget = replace(budget, surge=max(0, budget.surge - leftovers.in_use))
 
-        failed = (budget.canary or leftovers.on_trial) and arrivals.why_canary_failed(
-            new, self._desired.main.ref
-        )
-        if failed and self._back_out([each for each in self._serving if each.outdated], new, failed):
+        on_trial = budget.canary or leftovers.on_trial
+        failed = on_trial and arrivals.why_canary_failed(work.new, self._desired.main.ref)
+        if failed and self._back_out([each for each in self._serving if each.outdated], work.new, failed):
             return
 
-        surplus, may_go = (list(leftovers.unused), True) if leftovers.unused else self._surplus(survey)
-        self._zones.warn(draft, survey, surplus, due)
         starting = [member for member in staying if not member.ready and not arrivals.is_late(member)]
-        may_shrink = self._share.may_shrink(_without(self._serving, surplus), _without(starting, surplus))
-        disruptions = [
-            *self._propose_removals(surplus, self._unreplaced(old), now=may_go and may_shrink),
-            *replacements,
-        ]
-        # These are only counted, since nothing is done to them yet.
-        self._propose_removal(Reason.SCALE_IN, (), "nodes", leftovers.unused_soon, routine=True)
-        cause = next((each.change for each in (*replacements, *disruptions)), retiring)
-        taking_over = bool(retiring) or self._has_predecessors  # A blue/green may be put off halfway.
-        successors = (
-            new if rolled or taking_over else _without(membership.beyond(self._serving, self._target), old)
-        )
-        drains = stage.drain(
-            self._driver,
-            self.members,
-            disruptions,
-            budget,
-            staying=_without(staying, surplus),
-            shielded={member.id for member in successors if old or taking_over},
-            cause=cause,
-        )
+        drains, cause = self._drain(work, survey, budget, starting, retiring)
 
-        size, extra = self._spec.size, self._extra([member.id for member in old], len(self._marked), budget)
-        kept = [member.instance for member in _without(self._serving, due)]
-        extra = max(extra, self._share.least_extra(self.members))
-        maximum = max(size.max, self._target + leftovers.kept)
-        sizing = Sizing(size.min, maximum, self._target, extra, cause, kept)
-        if self._pairs:
-            sizing = replace(sizing, predecessors=self._pairs.without_successors(survey))
+        sizing = self._sizing(work, survey, budget, cause)
         steering = Steering(draft, self._desired, self._driver, survey, self._share)
         steering.keeps_record = bool(leftovers.total or leftovers.on_trial)
-        sizing, terminations = steering.steer(
-            sizing, self._terminations(drains, old, budget, sizing, starting), self._marked
-        )
+        drained = self._terminations(drains, old, budget, sizing, starting)
+        sizing, terminations = steering.steer(sizing, drained, self._marked)
         awaited = bool(old or retiring) and not drains.cordoned
         arrivals.expect(staying, sizing.capacity, len(self.members), awaited=awaited)
         whole = replace(sizing, target=sizing.target + leaving, extra=sizing.extra + arriving)
         self._driver.scale(self._desired, whole)
         self._propose_better_machines()
         if arrivals.launch_failure:
-            stage.note_blocked()
+            self._stage.note_blocked()
         if budget.canary and draft.stalled and draft.stalled.reason == "LaunchFailed":
-            self._back_out(old, new, f"could not be launched ({draft.stalled})")
+            self._back_out(old, work.new, f"could not be launched ({draft.stalled})")
 
         for member, change, capacity in terminations:
             self._driver.remove(change, drains.clearance, member, self._target, capacity)
@@ -164,8 +133,68 @@ class RollingUpdate:
             self._driver.after_removals(cause)
         steering.release(cause)
         if not drains.cordoned and (not old or (leftovers.in_use and not budget.surge)):
-            stage.drainer.report_skipped(self._serving)
+            self._stage.drainer.report_skipped(self._serving)
         self._single.repairs.report()
+
+    def _propose_replacements(self) -> _Replacements:
+        """The rollout's, and those of single nodes."""
+        rollout = list(filter(None, [self._propose_rollout()]))
+        rolled = self._in_hand(rollout)
+        if rolled and not membership.any_proven(self._serving):
+            self._single.leave_to_rollout([member for member in self._serving if not member.outdated])
+        unreplaced = {member.id for member in self._unreplaced([*rolled, *self._single.due()])}
+        disruptions = [*rollout, *self._single.propose(unreplaced, under_way=self._is_under_way())]
+        due = [member for each in disruptions for member in each.candidates.members]
+        old = self._in_hand(disruptions)
+        return _Replacements(disruptions, due, old, rolled, _without(self._serving, old))
+
+    def _survey(self, work: _Replacements) -> Survey:
+        if self._pairs:
+            unreplaced = {member.id for member in self._unreplaced(work.old)}
+            return self._pairs.survey(work.old, work.staying, unreplaced)
+        return self._zones.survey(work.old, work.staying, self._strays, has_successors=bool(self._displaced))
+
+    def _drain(
+        self,
+        work: _Replacements,
+        survey: Survey,
+        budget: Budget,
+        starting: Sequence[Member],
+        retiring: Change | None,
+    ) -> tuple[Drains, Change | None]:
+        """Propose the removals too, and drain for both. The change is the one that further steps cite."""
+        old, leftovers = work.old, self._leftovers
+        surplus, may_go = (list(leftovers.unused), True) if leftovers.unused else self._surplus(survey)
+        self._zones.warn(self._draft, survey, surplus, work.due)
+        may_shrink = self._share.may_shrink(_without(self._serving, surplus), _without(starting, surplus))
+        removals = self._propose_removals(surplus, self._unreplaced(old), now=may_go and may_shrink)
+        # These are only counted, since nothing is done to them yet.
+        self._propose_removal(Reason.SCALE_IN, (), "nodes", leftovers.unused_soon, routine=True)
+        cause = next((each.change for each in (*work.disruptions, *removals)), retiring)
+        taking_over = bool(retiring) or self._has_predecessors  # A blue/green may be put off halfway.
+        if work.rolled or taking_over:
+            successors = work.new
+        else:
+            successors = _without(membership.beyond(self._serving, self._target), old)
+        drains = self._stage.drain(
+            self._driver,
+            self.members,
+            [*removals, *work.disruptions],
+            budget,
+            staying=_without(work.staying, surplus),
+            shielded={member.id for member in successors if old or taking_over},
+            cause=cause,
+        )
+        return drains, cause
+
+    def _sizing(self, work: _Replacements, survey: Survey, budget: Budget, cause: Change | None) -> Sizing:
+        size = self._spec.size
+        extra = self._extra([member.id for member in work.old], len(self._marked), budget)
+        extra = max(extra, self._share.least_extra(self.members))
+        kept = [member.instance for member in _without(self._serving, work.due)]
+        maximum = max(size.max, self._target + self._leftovers.kept)
+        sizing = Sizing(size.min, maximum, self._target, extra, cause, kept)
+        return replace(sizing, predecessors=self._pairs.without_successors(survey)) if self._pairs else sizing
 
     def _in_hand(self, replacements: Sequence[Disruption]) -> list[Member]:
         """Their candidates that get successors now."""
@@ -199,7 +228,7 @@ class RollingUpdate:
         )
         return {member.id: found.why for member in chosen}
 
-    def _propose_replacement(self) -> Disruption | None:
+    def _propose_rollout(self) -> Disruption | None:
         hold, rollout = self._desired.hold, self._spec.rollout
         due = _without([member for member in self._serving if member.outdated], self._single.due())
         if hold and hold.after_canary:
@@ -305,7 +334,7 @@ class RollingUpdate:
         if self._displaced:  # Their successors are launched already, and nothing is urgent.
             budget = Budget(target=self._target, surge=len(old))
         else:
-            canary = bool(rolled) and not any(each.ready and not each.outdated for each in self._serving)
+            canary = bool(rolled) and not membership.any_proven(self._serving)
             budget = Budget.of(self._spec.rollout, self._target, canary=canary)
             if budget.surge and not rolled and any(each.requested for each in old):
                 budget = replace(budget, unavailable=0)  # Its successor comes first.

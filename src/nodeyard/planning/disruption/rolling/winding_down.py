@@ -122,7 +122,7 @@ def _unused(
         left = [each for each in staying if each not in chosen]
         spare_market = not share.enforced or member.instance.spot in share.above_share(left)
         spare_zone = per_zone(left)[member.zone] > at_rest[member.zone]
-        empty = all(pod.daemon_set for pod in membership.pods_on(draft, member))
+        empty = not membership.has_workloads(draft, member)
         if spare_market and spare_zone and empty and not protection.blocks(draft, member):
             chosen.append(member)
     return chosen

@@ -19,7 +19,7 @@ def create(draft: Draft, desired: Desired, sizing: Sizing) -> None:
     pool, choice = desired.pool, desired.main.image
     name = _free_name(draft, desired)
     image: dict[str, str] = {}
-    if desired.ami_type != "CUSTOM":  # With an image in the template, EKS refuses all three.
+    if desired.eks_supplies_image:  # With an image in the template, EKS refuses all three.
         settings.check_version(draft, pool, choice.k8s, allowed=())
         image = {"amiType": desired.ami_type, "version": choice.k8s, "releaseVersion": choice.release}
     sizes = {"size.min": sizing.minimum, "size.max": sizing.maximum, "size.desired": sizing.target}

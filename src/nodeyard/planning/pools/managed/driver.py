@@ -378,7 +378,7 @@ class Managed(Driver[NodeGroup]):
         group = self.group
         old: dict[str, object] = {"launchTemplate.version": group.template and group.template.version}
         new: dict[str, object] = {"launchTemplate.version": self._template_version(desired)}
-        if group.ami_type == desired.ami_type != "CUSTOM":
+        if desired.eks_supplies_image and group.ami_type == desired.ami_type:
             old |= {"kubernetesVersion": group.version, "release": group.release}
             new |= {
                 "kubernetesVersion": desired.main.image.k8s,

@@ -56,7 +56,7 @@ def _kept(group: NodeGroup, desired: Desired) -> Settings:
     if (
         pool.spec.capacity_type == "Spot"
         or pool.capacity_block
-        or desired.ami_type == "CUSTOM" != group.ami_type
+        or (group.eks_image and not desired.eks_supplies_image)
         or (pool.family == "Bottlerocket" and reuses)
     ):
         found.pop("warmPoolConfig", None)
