@@ -56,9 +56,21 @@ def test_only_a_narrow_terminal_has_equal_columns_folded(monkeypatch):
         "ID   TYPE      MARKET",
         "i-1  m5.large  Spot",
         "i-2  c5.large  Spot",
-        "all: entry 3",
+        "in every row, entry: 3",
     ]
     assert shown(80) == shown(21, is_terminal=False) != shown(21)
+
+
+def test_only_a_terminal_has_lines_broken_between_words(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "20")
+    lines = [("  waiting for a-very-long-name-of-a-group to launch", "dim")]
+    assert list(terminal.wrapped(lines)) == lines
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert [text for text, _ in terminal.wrapped(lines)] == [
+        "  waiting for",
+        "    a-very-long-name-of-a-group",
+        "    to launch",
+    ]
 
 
 def test_status_says_that_a_pool_does_not_exist_yet(yard):

@@ -126,6 +126,8 @@ def test_pools_take_pods_by_weight_up_to_their_limits(scaler, cluster, sandbox):
     assert "limits.vcpus" in events(passes, "PodsUnplaced", "first")[0]
     assert "size.max" in events(passes, "PodsUnplaced")[0]
     assert events(passes, "NoCapacity", "short")
+    refusals = [each for each in passes.said("") if each.startswith("no m6a.large")]
+    assert refusals and all(each.count(" in us-east-1") == 1 for each in refusals)
 
 
 @pytest.mark.parametrize("writes", [2, *(pytest.param(each, marks=pytest.mark.slow) for each in (1, 3))])

@@ -68,9 +68,12 @@ def _cluster_lines(cluster: str, findings: list["Finding"], *, verbose: bool) ->
         yield f"Pool{'s' * (len(names) > 1)} {keys}" if names else f"Cluster {cluster}", "bold"
         for each in found:
             excuse = "could not run: " if each.status == "unchecked" else ""
-            yield f"  {each.status:9}  {each.check:{width}}  {excuse}{each.message}", _STYLES[each.status]
-            if each.fix:
-                yield f"  {'':9}  {'':{width}}  fix: {each.fix}", ""
+            label = f"  {each.status:9}  {each.check:{width}}  "
+            yield from terminal.wrapped(
+                [(f"{label}{excuse}{each.message}", _STYLES[each.status])], len(label)
+            )
+            if each.fix:  # It stays on one line, since it may be a command to copy.
+                yield f"{'':{len(label)}}fix: {each.fix}", ""
         yield "", ""
     troubled = {each.pool for each in findings if each.status != "passed"}
     sound = list(dict.fromkeys(each.pool for each in findings if each.pool and each.pool not in troubled))

@@ -59,8 +59,8 @@ def status(
             pools=[_pool_json(pool, now) for pool in plan.pools], notices=costs.notes_json(plan)
         )
     else:
-        terminal.show([line for pool in plan.pools for line in (("", ""), *_pool_lines(pool, now))][1:])
-        terminal.show(costs.running_total_lines(plan))
+        lines = [line for pool in plan.pools for line in (("", ""), *_pool_lines(pool, now))][1:]
+        terminal.show(terminal.wrapped([*lines, *costs.running_total_lines(plan)]))
     exits.on_errors(plan)
     if check:
         exits.on_ailments(plan)

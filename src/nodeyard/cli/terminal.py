@@ -4,7 +4,8 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from nodeyard.errors import Problem, Refused, SpecError
@@ -41,6 +42,20 @@ def show(lines: Iterable[Line], *, stderr: bool = False) -> None:
         screen.print(printable(text), style=style)
 
 
+def _width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+
+def wrapped(lines: Iterable[Line], indent: int = 4) -> Iterator[Line]:
+    """Broken between words, to fit a terminal. A pipe gets whole lines."""
+    width = _width()
+    wrapper = textwrap.TextWrapper(
+        width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
+    )
+    for text, style in lines:
+        yield from ((part, style) for part in (wrapper.wrap(text) if len(text) > width else [text]))
+
+
 def table(header: list[str], rows: list[list[str]], indent: str = "") -> list[Line]:
     """Columns that are empty in every row are left out."""
     columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
@@ -53,15 +68,14 @@ def fitted_table(
     header: list[str], rows: list[list[str]], foldable: Iterable[str], indent: str
 ) -> list[Line]:
     """While a terminal is too narrow, a foldable column that is the same in every row is said once, below."""
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    lines, shared = table(header, rows, indent), []
+    width, lines, shared = _width(), table(header, rows, indent), []
     for index, name in ((header.index(name), name) for name in foldable):
         values = {row[index] for row in rows}
         if len(values) == 1 and all(values) and any(len(text) > width for text, _ in lines):
-            shared.append(f"{name.lower()} {values.pop()}")
+            shared.append(f"{name.lower()}: {values.pop()}")
             rows = [[*row[:index], "", *row[index + 1 :]] for row in rows]
             lines = table(header, rows, indent)
-    return lines + [(f"{indent}all: {', '.join(shared)}", "dim")] * bool(shared)
+    return lines + [(f"{indent}in every row, {'; '.join(shared)}", "dim")] * bool(shared)
 
 
 def as_json(**content: Any) -> str:
@@ -84,5 +98,11 @@ def confirm(question: str) -> None:
     if not sys.stdin or not sys.stdin.isatty():
         raise SpecError(Problem("there is no terminal to ask on, so nothing was changed", hint="pass --yes"))
     print(f"{question} Type yes to go on: ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    answer = ""
+    try:
+        answer = sys.stdin.readline()
+    finally:
+        if not answer.endswith("\n"):  # Ctrl-C and Ctrl-D leave the cursor beside the question.
+            print(file=sys.stderr)
+    if answer.strip().lower() not in ("y", "yes"):
         raise Refused("not approved, so nothing was changed")

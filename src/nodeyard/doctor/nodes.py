@@ -30,9 +30,8 @@ def well(site: Site, pool: Pool) -> Findings:
         *(f"waiting for {wait.reason}" for wait in plan.waits),
         *(notice.message for notice in plan.notices if notice.warning),
     ]
-    why = next(filter(None, causes), "")
-    if verdict.ailments:
+    if message := "; ".join(map(str, verdict.ailments)):
+        why = next(filter(None, causes), "")
         yield failed(
-            "; ".join(map(str, verdict.ailments)) + (f"; {why}" if why else ""),
-            "mend any other finding, then run `nodeyard apply`; `nodeyard status` lists the nodes",
+            message if why in message else f"{message}; {why}", "mend the cause, then run `nodeyard apply`"
         )
