@@ -56,7 +56,7 @@ def test_standby_members_are_named_and_keep_their_group(yard, aws, pool_type):
     yard.apply()
     before = yard.instance_ids()
     assert resting in before
-    assert f"has {resting} in Standby" in yard.run("destroy", status=1).out
+    assert f"has {resting} in Standby" in yard.run("destroy", status=1).err
     assert yard.instance_ids() == before
 
 
@@ -66,9 +66,9 @@ def test_a_protected_group_is_neither_destroyed_nor_retired(yard, aws, pool_type
     group = start(yard, pool_type)
     aws.autoscaling.update_auto_scaling_group(**group, DeletionProtection=level)
     yard.sandbox.clear_calls()
-    assert f"deletion protection ({level})" in yard.run("destroy", status=1).out
+    assert f"deletion protection ({level})" in yard.run("destroy", status=1).err
     yard.pool("Machines")
-    assert f"deletion protection ({level})" in yard.run("apply", status=1).out
+    assert f"deletion protection ({level})" in yard.run("apply", status=1).err
     assert not yard.writes()
 
     aws.autoscaling.update_auto_scaling_group(**group, DeletionProtection="none")
