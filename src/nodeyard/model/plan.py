@@ -120,7 +120,7 @@ class Notice:
     """The reason of the Kubernetes event that the operator makes of it, when it first comes up."""
 
     standing: bool = False
-    """It follows from a setting that this plan does not change. `status` shows it, and a plan does not."""
+    """It follows from a setting that is not changing. A plan for people leaves it out, and JSON has it."""
 
     danger: bool = False
     """It is a warning that a reader must not miss, since workloads will suffer."""

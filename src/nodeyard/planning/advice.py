@@ -34,10 +34,15 @@ def report(draft: Draft, desired: Desired) -> None:
             draft.warn(each.message, standing=True)
     pool = desired.pool
     is_unattended = not pool.capabilities.uses_auto_scaling and tagging.manager(draft) == "cli"
-    if is_new and pool.spec.repair and not draft.options.kubernetes:
-        draft.notice("`repair` replaces a node only in a run that has access to Kubernetes")
-    if is_new and is_unattended and not pool.spec.autoscale:
-        draft.notice("without the operator, a machine that is lost is replaced only at the next apply")
+    if pool.spec.repair and not draft.options.kubernetes:
+        draft.notice(
+            "`repair` replaces a node only in a run that has access to Kubernetes", standing=not is_new
+        )
+    if is_unattended and not pool.spec.autoscale:
+        draft.notice(
+            "without the operator, a machine that is lost is replaced only at the next apply",
+            standing=not is_new,
+        )
 
 
 def cautions(desired: Desired) -> Iterator[Caution]:

@@ -192,8 +192,8 @@ class Draft:
         if time > self.now:
             self._changes_in = min(self._changes_in, time - self.now)
 
-    def notice(self, message: str) -> None:
-        self._notices.append(Notice(message))
+    def notice(self, message: str, *, standing: bool = False) -> None:
+        self._notices.append(Notice(message, standing=standing))
 
     def warn(self, message: str, *, announced: bool = False, event: str = "", standing: bool = False) -> None:
         self._notices.append(Notice(message, True, announced=announced, event=event, standing=standing))
