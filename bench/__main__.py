@@ -8,7 +8,7 @@ from pathlib import Path
 from bench import fit_check, packing, pending_pods
 from bench.interruption import seconds_to_evict
 from bench.large_pool import seconds_to_plan
-from bench.report import Report
+from bench.report import Report, at_least, at_most
 from bench.rig import Rig
 from bench.twins import Twins
 from nodeyard.sandbox import Sandbox
@@ -17,53 +17,70 @@ from tests.support.isolation import isolated
 LATENCIES = (0, 50)  # milliseconds added to each call
 
 
+def paced_creation(rig, report, pools):
+    rig.start_empty()
+    report.row(f"Creating {pools} pools, pacing on", rig.apply(rig.spec(pools), pacing="on"))
+
+
 def against_opentofu(rig, report, pools, latency):
     rig.start_empty()
     rig.delay(latency)
-    spec, work = rig.spec(pools), f"Creating {pools} pools"
+    spec = rig.spec(pools)
     ours = rig.apply(spec)
-    report.cost(work, "nodeyard", latency, ours)
     twins = Twins(rig)
     theirs = twins.apply()
-    report.cost(work, "OpenTofu", latency, theirs, ours)
-    report.at_most(f"{work}, {latency} ms: calls a pool", ours.calls / pools, 4)
-    report.at_least(f"{work}, {latency} ms: times as fast as OpenTofu", theirs.seconds / ours.seconds, 4)
+    report.row(
+        f"Creating {pools} pools, pacing off{_delayed(latency)}",
+        ours,
+        at_most(4, ours.calls / pools, "calls a pool"),
+        at_least(4, theirs.seconds / ours.seconds, "times as fast as OpenTofu"),
+    )
+    report.beside("OpenTofu", theirs)
 
-    work = f"Unchanged plan, {pools} pools"
     ours, theirs, floor = rig.in_turn(lambda: rig.plan(spec), twins.plan, lambda: rig.floor(pools))
-    report.cost(work, "nodeyard", latency, ours)
-    report.cost(work, "OpenTofu", latency, theirs, ours)
-    report.cost(work, "boto3 floor", latency, floor, ours)
-    report.at_most(f"{work}, {latency} ms: calls", ours.calls, 25)
-    report.at_most(f"{work}, {latency} ms: MiB", ours.mib, 200)
-    report.at_least(f"{work}, {latency} ms: times as fast as OpenTofu", theirs.seconds / ours.seconds, 6)
+    report.row(
+        f"Unchanged plan of {pools} pools, among OpenTofu's twins{_delayed(latency)}",
+        ours,
+        at_most(15, ours.calls, "calls"),
+        at_most(200, round(ours.mib), "MiB"),
+        at_most(1.3, ours.seconds / floor.seconds, "times the floor"),
+        at_least(6, theirs.seconds / ours.seconds, "times as fast as OpenTofu"),
+    )
+    report.beside("OpenTofu", theirs)
+    report.beside("the floor, bare boto3", floor)
+
+
+def _delayed(latency):
+    return f", {latency} ms a call" if latency else ""
 
 
 def growth(rig, report, pools, many):
     rig.start_empty()
-    plans = []
-    for size in (pools, many):
-        spec, work = rig.spec(size), f"Unchanged plan, {size} pools, no twins"
-        rig.apply(spec)
-        (cost,) = rig.in_turn(lambda spec=spec: rig.plan(spec))
-        report.cost(work, "nodeyard", 0, cost)
-        plans.append(cost)
-    small, large = plans
-    work = f"Unchanged plan, {many} pools"
-    report.at_most(f"{work}: calls", large.calls, 40)
-    report.at_most(f"{work}: time over that of {pools}", large.seconds / small.seconds, many / pools)
-    report.at_most(f"{work}: memory over that of {pools}", large.mib / small.mib, many / pools)
+    small, large = (_unchanged_plan(rig, rig.spec(size)) for size in (pools, many))
+    report.row(f"Unchanged plan of {pools} pools", small, at_most(15, small.calls, "calls"))
+    report.row(
+        f"Unchanged plan of {many} pools",
+        large,
+        at_most(21, large.calls, "calls"),
+        at_most(many / pools, large.seconds / small.seconds, f"times the time of {pools}"),
+        at_most(many / pools, large.mib / small.mib, "times the memory"),
+    )
+
+
+def _unchanged_plan(rig, spec):
+    rig.apply(spec)
+    return rig.in_turn(lambda: rig.plan(spec))[0]
 
 
 def managed(rig, report, pools):
     rig.start_empty()
-    spec, work = rig.spec(pools, "Managed"), f"Unchanged plan, {pools} managed pools"
+    spec = rig.spec(pools, "Managed")
     rig.apply(spec)
     for latency in LATENCIES:
         rig.delay(latency)
         (cost,) = rig.in_turn(lambda: rig.plan(spec))
-        report.cost(work, "nodeyard", latency, cost)
-    report.at_most(f"{work}: calls", cost.calls, pools + 25)
+        work = f"Unchanged plan of {pools} managed pools{_delayed(latency)}"
+        report.row(work, cost, at_most(pools + 12, cost.calls, "calls"))
 
 
 def large_pool(rig, report, nodes):
@@ -72,18 +89,24 @@ def large_pool(rig, report, nodes):
     rig.apply(spec)
     for work in ("destroy", "blue/green"):
         small, large = (seconds_to_plan(spec, work, each, rig.repeats) for each in (nodes // 3, nodes))
-        report.at_most(f"Planning a {work} of {nodes} nodes: CPU seconds", large, 1)
-        # Linear growth gives 3, and quadratic growth 9.
-        report.at_most(
-            f"Planning a {work} of {nodes} nodes: time over that of {nodes // 3}", large / small, 4.5
+        report.row(
+            f"Planning a {work} of {nodes:,} nodes",
+            None,
+            at_most(1, large, "CPU seconds"),
+            # Linear growth gives 3, and quadratic growth 9.
+            at_most(4.5, large / small, f"times the time of {nodes // 3:,}"),
         )
 
 
 def interruption(rig, report):
     rig.start_empty()
     cordon, eviction = seconds_to_evict(rig.sandbox, rig.folder, rig.repeats)
-    report.at_most("Spot warning, with only SQS answering: seconds to the cordon", cordon, 2)
-    report.at_most("Spot warning, with only SQS answering: seconds to the eviction", eviction, 2)
+    report.row(
+        "A spot warning, with only SQS answering",
+        None,
+        at_most(2, cordon, "seconds to the cordon"),
+        at_most(2, eviction, "to the eviction"),
+    )
 
 
 def offline(rig, report, pools):
@@ -93,15 +116,13 @@ def offline(rig, report, pools):
         lambda: rig.nodeyard("validate", whole),
         lambda: rig.nodeyard("--help"),
     )
-    report.cost(f"`validate`, {pools // 2} pools", "nodeyard", 0, small)
-    report.cost(f"`validate`, {pools} pools", "nodeyard", 0, large)
-    report.cost("`--help`", "nodeyard", 0, usage)
-    report.at_most(
-        f"`validate`, {pools} pools: time over that of {pools // 2}", large.seconds / small.seconds, 2
-    )
+    linear = at_most(2, large.seconds / small.seconds, f"times the time of {pools // 2:,}")
+    report.row(f"`validate` of {pools:,} pools", large, linear)
+    report.row("`--help`", usage)
 
 
 def commands(rig, report, sizes):
+    paced_creation(rig, report, sizes.pools)
     for latency in () if sizes.no_opentofu else LATENCIES:
         against_opentofu(rig, report, sizes.pools, latency)
     growth(rig, report, sizes.pools, sizes.many)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from bench.report import at_most
 from bench.rig import CLUSTER, HERE, NODEYARD
 from tests.support.control_plane import ControlPlane
 from tests.support.kubernetes import NODES, PODS
@@ -33,11 +34,13 @@ def measure(rig, report, nodes):
         ours, floor = rig.in_turn(
             lambda: rig.nodeyard(*plan), lambda: rig.once(sys.executable, HERE / "pod_listing.py", *listing)
         )
-    work = f"A plan with the fit check, {nodes} nodes and {nodes * PODS_A_NODE} pods"
-    report.cost(work, "nodeyard", 0, ours)
-    report.cost(work, "bare listing", 0, floor, ours)
-    report.at_most(f"{work}: time over a bare listing", ours.seconds / floor.seconds, 2)
-    report.at_most(f"{work}: MiB", ours.mib, 400)
+    report.row(
+        f"A plan with the fit check, at {nodes:,} nodes and {nodes * PODS_A_NODE:,} pods",
+        ours,
+        at_most(2, ours.seconds / floor.seconds, "times a bare listing"),
+        at_most(400, round(ours.mib), "MiB"),
+    )
+    report.beside("a bare listing", floor)
 
 
 def _spec(rig, nodes, instance_type):

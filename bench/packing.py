@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from bench import workloads
+from bench.report import at_least, at_most
 from nodeyard.model.scheduling import CPU, MEMORY, PODS
 from nodeyard.scheduling.choosing import USUAL_MOST_VCPUS
 from nodeyard.scheduling.cluster import Cluster
@@ -97,8 +98,12 @@ def cost(report, seed):
                 f"{profile}, {count} pods in {shapes} shapes: {len(packing.nodes)} nodes in {seconds:.2f} s"
             )
             print(f"{work}, {ours[-1]:.3f} of the bound, and first fit {theirs[-1]:.3f}", file=sys.stderr)
-        beside = f"first-fit-decreasing: {min(theirs):.2f} to {max(theirs):.2f}"
-        report.at_most(f"Packing `{profile}`: worst cost over the lower bound ({beside})", max(ours), 1.1)
+        report.row(
+            f"Packing `{profile}`",
+            None,
+            at_most(1.1, max(ours), "times the lower bound's cost at worst"),
+            f"first-fit-decreasing gives {min(theirs):.2f} to {max(theirs):.2f}",
+        )
 
 
 def speed(report, seed, repeats):
@@ -111,6 +116,5 @@ def speed(report, seed, repeats):
         slowest = max(
             statistics.median(_timed(pods, supply)[1] for _ in range(repeats)) for pods in each_profile
         )
-        report.at_least(
-            f"Packing 10000 pods over {types} types{how}: pods a CPU second", 10_000 // slowest, target
-        )
+        rate = at_least(target, 10_000 // slowest, "pods a CPU second")
+        report.row(f"Packing 10,000 pods onto {types} types{how}", None, rate)

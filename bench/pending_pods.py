@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from bench.fit_check import PODS_A_NODE, fill
+from bench.report import at_most
 from bench.rig import CLUSTER
 from tests.support.control_plane import ControlPlane, wait_for
 from tests.support.kubernetes import PODS, Cluster
@@ -37,11 +38,12 @@ def measure(rig, report, nodes):
         replica.await_periodic_passes(2)
         listings, mib = _listings(plane) - before, _peak_mib(replica.process.pid)
         times = [_seconds_to_launch(rig.sandbox, cluster, f"pending-{each}") for each in range(rig.repeats)]
-    size = f"{nodes} nodes and {nodes * PODS_A_NODE} pods"
-    report.at_most(f"The operator, idle at {size}: peak MiB", mib, 400)
-    report.at_most(f"The operator, idle at {size}: listings of pods or nodes", listings, 0)
-    report.at_most(
-        f"An unschedulable pod, at {size}: seconds to the launch call", statistics.median(times), 2
+    report.row(
+        f"The operator with `autoscale`, at {nodes:,} nodes and {nodes * PODS_A_NODE:,} pods",
+        None,
+        at_most(2, statistics.median(times), "seconds from an unschedulable pod to its launch"),
+        at_most(400, round(mib), "MiB"),
+        at_most(0, listings, "listings of pods or nodes while idle"),
     )
 
 

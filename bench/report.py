@@ -1,40 +1,42 @@
-"""The measurements and the targets, as Markdown."""
+"""The measurements and their targets, as one table of Markdown."""
 
 import os
 import platform
 import sys
 
+_HEADING = ("Work", "Seconds", "Calls", "MiB", "Against its targets")
+
+
+def at_most(limit, measured, unit):
+    return _target(measured, unit, f"at most {limit:,g}", measured <= limit)
+
+
+def at_least(limit, measured, unit):
+    return _target(measured, unit, f"at least {limit:,g}", measured >= limit)
+
+
+def _target(measured, unit, target, met):
+    return f"{round(measured, 2):,g} {unit} ({target}{'' if met else ': **missed**'})"
+
 
 class Report:
     def __init__(self):
-        self._costs, self._targets = [], []
+        self._rows = []
 
-    def cost(self, work, tool, latency, cost, ours=None):
-        """`ours` is nodeyard's cost for the same work."""
-        ratio = f"{cost.seconds / ours.seconds:.1f}" if ours else ""
-        figures = (f"{cost.seconds:.2f}", f"{cost.cpu:.2f}", ratio, cost.calls, f"{cost.mib:.0f}")
-        self._costs.append((work, f"{latency} ms", tool, *figures))
-        print(*self._costs[-1], sep="  ", file=sys.stderr)
+    def row(self, work, cost, *targets):
+        """`cost` is None for work that is not a whole process."""
+        figures = (f"{cost.seconds:.2f}", f"{cost.calls:,}", f"{cost.mib:.0f}") if cost else ("", "", "")
+        self._rows.append((work, *figures, "; ".join(targets)))
+        print(*self._rows[-1], f"{cost.cpu:.2f} CPU seconds" if cost else "", sep="  ", file=sys.stderr)
 
-    def at_most(self, what, measured, limit):
-        self._target(what, f"at most {limit:g}", measured, measured <= limit)
-
-    def at_least(self, what, measured, limit):
-        self._target(what, f"at least {limit:g}", measured, measured >= limit)
-
-    def _target(self, what, target, measured, met):
-        self._targets.append((what, target, f"{round(measured, 2):g}", "met" if met else "**missed**"))
+    def beside(self, tool, cost):
+        """What another tool took for the work of the last row."""
+        self.row(f"… by {tool}", cost)
 
     def markdown(self, repeats):
         machine = (
             f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
             f"Python {platform.python_version()}. Creations ran once; the rest are medians of {repeats}."
         )
-        costs = ("Work", "Latency", "Tool", "Seconds", "CPU seconds", "Time / nodeyard's", "Calls", "MiB")
-        targets = ("Measure", "Target", "Measured", "Verdict")
-        return "\n\n".join([machine, _table(costs, self._costs), _table(targets, self._targets)])
-
-
-def _table(heading, rows):
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+        lines = [_HEADING, ("---", "--:", "--:", "--:", "---"), *self._rows]
+        return "\n".join([machine, "", *(f"| {' | '.join(line)} |" for line in lines)])

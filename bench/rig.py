@@ -74,8 +74,8 @@ class Rig:
     def plan(self, spec, status=0):
         return self.nodeyard("plan", spec, "--no-kubernetes", "--check", status=status)
 
-    def apply(self, spec):
-        return self.nodeyard("apply", spec, "--no-kubernetes", "--yes", NODEYARD_PACING="off")
+    def apply(self, spec, pacing="off"):
+        return self.nodeyard("apply", spec, "--no-kubernetes", "--yes", NODEYARD_PACING=pacing)
 
     def floor(self, pools):
         return self.once(sys.executable, HERE / "floor.py", CLUSTER, pools)
