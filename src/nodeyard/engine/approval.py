@@ -39,7 +39,10 @@ class Approved:
         return replace(self, began_at=now, autoscaled=autoscaled, surplus=frozenset(surplus))
 
     def carrying_out(self, plan: PoolPlan) -> Self:
-        """Only the run's own terminations use the approval up. A group replaces a node that AWS takes."""
+        """The approval once this plan's steps are taken.
+
+        Only the run's own terminations use it up, since a group replaces a node that AWS takes.
+        """
         calls = (step.action for step in plan.steps if isinstance(step.action, Call))
         ended = self.surplus.intersection(name for call in calls for name in call.terminated_ids)
         return replace(self, terminated=self.terminated | ended)
@@ -63,7 +66,10 @@ class Approved:
         return next(filter(None, reasons), None)
 
     def _without_autoscaling(self, change: Change) -> Change:
-        """An autoscaled pool grows only to its `min`, or to what its old group has, from whatever size."""
+        """The change without the growth of an autoscaled pool, which needs no approval.
+
+        Such a pool grows only to its `min`, or to the size of its old group.
+        """
         if not (self.autoscaled and any(map(_is_growth, change.differences))):
             return change
         rest = tuple(each for each in change.differences if not _is_growth(each))
@@ -82,7 +88,10 @@ class Approved:
         return f"it would also change {', '.join(extra)}" if extra else None
 
     def _finishes_creation(self, change: Change, at_start: bool) -> bool:
-        """The group may have existed all along, behind a lagging listing. The goal is the same."""
+        """Whether an approved creation covers this change.
+
+        The group may have existed all along, behind a lagging listing, and then needs a harmless update.
+        """
         creating = any((each.verb, each.subject) == ("create", "group") for each in self.changes)
         overwrites = change.verb == "update" and any(each.old is not None for each in change.differences)
         harmful = change.nodes or change.undrained or _lowers_size(change) or (at_start and overwrites)
@@ -107,7 +116,7 @@ class Approved:
     def _covers_replacement(self, plan: PoolPlan, change: Change, at_start: bool) -> bool:
         """It covers every node that goes for the same reason, since autoscalers keep adding some."""
         backing_out = change.routine and change.reason == Reason.ROLLED_BACK.label
-        # A plan that the release saved gives no reasons.
+        # A plan that an older nodeyard saved gives no reasons.
         if any(
             each.reason in ("", change.reason) or backing_out or change.subject == "group"
             for each in self._alike(change)
@@ -129,7 +138,7 @@ class Approved:
         alike, present = self._alike(change), {each.instance.id for each in plan.nodes}
         most = sum(each.nodes for each in alike)
         if _is_scale_in(change) and any(map(_lowers_size, self.changes)):
-            # The release counted a shrinking pool's outdated nodes as replaced.
+            # An older nodeyard counted a shrinking pool's outdated nodes as replaced.
             most += sum(each.nodes for each in self.changes if each.verb == "replace" and not each.reason)
         gone = 0 if at_start else len(self.terminated - present)
         if change.nodes + gone > most:
@@ -138,7 +147,10 @@ class Approved:
         return None
 
     def _repetition(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
-        """A change that was made and reverted starts from the same values, but from other nodes."""
+        """Why this would make an approved change a second time, if it would.
+
+        A change that was made and reverted starts from the same values, but from other nodes.
+        """
         if not (at_start and change.nodes):
             return None
         # Where it adds a version, `old_values` can tell a repetition from nodes that came and went.

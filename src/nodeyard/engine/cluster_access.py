@@ -113,7 +113,10 @@ class ClusterAccess:
         return self._token[1]
 
     def _verified(self, cluster: ClusterApi) -> ClusterApi:
-        """In another cluster our instances have no Nodes, which would pass for "nothing to drain"."""
+        """The connection, once it is known to reach the spec's cluster.
+
+        In another cluster our instances have no Nodes, which would pass for "nothing to drain".
+        """
         control_plane, nodes = self._control_plane, cluster.nodes()
         authority = base64.b64decode(control_plane.certificate).strip()
         if cluster.server.rstrip("/").lower() == control_plane.endpoint.rstrip("/").lower():

@@ -58,7 +58,7 @@ def previous_version(reconciler: Reconciler, pool: Pool) -> int:
 
 
 def _run_of(stamp: Stamp) -> tuple[str, str]:
-    """Where EKS supplies the image, the fingerprint leaves it out."""
+    """What a version's nodes run. A release that EKS supplies is added, since no fingerprint has it."""
     return stamp.fp, "" if stamp.image else stamp.release
 
 

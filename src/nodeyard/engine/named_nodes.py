@@ -76,7 +76,7 @@ def _is_node_name(name: str, instance: Instance, node: Node | None) -> bool:
 
 
 def _only(name: str, matches: Sequence[NamedNode]) -> NamedNode:
-    """A Node's name comes from its address, so a later node or another cluster's may have the same."""
+    """The one node of this name. A name comes from an address, so several instances may have had it."""
     if not matches:
         hint = "`nodeyard status` lists them"
         raise SpecError(Problem(f"no pool of the spec has a node or an instance {name!r}", "--node", hint))

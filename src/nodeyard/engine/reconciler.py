@@ -38,7 +38,8 @@ class Reconciler:
     ) -> ClusterPlan:
         """Look and plan, and change nothing. Calls may overlap.
 
-        The two `elsewhere` tell of pools outside `only`. Nothing is remembered of a plan no longer awaited.
+        `rolling_elsewhere` and `canaries_elsewhere` are about the pools outside `only`. Nothing is remembered
+        of a pool for which `is_awaited` is false by then.
         """
         if only is None and self.cluster.narrowed:
             only = [pool.name for pool in self.cluster.pools]

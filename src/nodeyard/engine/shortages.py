@@ -34,12 +34,10 @@ class Shortages:
         self._until[scope] = (self._clock.now() + SHORTAGE_SECONDS, Shortage(error.code, where))
         return self._until[scope][1]
 
-    def avoid(
-        self, instance_type: str, zone: str, *, spot: bool, why: str, seconds: float = SHORTAGE_SECONDS
-    ) -> None:
+    def avoid(self, instance_type: str, zone: str, *, spot: bool, why: str) -> None:
         """Note a shortage that did not come as a refused launch, such as an interruption."""
         self._until["offering", instance_type, zone, spot] = (
-            self._clock.now() + seconds,
+            self._clock.now() + SHORTAGE_SECONDS,
             Shortage(why, zone),
         )
 

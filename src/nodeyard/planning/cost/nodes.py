@@ -87,7 +87,10 @@ def running(basis: CostBasis, reports: tuple[NodeReport, ...]) -> list[RunningNo
 def _build(
     basis: CostBasis, group: Group | None, source: TemplateRef | None
 ) -> tuple[Platform, tuple[Volume, ...]]:
-    """A version that the pass had no need to read is taken to be like the spec, or like the newest."""
+    """The platform and the volumes of a node from this version.
+
+    A version that the pass had no need to read is taken to be like the spec, or like the newest.
+    """
     known = (version for versions in basis.versions for version in versions)
     data = next((each.data for each in known if each.ref == source), None)
     launches, templates = basis.launches, basis.state.templates

@@ -72,10 +72,13 @@ def asks_for_adopted(draft: Draft, desired: Desired, baseline: Baseline) -> bool
 
 
 def _once_resolved_to(draft: Draft, desired: Desired, intent: str, image: ImageChoice | None = None) -> bool:
-    """A released record has only the intent. This looks for earlier matches that would explain it."""
+    """Whether the spec gave this intent with the subnets and security groups that matched it earlier.
+
+    A record from an older nodeyard has only the intent, so those matches have to be guessed.
+    """
     known = [*filter(None, [image]), *(each.image for each in desired.templates)]
     subnets = list(islice(_earlier_subnets(draft, desired), _MOST_GUESSES))
-    # The release took Karpenter's instance profile like any other.
+    # An older nodeyard took Karpenter's instance profile like any other.
     identity = draft.ask(identities.question(desired.pool))
     profiles = (None, *(identity.karpenter_profile_arns if identity else ()))
     for groups, profile in product(_earlier_security_groups(draft, desired.pool), profiles):

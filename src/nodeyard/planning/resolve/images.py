@@ -46,7 +46,7 @@ def running(draft: Draft) -> list[ImageChoice]:
 
 
 def _rolled_back(draft: Draft) -> list[ImageChoice]:
-    """The spec goes on asking for a release that was rolled back, as it does for a version that was."""
+    """The release that a rollback left. The spec still counts as asking for it, so that the hold lasts."""
     hold = draft.state_template and draft.state_template.stored.hold
     if not (hold and hold.rejected_release):
         return []

@@ -44,7 +44,10 @@ def check(draft: Draft, desired: Desired) -> None:
 
 
 def _depends_on_a_launch(draft: Draft, desired: Desired) -> bool:
-    """Even if no more nodes can be had, those that run stay manageable, and the pool can be emptied."""
+    """Whether the pool has no up-to-date node, and is not being emptied.
+
+    Any other pool has to stay manageable, even if no more nodes can be had.
+    """
     is_emptied = desired.pool.spec.size.desired == 0 and draft.state.resources
     return not is_emptied and all(node.outdated for node in draft.nodes)
 
@@ -109,7 +112,7 @@ class _Place:
         return zones, why
 
     def limits(self) -> Iterator[str]:
-        """What lets the first nodes launch, or may, and stops later ones."""
+        """Warnings of limits that the first nodes may stay within, and that stop later launches."""
         zones, most = len(self._desired.zones), self._desired.pool.spec.size.max
         if group := self._group:
             what = f"{group.strategy} placement group {self._group_name}"
