@@ -32,7 +32,10 @@ def test_an_upgrade_reads_differently_from_a_patch(yard, pool_type):
         (headline,) = filter(None, (each["headline"] for each in changes))
         why = next(each["details"][0] for each in changes if each["action"] == "replace")
         assert headline.startswith(move) and move in why
-    if pool_type != "Managed":
+    if pool_type == "Managed":
+        yard.edit(instanceTypes=["m6a.large"])  # Blue/green then takes the place of EKS's own update.
+        assert "Kubernetes 1.33 -> 1.34" in [each["headline"] for each in yard.changes()]
+    else:
         image = shown(upgrade, "ImageId")
         assert image["old"].endswith(" (AL2023, Kubernetes 1.33, release 20260101)")
         assert " (AL2023, Kubernetes 1.34, release 2026" in image["new"]

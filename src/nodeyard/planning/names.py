@@ -104,7 +104,7 @@ def _pool(pool: PoolPlan, names: Names, images: Mapping[str, ImageName]) -> Pool
             summary=_named(each.summary, names),
             details=tuple(_named(_with_moves(detail, images), names) for detail in each.details),
             differences=tuple(_difference(difference, names) for difference in each.differences),
-            headline=_headline(each, images),
+            headline=_headline(each, pool, images),
         )
         for each in pool.changes
     )
@@ -143,9 +143,25 @@ def _move(old: str, new: str, images: Mapping[str, ImageName]) -> str:
     return (images[old].move_to(images[new]) if {old, new} <= images.keys() else "") or f"{old} -> {new}"
 
 
-def _headline(change: Change, images: Mapping[str, ImageName]) -> str:
+def _headline(change: Change, pool: PoolPlan, images: Mapping[str, ImageName]) -> str:
     moves = {each.field: (each.old, each.new) for each in change.differences if each.old and each.new}
+    if change.verb == "replace" and change.subject == "group":
+        moves |= _from_group_to_group(pool)
     if "ImageId" in moves:
         return _move(*moves["ImageId"], images)
     fields = {"kubernetesVersion": "Kubernetes", "amiType": "image", "release": "release"}
     return next((f"{word} {' -> '.join(moves[key])}" for key, word in fields.items() if key in moves), "")
+
+
+def _from_group_to_group(pool: PoolPlan) -> dict[str, tuple[str, str]]:
+    """A node group may be replaced for another reason, and its successor have a later image all the same."""
+    groups = pool.cost_basis.state.groups if pool.cost_basis else ()
+    if not (image := next((each.eks_image for each in groups if each.eks_image), None)):
+        return {}
+    old = {"kubernetesVersion": image.version, "release": image.release}
+    created = (each for change in pool.changes if change.verb == "create" for each in change.differences)
+    return {
+        each.field: (old[each.field], each.new)
+        for each in created
+        if each.field in old and each.new and each.new != old[each.field]
+    }

@@ -9,7 +9,7 @@ from nodeyard.planning.differences import summarise
 from nodeyard.state import tags
 
 _SIZES = {"size.desired": "resize", "size.min": "minimum size", "size.max": "maximum size"}
-_SAID_BY_A_HEADLINE = ("image", "Kubernetes", "kubernetesVersion", "release")
+_SAID_BY_A_HEADLINE = ("amiType", "image", "Kubernetes", "kubernetesVersion", "release")
 _SHORT_FORMS = {
     "no longer selects": "subnets",
     "no longer lists": "instance types",
