@@ -1,5 +1,6 @@
 """Help, usage errors and tables, as a user reads them."""
 
+import os
 import re
 
 import pytest
@@ -44,8 +45,9 @@ def test_a_bare_command_still_shows_its_help(yard):
 
 def test_only_a_narrow_terminal_has_equal_columns_folded(monkeypatch):
     def shown(columns, is_terminal=True):
-        monkeypatch.setenv("COLUMNS", str(columns))
-        monkeypatch.setattr("sys.stdout.isatty", lambda: is_terminal)
+        monkeypatch.setattr(
+            terminal, "screen", lambda: os.terminal_size((columns, 24)) if is_terminal else None
+        )
         rows = [["i-1", "m5.large", "Spot", "3"], ["i-2", "c5.large", "Spot", "3"]]
         lines = terminal.fitted_table(
             ["ID", "TYPE", "MARKET", "ENTRY"], rows, ["TYPE", "ENTRY", "MARKET"], ""
@@ -61,11 +63,10 @@ def test_only_a_narrow_terminal_has_equal_columns_folded(monkeypatch):
     assert shown(80) == shown(21, is_terminal=False) != shown(21)
 
 
-def test_only_a_terminal_has_lines_broken_between_words(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "20")
+def test_only_a_terminal_has_lines_broken_between_words(monkeypatch, capsys):
     lines = [("  waiting for a-very-long-name-of-a-group to launch", "dim")]
     assert list(terminal.wrapped(lines)) == lines
-    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setattr(terminal, "screen", lambda: os.terminal_size((20, 24)))
     assert [text for text, _ in terminal.wrapped(lines)] == [
         "  waiting for",
         "    a-very-long-name-of-a-group",

@@ -1,11 +1,12 @@
 """Printing. Results go to stdout and all else to stderr, and nobody's text can steer the terminal."""
 
 import json
+import os
 import re
-import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from nodeyard.errors import Problem, Refused, SpecError
@@ -37,23 +38,41 @@ def show(lines: Iterable[Line], *, stderr: bool = False) -> None:
         stream.write("".join(f"{printable(text)}\n" for text, _ in lines))
         stream.flush()
         return
-    screen = console(stderr=stderr)
+    printer = console(stderr=stderr)
     for text, style in lines:
-        screen.print(printable(text), style=style)
+        printer.print(printable(text), style=style)
+
+
+def broken(text: str, width: int, first: str, later: str) -> list[str]:
+    """An id or a flag is never split, so that it can be copied."""
+    return textwrap.wrap(
+        text,
+        width,
+        initial_indent=first,
+        subsequent_indent=later,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def screen(stderr: bool = False) -> os.terminal_size | None:
+    with suppress(OSError, ValueError):
+        size = os.get_terminal_size((sys.stderr if stderr else sys.stdout).fileno())
+        return size if size.columns else None
+    return None
 
 
 def _width() -> int:
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    size = screen()
+    return size.columns if size else sys.maxsize
 
 
 def wrapped(lines: Iterable[Line], indent: int = 4) -> Iterator[Line]:
     """Broken between words, to fit a terminal. A pipe gets whole lines."""
     width = _width()
-    wrapper = textwrap.TextWrapper(
-        width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
-    )
     for text, style in lines:
-        yield from ((part, style) for part in (wrapper.wrap(text) if len(text) > width else [text]))
+        parts = broken(text, width, "", " " * indent) if len(text) > width else [text]
+        yield from ((part, style) for part in parts)
 
 
 def table(header: list[str], rows: list[list[str]], indent: str = "") -> list[Line]:

@@ -2,9 +2,7 @@
 
 import os
 import sys
-import textwrap
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import zip_longest
 
 from nodeyard.cli import costs, terminal
@@ -19,7 +17,7 @@ _NARROWEST_CHANGE = 20
 
 def show(plan: Plan, *, verbose: bool, stderr: bool = False, unsaid: Collection[str] = ()) -> None:
     """`unsaid` are the remarks that the command is about to end with, as its errors."""
-    terminal.show(lines(plan, verbose=verbose, screen=_screen(stderr), unsaid=unsaid), stderr=stderr)
+    terminal.show(lines(plan, verbose=verbose, screen=terminal.screen(stderr), unsaid=unsaid), stderr=stderr)
 
 
 def lines(
@@ -76,7 +74,7 @@ def _table(rows: Sequence[summary.Row], width: int | None) -> list[Line]:
             row[2], row[3] = row[2][0].split(", "), row[3][0].split(", ")
         room = max(_NARROWEST_CHANGE, _room_for_change(stacked, width))
         for row in stacked:
-            row[1] = _broken(row[1][0], room, "", "  ")
+            row[1] = terminal.broken(row[1][0], room, "", "  ")
     parts = [
         (list(part), "red" if row.alarming else "")
         for row, each in zip(rows, stacked, strict=True)
@@ -103,23 +101,4 @@ def _wrapped(found: Iterable[Line], width: int | None, indent: str = "") -> Iter
             yield indent + text, style
             continue
         own = indent + " " * (len(text) - len(text.lstrip(" ")))
-        yield from ((part, style) for part in _broken(text.lstrip(" "), width, own, f"{own}  "))
-
-
-def _broken(text: str, width: int, first: str, later: str) -> list[str]:
-    """An id or a flag is never split, so that it can be copied."""
-    return textwrap.wrap(
-        text,
-        width,
-        initial_indent=first,
-        subsequent_indent=later,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-
-
-def _screen(stderr: bool) -> os.terminal_size | None:
-    with suppress(OSError, ValueError):
-        size = os.get_terminal_size((sys.stderr if stderr else sys.stdout).fileno())
-        return size if size.columns else None
-    return None
+        yield from ((part, style) for part in terminal.broken(text.lstrip(" "), width, own, f"{own}  "))
