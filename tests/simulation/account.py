@@ -32,6 +32,7 @@ class Account:
         self.launched_at = {}
         self.unasked_for = set()
         """The instances that a group launched beyond its desired size, in order to replace another."""
+        self._never_live = set(self.foreign_machines)  # the ids that `machines` can never hold again
         self._pools = {}  # by the id of an instance or a template
         self._instances = {}  # by the name of its node
 
@@ -41,11 +42,9 @@ class Account:
     def refresh(self):
         """Looks at the instances again, and describes what has changed."""
         before = self.machines
-        self.machines = {
-            each.id: each
-            for each in self._sandbox.machines()
-            if each.state in ("pending", "running") and each.id not in self.foreign_machines
-        }
+        found = self._sandbox.machines(without=self._never_live)
+        self._never_live.update(each.id for each in found if each.state == "terminated")
+        self.machines = {each.id: each for each in found if each.state in ("pending", "running")}
         changes = [
             f"terminated {each} ({before[each].private_dns})" for each in before if each not in self.machines
         ]

@@ -11,9 +11,7 @@ INTERRUPTED = 130
 def main(args: Sequence[str] | None = None, **environment: Any) -> int:
     """Run a command and give its exit status. Keyword arguments replace parts of the engine's Environment."""
     if args is None:  # the process is ours
-        # Modules and AWS's models are many objects and no garbage, so collect less often, and not at exit.
-        gc.set_threshold(100_000, 2, 2)
-        atexit.register(gc.freeze)
+        _collect_garbage_rarely()
     try:
         from nodeyard.cli.app import root_command
 
@@ -23,3 +21,10 @@ def main(args: Sequence[str] | None = None, **environment: Any) -> int:
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 1
     return 0
+
+
+def _collect_garbage_rarely() -> None:
+    """Modules and AWS's models are many objects and no garbage, so the first collection waits longest."""
+    gc.set_threshold(400_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000, 2, 2))
+    atexit.register(gc.freeze)  # There is no need to collect at exit.

@@ -4,7 +4,7 @@ import json
 import pickle
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -127,13 +127,17 @@ class Sandbox:
         """Say which instances are Ready nodes, and which of the order's have no pod left to move."""
         self._change(replacement.report, cluster, order, frozenset(ready), frozenset(empty))
 
-    def machines(self) -> list[Machine]:
-        """Every instance that EC2 knows of, including terminated ones and those that a fault hides."""
+    def machines(self, without: Container[str] = ()) -> list[Machine]:
+        """Every instance that EC2 knows of, including terminated ones and those that a fault hides.
+
+        `without` holds the ids of those that are not worth describing.
+        """
         with self._current() as world:
             return [
                 machine(region, each)
                 for region in world.regions.values()
                 for each in region.instances.values()
+                if each.id not in without
             ]
 
     def call(
