@@ -188,3 +188,13 @@ def test_the_range_of_an_autoscaled_pool_reaches_its_dearest_match(yard):
     types = yard.run("types", "-o", "json").json["types"]
     dearest = max(each["onDemandHourly"] or 0 for each in types) * 730 + DISK
     assert cost_of(plan(yard))["monthlyAtMaxRange"]["max"] == pytest.approx(dearest, abs=0.01)
+
+
+def test_replacing_spot_nodes_with_their_like_neither_saves_nor_costs(yard):
+    yard.pool(instanceTypes=["m5.xlarge", "c5.large"], capacityType="Spot")
+    yard.pool("Machines", "batch", nodes=1, fallback=[{"instanceType": "m5.large", "capacityType": "Spot"}])
+    yard.apply()
+    for name in yard.pools:
+        yard.edit(name, template={"disk": {"sizeGiB": 40}})
+    before, after, _ = total(yard)
+    assert (after - before,) == pytest.approx((3 * DISK,), abs=0.02)

@@ -157,6 +157,28 @@ def test_what_happens_is_said_in_a_few_words(changes, gist):
     assert Page(plan_of(pool("web", *changes))).rows[1][:2] == ["web", gist]
 
 
+def test_the_table_names_every_cause_and_the_details_every_subnet(yard):
+    yard.pool()
+    yard.pool("Machines", "batch", nodes=3)
+    yard.apply()
+    yard.edit(instanceTypes=["c5.xlarge"])
+    yard.edit("batch", zones=["us-east-1c"])
+    shown = yard.run("plan").out
+    assert table_in(shown)["web"][0] == "replace nodes: instance type m5.large -> c5.xlarge, user data"
+    zones = re.findall(r"# 1 node: the spec no longer selects subnet-\w+ \((.*)\)", shown)
+    assert sorted(zones) == ["us-east-1a", "us-east-1b"]
+
+    yard.edit("batch", fallback=[{"instanceType": "c5.xlarge"}])
+    shown = yard.run("plan").out
+    assert table_in(shown)["batch"][0].endswith(": instance type m5.large -> c5.xlarge, user data, subnets")
+    assert "# the spec no longer lists m5.large, and version 1 differs in user data" in shown
+
+
+def test_pods_that_would_block_a_drain_are_not_folded_away():
+    page = Page(plan_of(pool("calm", replacement(pods=1)), pool("web", replacement(pods=5, pods_blocked=2))))
+    assert page.rows[1] == ["web", "replace nodes: expired", "3 replaced", "5 moved, 2 blocked"]
+
+
 def test_a_note_that_some_pools_share_is_said_once_with_their_names():
     shared, own = Notice("a newer image is published"), Notice("it is held", warning=True)
     plan = plan_of(

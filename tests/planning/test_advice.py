@@ -1,4 +1,4 @@
-"""A plan gives advice when a setting is chosen, and an unchanged plan of a healthy spec has no notes."""
+"""A plan gives advice when a setting is chosen, and only the risk of undrained nodes after that."""
 
 CAUTIONS = ("machines match", "restore the spot share", "at risk without draining")
 
@@ -19,16 +19,23 @@ def test_advice_comes_with_a_new_pool_or_a_changed_setting_and_from_the_doctor(y
     first = notices(yard)
     assert all(each in first for each in (*CAUTIONS, "without the operator", "access to Kubernetes"))
     yard.apply()
-    assert notices(yard) == ""
+    assert notices(yard).count("warning:") == 2 and "note:" not in notices(yard)
     assert [each for each in CAUTIONS if each in yard.run("status").out] == list(CAUTIONS[1:])
     report = yard.run("doctor", "--no-kubernetes", status=None).out
     assert all(each in report for each in CAUTIONS)
 
     yard.edit(template={"disk": {"sizeGiB": 30}})
-    assert not any(each in notices(yard) for each in CAUTIONS)
-    yard.edit(mix={"onDemandBase": 2})
-    edited = notices(yard)
-    assert [each for each in CAUTIONS if each in edited] == ["restore the spot share"]
+    assert "machines match" not in notices(yard)
+    yard.edit(size={"max": 20})
+    assert "machines match" in notices(yard)
+
+
+def test_handing_a_mix_to_the_autoscaler_is_warned_of_although_nothing_changes_in_aws(yard):
+    yard.pool(mix={"onDemandBase": 1, "onDemandPercent": 0})
+    yard.apply()
+    assert notices(yard) == ""
+    yard.edit(size={"desired": None})
+    assert not yard.changes() and "restore the spot share" in notices(yard)
 
 
 def test_a_refused_destroy_says_why_once(yard):

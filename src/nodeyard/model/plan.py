@@ -96,6 +96,9 @@ class Change:
     dangers: tuple[str, ...] = ()
     """Those of its details that a reader must not miss, since workloads may suffer."""
 
+    pods_blocked: int = 0
+    """How many of its pods a disruption budget or an annotation keeps from moving now."""
+
     routine: bool = False
     """It follows from other work, as tagging a new node does, and needs no approval of its own."""
 
@@ -155,6 +158,7 @@ class NodeReport:
     why_not_ready: str | None = None
     release: str | None = None  # Of its image, under `Options.releases`.
     due: str | None = None  # Why it is replaced on its own: it is unhealthy, asked for, or expired.
+    outdated_by: tuple[str, ...] = ()  # The causes in `outdated`, where that is too long for a table.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """What follows from a pool's settings, and would be just as true on every run.
 
-A plan says it when the pool is new or the setting changes. `doctor` gives the warnings at any time.
+A plan says it when the pool is new or the setting changes, and always if nodes may go undrained. Some edits,
+such as dropping `size.desired`, change nothing in AWS, so no plan can tell when they were made.
+`doctor` gives all the warnings at any time.
 """
 
 from collections.abc import Iterator
@@ -19,8 +21,7 @@ _BEGINNINGS = {("create", "group"), ("update", "adoption")}
 class Caution:
     message: str
     fix: str
-    fields: tuple[str, ...]  # As a plan calls them.
-    undrained: bool = False  # A node may go undrained, so `status` and the operator always say it.
+    fields: tuple[str, ...] = ()  # As a plan calls them. Without any, every plan says it.
 
 
 def report(draft: Draft, desired: Desired) -> None:
@@ -28,10 +29,8 @@ def report(draft: Draft, desired: Desired) -> None:
     is_new = any((each.verb, each.subject) in _BEGINNINGS for each in draft.changes)
     changed = {each.field for change in draft.changes for each in change.differences}
     for each in cautions(desired):
-        if is_new or changed.intersection(each.fields):
+        if is_new or not each.fields or changed.intersection(each.fields):
             draft.warn(each.message)
-        elif each.undrained:
-            draft.warn(each.message, standing=True)
     pool = desired.pool
     is_unattended = not pool.capabilities.uses_auto_scaling and tagging.manager(draft) == "cli"
     if pool.spec.repair and not draft.options.kubernetes:
@@ -51,8 +50,6 @@ def cautions(desired: Desired) -> Iterator[Caution]:
         yield Caution(
             "with spot.capacityRebalance, AWS replaces spot nodes at risk without draining them",
             "set drainOnTerminate, under the operator",
-            ("spot.capacityRebalance", "drainOnTerminate"),
-            undrained=True,
         )
     if spec.size.desired is not None or spec.autoscale or spec.size.min == spec.size.max:
         return  # Cluster Autoscaler does not size this pool.
@@ -60,13 +57,11 @@ def cautions(desired: Desired) -> Iterator[Caution]:
         yield Caution(
             f"Cluster Autoscaler assumes that a pool's machines match, but {unlike}",
             "if it sizes this pool, give each size of machine a pool of its own",
-            ("instanceTypes", "instanceRequirements", "InstanceType"),
+            ("instanceTypes", "instanceRequirements", "InstanceType", "size.min", "size.max"),
         )
     if enforces_share(pool.capabilities, desired):
         yield Caution(
             "when Cluster Autoscaler removes a node from this mix, "
             "AWS may replace another, undrained, to restore the spot share",
             "if it sizes this pool, give spot and on-demand nodes a pool each",
-            ("mix.onDemandBase", "mix.onDemandPercent"),
-            undrained=True,
         )

@@ -68,11 +68,11 @@ def in_launch_data(
     return found
 
 
-def summarise(differences: list[Difference], image_move: str = "") -> str:
-    """The parts that differ, in a few plain words."""
+def summarise(differences: list[Difference], image_move: str = "") -> list[str]:
+    """The parts that differ, each in a plain word or two."""
     words = _PLAIN_NAMES | {"ImageId": f"image ({image_move})"} if image_move else _PLAIN_NAMES
     parts = (difference.field.partition(".")[0].partition("[")[0] for difference in differences)
-    return ", ".join(dict.fromkeys(words.get(part, part) for part in parts))
+    return list(dict.fromkeys(words.get(part, part) for part in parts))
 
 
 def sealed(content: bytes) -> str | None:

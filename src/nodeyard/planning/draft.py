@@ -195,8 +195,8 @@ class Draft:
     def notice(self, message: str, *, standing: bool = False) -> None:
         self._notices.append(Notice(message, standing=standing))
 
-    def warn(self, message: str, *, announced: bool = False, event: str = "", standing: bool = False) -> None:
-        self._notices.append(Notice(message, True, announced=announced, event=event, standing=standing))
+    def warn(self, message: str, *, announced: bool = False, event: str = "") -> None:
+        self._notices.append(Notice(message, True, announced=announced, event=event))
 
     def refuse(self, error: NodeyardError) -> None:
         """Show the changes, but make none of them."""

@@ -37,6 +37,9 @@ class Member:
     due: str | None = None
     """Why it is replaced on its own, whether or not it is outdated."""
 
+    outdated_by: tuple[str, ...] = ()
+    """The causes in `outdated`, where that is too long for a table."""
+
     requested: bool = False
 
     unhealthy_since: float | None = None
@@ -133,6 +136,7 @@ class Member:
             kubelet_version=self.node.kubelet_version if self.node else None,
             why_not_ready=self.why_not_ready,
             due=self.due,
+            outdated_by=self.outdated_by,
         )
 
 
@@ -240,7 +244,7 @@ def reasons(members: Sequence[Member]) -> tuple[str, ...]:
     """Each reason why these are outdated, with how many nodes it holds for unless that is all of them."""
     found = Counter(member.outdated for member in members if member.outdated)
     return tuple(
-        reason if number == len(members) else f"{reason} ({count(number, 'node')})"
+        reason if number == len(members) else f"{count(number, 'node')}: {reason}"
         for reason, number in found.items()
     )
 

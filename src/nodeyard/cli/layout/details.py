@@ -79,7 +79,8 @@ def of_changes(
         elif change is abridged[-1]:
             facts = creation.facts(abridged, names or {}, role)
             yield from ((f"    {label}: {_value(value)}", "") for label, value in facts.items())
-        told = (each for each in change.details if each not in change.dangers)  # Those stand by the verdict.
+        # The dangers stand by the verdict, and the differences above have said what the headline does.
+        told = (each for each in change.details if each not in (*change.dangers, change.headline))
         yield from ((f"    # {detail}", "red" if change.undrained else "cyan") for detail in told)
 
 

@@ -10,16 +10,6 @@ from nodeyard.state import tags
 
 _SIZES = {"size.desired": "resize", "size.min": "minimum size", "size.max": "maximum size"}
 _SAID_BY_A_HEADLINE = ("amiType", "image", "Kubernetes", "kubernetesVersion", "release")
-_SHORT_FORMS = {
-    "no longer selects": "subnets",
-    "no longer lists": "instance types",
-    "no longer meets": "instance types",
-    "no longer allows": "market",
-    "launched from": "launch template",
-    "is not nodeyard's": "launch template",
-}
-"""For why a node is outdated, by words that are in the long form."""
-
 _MOST = 3
 _LONGEST_VALUES = 30
 
@@ -68,12 +58,9 @@ def _replaces(pool: PoolPlan) -> bool:
 
 
 def _outdated(pool: PoolPlan) -> Iterator[str]:
-    reasons = dict.fromkeys(node.outdated for node in pool.nodes if node.outdated)
-    for why in (why for each in reasons for why in each.split(", and ")):
-        if parts := why.partition(" differs in ")[2]:
-            yield from re.split(r", (?![^(]*\))", parts)
-        else:
-            yield next((short for words, short in _SHORT_FORMS.items() if words in why), why)
+    for node in pool.nodes:
+        if node.outdated:
+            yield from node.outdated_by or (node.outdated,)
 
 
 def _headed(pool: PoolPlan, parts: Iterable[str]) -> list[str]:
@@ -149,4 +136,4 @@ def _parts(differences: Iterable[Difference]) -> list[str]:
     told = [
         each for each in differences if not (each.field.startswith("launchTemplate") or _is_protection(each))
     ]
-    return summarise(told).split(", ") if told else []
+    return summarise(told)

@@ -73,13 +73,15 @@ def _row(plan: Plan, pool: PoolPlan) -> Row:
     risky = any(change.dangers for change in pool.changes)
     undrained = any(change.undrained for change in pool.changes) or (risky and not plan.options.kubernetes)
     moved = sum(change.pods for change in pool.changes)
+    blocked = sum(change.pods_blocked for change in pool.changes)
     pods = [
         *[f"{moved} moved"] * bool(moved),
+        *[f"{blocked} blocked"] * bool(blocked),
         *[f"{pool.pods_unplaced} with no node"] * bool(pool.pods_unplaced),
         *["undrained"] * undrained,
     ]
     nodes = (f"{number} {done}" for done, number in _nodes([pool]).items())
-    alarming = bool(judged.failure or risky or undrained or pool.pods_unplaced)
+    alarming = bool(judged.failure or risky or undrained or blocked or pool.pods_unplaced)
     return Row(pool, name_of(plan, pool), what, ", ".join(nodes), ", ".join(pods), alarming)
 
 

@@ -131,9 +131,26 @@ class _Pool:
             if kept:
                 mean = sum(_cost_of(rates, node) for node in kept) / len(kept)
                 amount += Estimate.exactly(mean * min(wanted, len(kept)))
-            if wanted > len(kept):
-                amount += self._new_node(rates, launches, choices) * (wanted - len(kept))
+            if (new := wanted - len(kept)) > 0:
+                each = self._new_node(rates, launches, choices)
+                alike = self._spot_successors(rates, launches, choices[0], staying)[:new]
+                amount += sum((_spanning(one, [one, each]) for one in alike), each * (new - len(alike)))
         return amount
+
+    def _spot_successors(
+        self, rates: Rates, launches: Launches, offerings: Sequence[Offering], staying: list[RunningNode]
+    ) -> list[Estimate]:
+        """AWS picks a spot node's type and zone, so one that it may pick again is priced as it runs now.
+
+        Otherwise a patch would show a saving, or a rise, that is only today's nodes against the average.
+        """
+        kept, disks = {node.report.instance.id for node in staying}, rates.disks(self._new_volumes)
+        return [
+            rates.instance(node.offering, {instance.zone}) + Estimate.exactly(disks)
+            for node in self._running
+            if (instance := node.report.instance).id not in kept
+            and (instance.spot and node.offering in offerings and instance.zone in launches.zones)
+        ]
 
     def _new_node(self, rates: Rates, launches: Launches, choices: Sequence[Sequence[Offering]]) -> Estimate:
         first = _one_of(rates, launches, choices[0], launches.zones)

@@ -25,6 +25,7 @@ class DrainImpact:
     pods: int = 0
     details: tuple[str, ...] = ()
     dangers: tuple[str, ...] = ()
+    pods_blocked: int = 0
 
 
 class Drainer:
@@ -35,7 +36,9 @@ class Drainer:
     def impact(self, members: Sequence[Member]) -> DrainImpact:
         """How many pods would move, and which of them are blocked, protected or will not come back."""
         membership.need_pods(self._draft, members)
-        pods = [pod for member in members for pod in self._pods(member) if pod.deleted_at is None]
+        moving = [(member, pod) for member in members for pod in self._pods(member) if pod.deleted_at is None]
+        pods = [pod for _, pod in moving]
+        held = sum(bool(pod.blocked_by or protection.forbids_evicting(member, pod)) for member, pod in moving)
         blocked = [_blocked(pod) for pod in pods if pod.blocked_by]
         protected = [line for member in members for line in protection.describe(self._draft, member)]
         bare = [
@@ -43,7 +46,7 @@ class Drainer:
             for pod in pods
             if not pod.controlled
         ]
-        return DrainImpact(len(pods), (*_at_most(blocked), *_at_most(protected)), tuple(_at_most(bare)))
+        return DrainImpact(len(pods), (*_at_most(blocked), *_at_most(protected)), tuple(_at_most(bare)), held)
 
     def is_drained(self, member: Member) -> bool:
         """Pods are read after nodes, so none can have arrived on a node that was seen cordoned."""

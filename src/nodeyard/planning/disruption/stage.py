@@ -186,6 +186,7 @@ class Stage:
             change,
             nodes=len(counted),
             pods=impact.pods,
+            pods_blocked=impact.pods_blocked,
             details=change.details + impact.details + impact.dangers,
             dangers=impact.dangers,
             instance_ids=tuple(sorted(member.id for member in counted)),

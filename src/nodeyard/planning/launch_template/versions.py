@@ -174,7 +174,7 @@ def _create_version(
     draft: Draft, own: LaunchTemplate, last: Version, wanted_template: DesiredTemplate, *, alike: bool
 ) -> None:
     since_last = differences.in_launch_data(last.data, wanted_template.to_compare_with(last.data))
-    what = differences.summarise(since_last) or "settings"
+    what = ", ".join(differences.summarise(since_last)) or "settings"
     # Under a hold the last version is the rejected one, and the plan compares with the one that runs.
     hold = own.stored.hold
     running = (hold and draft.version_at(TemplateRef(hold.template, str(hold.version)))) or last

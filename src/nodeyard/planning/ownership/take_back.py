@@ -61,7 +61,7 @@ def check_machines(draft: Draft, desired: Desired) -> None:
     reasons = (outdated.why(draft, desired, each) for each in draft.state.single)
     if (why := next(filter(None, reasons), None)) and desired.pool.spec.rollout.mode == "Automatic":
         hint = "adopt them with the spec that they had, or with rollout.mode: Manual"
-        raise SpecError(desired.pool.problem("adopt", f"this would replace the machines: {why}", hint))
+        raise SpecError(desired.pool.problem("adopt", f"this would replace the machines: {why.text}", hint))
 
 
 def _detached(draft: Draft, pool: Pool, names: Sequence[str]) -> list[LaunchTemplate]:

@@ -163,7 +163,7 @@ class Driver(ABC, Generic[G]):
         """How what it launches differs from the spec, apart from the template."""
         return self.immutable_changes(desired)
 
-    def why_outdated(self, desired: Desired, member: Member) -> str | None:
+    def why_outdated(self, desired: Desired, member: Member) -> outdated.Why | None:
         return None if desired.as_is else outdated.why(self.draft, desired, member.instance)
 
     def launch_failure(self) -> LaunchFailure | None:

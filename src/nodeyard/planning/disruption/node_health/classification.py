@@ -16,11 +16,13 @@ def classify_members(
     draft: Draft, desired: Desired, driver: Driver[Any], retiring: Sequence[Member]
 ) -> list[Member]:
     """The group's members, each with why it is outdated. `retiring` are those of groups that it replaces."""
-    found = [
-        replace(each, outdated=driver.why_outdated(desired, each), entry=desired.entry_of(each.instance))
-        for each in membership.of(draft, driver.group)
-    ]
+    found = [_compared(desired, driver, each) for each in membership.of(draft, driver.group)]
     found = usability.check(draft, desired, repair.with_agent_problems(desired.pool.spec, found), retiring)
     if driver.group.capabilities.run_by_eks or not (retiring or any(each.outdated for each in found)):
         return found
     return load_balancers.require_health(draft, desired, driver.group, found)
+
+
+def _compared(desired: Desired, driver: Driver[Any], member: Member) -> Member:
+    text, causes = driver.why_outdated(desired, member) or (None, ())
+    return replace(member, outdated=text, outdated_by=causes, entry=desired.entry_of(member.instance))

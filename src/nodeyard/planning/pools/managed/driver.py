@@ -175,17 +175,16 @@ class Managed(Driver[NodeGroup]):
             labels = {"addOrUpdateLabels": missing}
             self._update(change, f"labelling {self}", operations.UPDATE_NODEGROUP_CONFIG, labels=labels)
 
-    def why_outdated(self, desired: Desired, member: Member) -> str | None:
+    def why_outdated(self, desired: Desired, member: Member) -> outdated.Why | None:
         found = {each.field: each for each in self._upgrade_differences(desired)}
         reasons = []
-        if move := found.get("kubernetesVersion"):
-            reasons.append(f"Kubernetes {move.old} -> {move.new}")
-        elif move := found.get("release"):
-            reasons.append(f"release {move.old} -> {move.new}")
+        if move := found.get("kubernetesVersion") or found.get("release"):
+            text = f"{'release' if move.field == 'release' else 'Kubernetes'} {move.old} -> {move.new}"
+            reasons.append(outdated.Why(text, (text,)))
         if version := found.get("launchTemplate.version"):
             why = outdated.why_version_differs(self.draft, desired.main, self.group)
-            reasons.append(why or f"version {version.old} is not nodeyard's")
-        return ", and ".join(reasons) or None
+            reasons.append(why or outdated.of_template(f"version {version.old} is not nodeyard's"))
+        return outdated.joined(*reasons)
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         group = self.group

@@ -6,7 +6,7 @@ from nodeyard.errors import Refused
 from nodeyard.model import operations
 from nodeyard.model.plan import Change
 from nodeyard.model.questions import AccessEntryOf, InstancesWithRole, NodeGroupRoles
-from nodeyard.model.resources import LaunchTemplate, NodeGroup, Version
+from nodeyard.model.resources import Instance, LaunchTemplate, NodeGroup, Version
 from nodeyard.model.words import some
 from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
@@ -19,7 +19,7 @@ def other_users(draft: Draft, group: NodeGroup) -> list[str]:
     """Who else runs as the group's role. Under aws-auth they cannot be protected, so that is refused."""
     role, own = group.role_arn, {instance.id for instance in group.instances}
     users = {
-        instance.tags.get(tags.SCALING_GROUP, instance.id)
+        _owner(draft, instance)
         for instance in draft.ask(InstancesWithRole(role))
         if instance.id not in own and tags.NODEGROUP not in instance.tags
     }
@@ -39,6 +39,13 @@ def other_users(draft: Draft, group: NodeGroup) -> list[str]:
         )
         draft.refuse(Refused(message, reason="SharedRole"))
     return []
+
+
+def _owner(draft: Draft, instance: Instance) -> str:
+    stored = instance.stored
+    if stored.pool and stored.cluster == draft.cluster.name:
+        return f"pool {stored.pool}"
+    return instance.tags.get(tags.SCALING_GROUP, instance.id)
 
 
 def protect(draft: Draft, change: Change, group: NodeGroup) -> None:
