@@ -22,6 +22,7 @@ def test_the_plan_and_a_failed_drain_name_the_pod_the_budget_and_the_node(site, 
     assert blocker in plan
     assert f"pod default/debug on {node} has no controller" in plan
     assert "2 nodes replaced, 4 pods moved" in plan
+    assert "4 moved, 1 blocked" in plan
 
     assert blocker in yard.run("apply", status=4).err.splitlines()[-1]
     assert {"db-0", "agent", "job"} <= set(site.kubernetes.pods())
