@@ -29,7 +29,7 @@ def test_a_healthy_pool_grows_beside_one_whose_subnet_matches_nothing(yard, pool
     assert planned["bad"]["error"]["reason"] == "InvalidSpec"
 
     applied = yard.run("apply", status=2)
-    assert "1 pool done, 1 not." in applied.out
+    assert "1 pool done; 1 pool did not finish." in applied.out
     assert "pool bad: no subnet" in applied.err and '{"name": "nowhere"}' in applied.err
     assert (len(yard.instances()), yard.instance_ids("bad")) == (2, before)
 
@@ -102,7 +102,7 @@ def test_a_missing_cluster_fails_only_its_own_pools(yard, tmp_path):
 def test_a_cluster_that_cannot_be_listed_fails_only_its_own_pools(yard, tmp_path):
     spec = with_another_cluster(yard, tmp_path, "staging")
     yard.sandbox.inject("error", operation="ListNodegroups", code="AccessDeniedException", times=1)
-    assert "1 pool done, 1 not." in yard.cli("apply", *spec, "--yes", status=1).out
+    assert "1 pool done; 1 pool did not finish." in yard.cli("apply", *spec, "--yes", status=1).out
 
 
 def test_credentials_for_another_account_still_stop_every_cluster(yard, tmp_path):

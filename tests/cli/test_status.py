@@ -39,7 +39,9 @@ def test_with_no_spec_it_shows_every_pool_as_its_spec_would(yard, clock):
     assert shown.startswith(
         "demo/managed (Managed): 1 of 1 Ready, 1 outdated, rollout Waiting, min 0, max 10"
     )
-    assert re.search(r"AGE +RELEASE +TEMPLATE VERSION +STATE.*\n.* 6d +20260101 +1 +Ready", shown)
+    assert re.search(
+        r"AGE +RELEASE +KUBERNETES +TEMPLATE VERSION +STATE.*\n.* 6d +20260101 +1.33 +1 +Ready", shown
+    )
 
 
 def test_it_says_why_a_node_is_not_ready_and_that_a_canary_failed(kube_yard):
@@ -67,7 +69,8 @@ def test_a_short_pool_fails_the_check_with_no_spec(yard, aws):
     yard.pool("Machines", nodes=1)
     yard.apply()
     aws.ec2.terminate_instances(InstanceIds=list(yard.instance_ids()))
-    assert "0 of 1 node Ready" in without_spec(yard, "--check", status=4).err
+    checked = without_spec(yard, "--check", status=4)
+    assert "0 of 1 node Ready" in checked.err and "Done" not in checked.out
     assert "did you mean web?" in without_spec(yard, "--pool", "wbe", status=2).err
 
 

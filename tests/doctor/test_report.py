@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.edits import NEVER_JOINS
 from tests.support.yard import POOL_TYPES
 
 
@@ -29,3 +30,16 @@ def test_a_short_pool_fails_but_a_size_that_is_not_applied_yet_does_not(yard, ex
     yard.sandbox.inject("capacity")
     yard.run("apply", "--timeout", "1m", status=4)
     expect("nodes", "failed", "3 of 8 nodes Ready")
+
+
+def test_nodes_that_are_starting_are_a_warning_until_they_are_late(kube_yard):
+    def finding(status):
+        findings = kube_yard.run("doctor", *kube_yard.access, "-o", "json", status=None).json["findings"]
+        (found,) = (each for each in findings if each["check"] == "nodes")
+        return found["status"] == status and "0 of 1 node Ready" in found["message"]
+
+    kube_yard.pool(nodes=1, rollout={"readyTimeout": "5m"}, **NEVER_JOINS)
+    kube_yard.run("apply", "--timeout", "15s", status=4)
+    assert finding("warning")
+    kube_yard.clock.sleep(600)
+    assert finding("failed")

@@ -237,7 +237,8 @@ def carry_out(
         terminal.show_json(**plan_json.document(shown, target.clusters, target.pools), results=results)
     elif result.outcomes and not refusals:
         done, stopped = len(result.outcomes) - len(result.errors), len(result.errors)
-        ending = f"{count(done, 'pool')} done" + (f", {stopped} not" if stopped else "")
+        counts = {"done": done, "did not finish": stopped}
+        ending = "; ".join(f"{count(number, 'pool')} {how}" for how, number in counts.items() if number)
         terminal.show([(f"{ending}.", "bold red" if stopped else "bold green")])
     exits.on_result(result)
 

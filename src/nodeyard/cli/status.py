@@ -26,14 +26,14 @@ _COLUMNS: dict[str, Callable[[Json], object]] = {
     "ZONE": lambda node: node["zone"],
     "AGE": lambda node: node["ageSeconds"] is not None and _age(node["ageSeconds"]),
     "RELEASE": lambda node: node["imageRelease"],
-    "KUBELET": lambda node: node["kubeletVersion"],
+    "KUBERNETES": lambda node: node["kubeletVersion"] or node["imageKubernetesVersion"],
     "TEMPLATE VERSION": lambda node: node["version"],
     "ENTRY": lambda node: node["fallbackEntry"],
     "STATE": lambda node: node["state"],
     "OUTDATED": lambda node: node["outdated"],
     "TO BE REPLACED": lambda node: node["due"],
 }
-_FOLDABLE = ("OUTDATED", "TEMPLATE VERSION", "KUBELET", "RELEASE", "ENTRY", "MARKET", "TYPE")
+_FOLDABLE = ("OUTDATED", "TEMPLATE VERSION", "KUBERNETES", "RELEASE", "ENTRY", "MARKET", "TYPE")
 
 
 def status(
@@ -105,6 +105,7 @@ def _node_json(report: "NodeReport", now: float) -> Json:
         "ageSeconds": max(0, int(now - instance.launched_at)) if instance.listed else None,
         "imageId": instance.image_id or None,
         "imageRelease": report.release,
+        "imageKubernetesVersion": report.image_kubernetes,
         "kubeletVersion": report.kubelet_version,
         "version": report.version,
         "fallbackEntry": None if report.entry is None else report.entry + 1,
@@ -146,13 +147,16 @@ def _pool_json(pool: "PoolPlan", now: float) -> Json:
 
 def _pool_lines(pool: "PoolPlan", now: float) -> Iterator[Line]:
     from nodeyard.cli import costs
+    from nodeyard.model.disruption import Phase
 
     facts = _pool_json(pool, now)
     parts = [ready_of(facts["ready"], pool.target)] if pool.target is not None else ["unknown"]
     is_new = not (pool.phase or pool.nodes) and any(change.verb == "create" for change in pool.changes)
     parts += ["not created yet"] if is_new else []
     parts += [f"{facts['outdated']} outdated"] if facts["outdated"] else []
-    parts += [f"rollout {pool.phase}"] if pool.phase else []
+    # Beside a shortfall, "Done" would read as if all were well.
+    is_short = facts["ready"] < (pool.target or 0)
+    parts += [f"rollout {pool.phase}"] if pool.phase and not (is_short and pool.phase is Phase.DONE) else []
     parts += [f"min {facts['min']}", f"max {facts['max']}"] if pool.bounds else []
     parts += [f"{count(len(pool.changes), 'change')} to apply"] if pool.changes else []
     yield f"{pool.key} ({pool.type}): {', '.join(parts)}", "bold"

@@ -21,7 +21,8 @@ def well(site: Site, pool: Pool) -> Findings:
         return
     # A size that is yet to be applied is no shortfall, and the check of the spec reports its mistakes.
     asked = site.as_planned(pool, lambda draft: [each.target for each in drivers_of(draft, pool)])
-    verdict = judge(replace(plan, target=min(plan.target or 0, max(asked, default=0)), error=None))
+    target = min(plan.target or 0, max(asked, default=0))
+    verdict = judge(replace(plan, target=target, error=None))
     not_ready = [
         f"{each.node or each.instance.id}: {each.why_not_ready}" for each in plan.nodes if not each.ready
     ]
@@ -30,8 +31,13 @@ def well(site: Site, pool: Pool) -> Findings:
         *(f"waiting for {wait.reason}" for wait in plan.waits),
         *(notice.message for notice in plan.notices if notice.warning),
     ]
-    if message := "; ".join(map(str, verdict.ailments)):
-        why = next(filter(None, causes), "")
-        yield failed(
-            message if why in message else f"{message}; {why}", "mend the cause, then run `nodeyard apply`"
-        )
+    if not (message := "; ".join(map(str, verdict.ailments))):
+        return
+    why = next(filter(None, causes), "")
+    message = message if why in message else f"{message}; {why}"
+    # Every instance is there and none is overdue, since a late one is an ailment of its own.
+    only_short = [each.reason for each in verdict.ailments] == ["WaitingForNodes"]
+    if only_short and plan.waits and len(plan.nodes) >= target:
+        yield warning(message, "its nodes may still be starting, so look again in a few minutes")
+    else:
+        yield failed(message, "mend the cause, then run `nodeyard apply`")

@@ -51,6 +51,7 @@ class Launcher:
         self._say = say
         # The shared memory of shortages expires, and a slow launch must not try the same place twice.
         self._refused: dict[Candidate, dict[str, Shortage]] = {}
+        self._told: set[tuple[Candidate, str]] = set()
         self._used: set[Candidate] = set()
         self._zones = launch.placement.zones
         self._short_zones: set[str] = set()
@@ -131,11 +132,6 @@ class Launcher:
         self._avoid(walk.lost)
         per_zone = Counter(walk.per_zone)
         left = self._place(walk.count, lambda number, zone: self._walk_in(walk, number, zone, per_zone))
-        for candidate in dict.fromkeys(walk.candidates):
-            if refused := self._refused.get(candidate):
-                self._say(
-                    f"no {'more ' * (candidate in self._used)}{candidate}: {describe(refused.values())}", ""
-                )
         if walk.optional and left == walk.count:
             self.ledger = replace(self.ledger, returning=0)
             better = "cheaper type" if walk.succeeds else "preferred entry"
@@ -160,10 +156,19 @@ class Launcher:
                 left -= launched
                 per_zone[zone] += launched
                 if launched:
+                    self._say_refusals(candidate)
                     self._used.add(candidate)
                     text = f"launched {launched} x {candidate} in {zone} (entry {entry})"
                     self._say(text, "FellBack" if entry > 1 and not walk.optional else "")
+            self._say_refusals(candidate)
         return number - left
+
+    def _say_refusals(self, candidate: Candidate) -> None:
+        """Each is said once, and before the launch that it leads to."""
+        refused = self._refused.get(candidate, {})
+        if untold := [why for subnet, why in refused.items() if (candidate, subnet) not in self._told]:
+            self._told.update((candidate, subnet) for subnet in refused)
+            self._say(f"no {'more ' * (candidate in self._used)}{candidate}: {describe(untold)}", "")
 
     def _fleets(self, fleets: Fleets) -> None:
         left = 0

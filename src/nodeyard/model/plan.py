@@ -157,6 +157,7 @@ class NodeReport:
     kubelet_version: str | None = None
     why_not_ready: str | None = None
     release: str | None = None  # Of its image, under `Options.releases`.
+    image_kubernetes: str | None = None  # The version that its image is for, likewise.
     due: str | None = None  # Why it is replaced on its own: it is unhealthy, asked for, or expired.
     outdated_by: tuple[str, ...] = ()  # The causes in `outdated`, where that is too long for a table.
 

@@ -6,6 +6,7 @@ from nodeyard.errors import NodeyardError
 from nodeyard.model.plan import NodeReport, PoolPlan
 from nodeyard.model.questions import ImageWithId
 from nodeyard.planning.draft import Draft
+from nodeyard.template.image_names import ImageName
 from nodeyard.template.releases import Release
 
 
@@ -13,15 +14,19 @@ def added_to(plan: PoolPlan, draft: Draft) -> PoolPlan:
     draft.snapshot.need(
         *(ImageWithId(each.instance.image_id) for each in plan.nodes if each.instance.image_id)
     )
-    return replace(plan, nodes=tuple(replace(each, release=_release(draft, each)) for each in plan.nodes))
+    return replace(plan, nodes=tuple(_with_image(draft, each) for each in plan.nodes))
 
 
-def _release(draft: Draft, node: NodeReport) -> str | None:
+def _with_image(draft: Draft, node: NodeReport) -> NodeReport:
     """An image that is gone, or that cannot be read, goes by its id, as one of the user's own does."""
     if not (image_id := node.instance.image_id):
-        return None
+        return node
     try:
         image = draft.ask(ImageWithId(image_id))
     except NodeyardError:
-        return image_id
-    return Release.of(image).name if image else image_id
+        image = None
+    if not image:
+        return replace(node, release=image_id)
+    return replace(
+        node, release=Release.of(image).name, image_kubernetes=ImageName.of(image).kubernetes or None
+    )

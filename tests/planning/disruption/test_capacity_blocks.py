@@ -69,7 +69,7 @@ def test_a_pool_waits_for_its_block_and_moves_to_the_next_only_once_that_starts(
 
     second, _ = buy(yard, starts_in=DAY, days=3)
     yard.edit(**second)
-    assert f"once capacity block {block_id(second)} starts" in yard.apply().out
+    assert f"once capacity block {block_id(second)} (m5.large in us-east-1a) starts" in yard.apply().out
     assert blocks_of(yard) == [block_id(first)]
     yard.clock.sleep(DAY)
     yard.apply()

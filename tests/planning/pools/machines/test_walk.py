@@ -15,7 +15,8 @@ def subnets(aws):
 def test_a_shortage_falls_back_in_order_within_one_pass_and_status_says_why(yard, sandbox, ec2):
     sandbox.inject("capacity", market="spot")
     yard.pool("Machines", nodes=1, fallback=THREE)
-    yard.apply()
+    told = yard.apply().err
+    assert told.index(f"no {SPOT_A}") < told.index(f"no {SPOT_B}") < told.index(f"launched 1 x {ON_DEMAND_A}")
     assert ec2.attempts() == [SPOT_A] * 3 + [SPOT_B] * 3 + [ON_DEMAND_A]
     operations = [call.operation for call in sandbox.calls]
     last = max(index for index, name in enumerate(operations) if name == "RunInstances")
