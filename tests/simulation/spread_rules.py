@@ -17,7 +17,7 @@ def a_failed_image_replaces_no_other_pools_node(world, event):
 
 
 def _failed_images(account, pool):
-    """Those of a held pool's newest versions, which none of its nodes runs."""
+    """Those of a held pool's newest versions, one for each architecture, if the change brought images."""
     if "canary" not in account.hold(pool):
         return set()
     newest = (
@@ -29,8 +29,10 @@ def _failed_images(account, pool):
         )["LaunchTemplateVersions"][0]
         for each in account.templates(pool)
     )
+    images = {each["LaunchTemplateData"].get("ImageId") for each in newest}
     oldest = min(account.members(pool), key=lambda each: account.launched_at[each.id], default=None)
-    return {each["LaunchTemplateData"].get("ImageId") for each in newest} - {oldest and oldest.image_id}
+    # The image of the oldest node is its template's newest only if the change brought no image.
+    return set() if oldest and oldest.image_id in images else images
 
 
 @rule(Wrote)

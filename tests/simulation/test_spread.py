@@ -134,3 +134,28 @@ def test_the_new_group_of_a_shrinking_blue_green_is_mended_while_the_old_one_wai
         assert world.run("apply").status == 4
         world.spec.edit(**command("echo mended"))
         world.converge()
+
+
+@pytest.mark.parametrize("keep", [1, 5])
+def test_a_held_pool_does_not_fall_back_to_the_rejected_version_of_another_architecture(keep):
+    with judged() as world:
+        fallback = [{"instanceType": name} for name in ("m6g.large", "m5.large", "m6g.xlarge")]
+        start(world, "Machines", 1, instanceTypes=None, fallback=fallback, template={"keepVersions": keep})
+        world.spec.edit(**command(NEVER_JOINS))
+        assert world.run("apply").status == 1
+        world.inject("capacity", instance_type="m6g.large")
+        world.spec.edit(size={"desired": 2})
+        world.run("apply")
+        assert [each.instance_type for each in world.account.members("web")] == ["m6g.large", "m6g.xlarge"]
+
+
+def test_an_image_that_a_held_pool_never_tried_goes_on_to_other_pools():
+    with judged() as world:
+        fallback = [{"instanceType": "m6g.large"}, {"instanceType": "m5.large"}]
+        world.spec.add("Machines", "batch", nodes=1, instanceTypes=None, fallback=fallback)
+        start(world, "AutoScaling", 1, instanceTypes=["m6g.large"])
+        world.spec.edit("batch", **command(NEVER_JOINS))
+        assert world.run("apply").status == 1
+        world.spec.edit(instanceTypes=["m5.large"])
+        world.run("apply")
+        assert [each.instance_type for each in world.account.members("web")] == ["m5.large"]

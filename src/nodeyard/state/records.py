@@ -67,7 +67,7 @@ class Hold(Record):
     CANARY = "canary"
     ROLLBACK = "rollback"
     ABORT = "abort"
-    _MOST_LISTED = 4
+    MOST_LISTED = 4
 
     rejected: str = ""
     reason: str = ""
@@ -99,7 +99,7 @@ class Hold(Record):
         """Also keep to these instance types, each with its capacity type, and to these subnets."""
 
         def listed(items: Iterable[str]) -> str:
-            return "/".join(sorted(items)[: self._MOST_LISTED])
+            return "/".join(sorted(items)[: self.MOST_LISTED])
 
         suffixes = {each[-_SUBNET_SUFFIX:] for each in subnet_ids}
         return replace(self, types=listed(map(":".join, types)), subnets=listed(suffixes))

@@ -123,6 +123,8 @@ def at_working_nodes(
         set(map(_kind, failed)),
         all(desired.allows(each.type) for each in proven),
     )
+    if not types and (untried := _untried_templates(desired, versions, proven)):
+        types = _kinds_without(desired, untried, set(map(_kind, fitting)))
     used = {each.subnet_id for each in proven if each.listed}.union(vacated)
     subnets = _proven(used, {each.subnet_id for each in failed}, used <= set(desired.subnet_ids))
     hold = _against(desired, Hold.CANARY).keeping_to(types, subnets)
@@ -195,6 +197,32 @@ def _proven_version(
     return next(filter(None, versions), None) or (next(earlier, None) if refs else None) or own.newest
 
 
+def _untried_templates(
+    desired: Desired, versions: Mapping[str, Version], proven: Sequence[Instance]
+) -> set[str]:
+    """Those that have the rejected change, and no working node to show which version to go back to."""
+    in_use = {desired.template_for(each.type).name for each in proven}
+    current = {
+        each.name
+        for each in desired.templates
+        if each.name in versions and launches_alike(versions[each.name], each)
+    }
+    return current - in_use if in_use - current else set()
+
+
+def _kinds_without(
+    desired: Desired, templates: Collection[str], working: set[tuple[str, str]]
+) -> set[tuple[str, str]]:
+    """The working kinds, and as many of the spec's others as a hold can list that need none of these."""
+    spec = desired.pool.spec
+    named = [(each.instance_type, str(each.capacity_type)) for each in spec.fallback if each.instance_type]
+    named = named or [(name, str(spec.capacity_type)) for name in spec.instance_types or ()]
+    others = [
+        kind for kind in named if kind not in working and desired.template_for(kind[0]).name not in templates
+    ]
+    return working.union(others[: max(0, Hold.MOST_LISTED - len(working))])
+
+
 def _kind(instance: Instance) -> tuple[str, str]:
     return instance.type, "Spot" if instance.spot else "OnDemand"
 
@@ -232,10 +260,11 @@ def _where_proven(draft: Draft, desired: Desired, hold: Hold) -> Desired:
             entry = pool.spec.fallback[index]
             named = entry.model_copy(update={"instance_type": name, "instance_requirements": None})
             given[name, entry.capacity_type] = named
+        place = {kind: index for index, kind in enumerate(given)}
         entries = (
             given.get(kind)
             or FallbackEntry.model_validate({"instanceType": kind[0], "capacityType": kind[1]})
-            for kind in sorted(kinds, key=lambda kind: kind[1] != "Spot")
+            for kind in sorted(kinds, key=lambda kind: (kind[1] != "Spot", place.get(kind, len(place))))
         )
         pool = replace(
             pool, spec=pool.spec.model_copy(update={"fallback": tuple(entries)}), resolved_types=()
