@@ -4,7 +4,13 @@ from collections import Counter
 
 import pytest
 
+import nodeyard
 from nodeyard.engine.decisions import Decisions
+from nodeyard.engine.environment import Environment
+from nodeyard.engine.run import Run
+from nodeyard.model.actions import Launch
+from nodeyard.model.plan import Options
+from nodeyard.state.records import Succession
 from nodeyard.threads import Threads
 from tests.support.edits import command
 from tests.support.machines import Ec2
@@ -80,6 +86,20 @@ def test_a_successor_is_no_smaller_when_its_type_is_short(mixed):
     mixed.apply()
 
     assert {kind for kind, _ in machines(mixed)} == {"m5.large", "m6a.2xlarge"}
+
+
+def test_with_no_valid_spec_an_interrupted_machine_gets_a_successor_like_itself(mixed):
+    grow(mixed)
+    (big,) = (each["InstanceId"] for each in mixed.instances() if each["InstanceType"] == "m5.2xlarge")
+    mixed.aws.ec2.create_tags(Resources=[big], Tags=[{"Key": "nodeyard:doomed", "Value": "spot"}])
+    options = Options(kubernetes=False, task="stopgap")
+
+    (plan,) = Run(nodeyard.load(mixed.write()), options, Environment(clock=mixed.clock)).plan().pools
+
+    (launch,) = (step.action for step in plan.steps if isinstance(step.action, Launch))
+    (walk,) = launch.method.walks
+    assert walk.succeeds == Succession.to(big)
+    assert (walk.candidates[0].instance_type, walk.candidates[0].zones) == ("m5.2xlarge", {"us-east-1b"})
 
 
 def test_a_renamed_pool_starts_with_the_same_sizes(mixed):
