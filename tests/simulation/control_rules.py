@@ -4,10 +4,12 @@ from tests.simulation import control, specs
 from tests.simulation.events import Wrote
 from tests.simulation.rules import Violation, rule
 
+_SLOWEST_CALL = 10  # seconds. A window may close while a call is on its way.
+
 
 @rule(Wrote)
 def no_replacement_starts_outside_a_window(world, event):
-    moments = (_planned_by(world), world.clock.now())
+    moments = (world.clock.now() - _SLOWEST_CALL, world.clock.now())
     if _starts(world, event) and all(control.is_closed(event.run, event.pool, each) for each in moments):
         yield Violation("outside a window", event.pool, f"{event.run.name}'s {event.call.operation}")
 

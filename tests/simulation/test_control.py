@@ -177,6 +177,24 @@ def test_a_successor_that_a_second_edit_outdates_is_no_surplus(world, pool_type,
     assert not surged & instances(world)
 
 
+@pytest.mark.parametrize("pool_type", ["Managed", "AutoScaling", slow("Machines")])
+@simulated
+def test_a_pass_that_outlasts_the_window_starts_no_replacement(world, pool_type):
+    start(world, pool_type, rollout={"maxSurge": 0, "maxUnavailable": 1} if pool_type != "Managed" else {})
+    first = instances(world)
+    world.spec.edit(**EDIT)
+    close = open_a_window(world, 60)
+
+    def hang():
+        close()
+        world.clock.sleep(15)
+
+    # This write and the start of the replacement are planned in one pass.
+    run = world.run("apply", before_write=once_before("ModifyLaunchTemplate", hang))
+    assert (run.status, evicted_from(run), instances(world)) == (0, set(), first)
+    assert_at_rest(world, "Waiting")
+
+
 @rolling
 @simulated
 def test_a_canary_is_still_judged_after_its_window_has_closed(world, pool_type):

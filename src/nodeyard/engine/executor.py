@@ -13,7 +13,7 @@ from nodeyard.engine.launcher import Launcher
 from nodeyard.engine.lock.pools import PoolClaims
 from nodeyard.engine.observer import Observer
 from nodeyard.engine.shortages import Shortages
-from nodeyard.errors import AwsError, Unfinished
+from nodeyard.errors import AwsError, RetryLater, Unfinished
 from nodeyard.kube.interface import ClusterApi
 from nodeyard.model.actions import Call, Evict, ForPods, LabelNode, Launch, MarkNode, NoteUnderuse
 from nodeyard.model.plan import PoolPlan, Step
@@ -48,6 +48,8 @@ class Executor:
             self._check_may_write(stopped=stopped())
             self._claims.check(plan.name)
             self._check_may_write(stopped=stopped())  # Renewing the claim may have taken a while.
+            if self._environment.clock.now() >= plan.expires_at:
+                raise RetryLater("the rollout window closed before the next step", reason="Stopped")
 
         with self._claims.writing(plan.name):
             for step in plan.steps:

@@ -220,6 +220,7 @@ class PoolPlan:
     paused: bool = False
     aborted: bool = False  # It is held at what ran before a rollout that was aborted.
     changes_in: float = math.inf  # In how many seconds the mere passing of time gives it work.
+    expires_at: float = math.inf  # Its rollout window closes then, so later steps need a new plan.
     turn: Turn = Turn.NOT_NEEDED
     irreversible: bool = False  # It is about to start an update that cannot be backed out.
     memory: Memory = field(default_factory=Memory, repr=False)

@@ -92,6 +92,7 @@ class Draft:
         self.held_back_by: str | None = None  # The pool whose canary has failed of the same change.
         self.undoing: Hold | None = None  # The hold in force, if a rollback or an abort has asked for it.
         self.paused = False
+        self.expires_at = math.inf
         self.prerequisites: list[Deferral] = []  # What the policy makes a rollout wait for, such as a soak.
         self.deferral: Deferral | None = None  # What the policy has put a replacement off for.
         earlier = cluster.earlier_names.get(name)
@@ -241,6 +242,7 @@ class Draft:
             paused=self.paused,
             aborted=bool(self.undoing and self.undoing.aborted),
             changes_in=self._changes_in,
+            expires_at=self.expires_at,
             fault=self.fault,
             unchecked=self.unchecked,
         )

@@ -50,7 +50,7 @@ from nodeyard.spec.requirements import InstanceRequirements, Range
 from nodeyard.spec.resolved import Cluster, Pool, Spec
 from nodeyard.spec.rollout import OnBlocked, Repair, Rollout
 from nodeyard.spec.schema import json_schema, structural_schema
-from nodeyard.spec.windows import Window, next_opening
+from nodeyard.spec.windows import Window, next_closing, next_opening
 
 __all__ = [
     "API_VERSION",
@@ -112,6 +112,7 @@ __all__ = [
     "json_schema",
     "kubelet_label_problems",
     "load",
+    "next_closing",
     "next_opening",
     "read_documents",
     "resolve",

@@ -1,5 +1,6 @@
 """Rollout windows: weekly spans of time that start by the clock of some time zone."""
 
+import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
 from functools import cache
@@ -83,3 +84,9 @@ def next_opening(windows: Sequence[Window], moment: float) -> Opening | None:
     left = (each for window in windows for each in window.openings_around(moment) if each.end > moment)
     first = min(left, default=None)
     return first if first and first.start > moment else None
+
+
+def next_closing(windows: Sequence[Window], moment: float) -> float:
+    """When the last of the windows that are open at this moment closes. Never, if none is open."""
+    openings = (each for window in windows for each in window.openings_around(moment))
+    return max((each.end for each in openings if each.start <= moment < each.end), default=math.inf)

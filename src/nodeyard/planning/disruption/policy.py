@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from nodeyard.model.disruption import Deferral
 from nodeyard.model.plan import Options
 from nodeyard.planning.disruption.reasons import VOLUNTARY, Reason
-from nodeyard.spec import Rollout, next_opening
+from nodeyard.spec import Rollout, next_closing, next_opening
 from nodeyard.state.commands import PAUSE_ROLLOUT
 
 # A Managed pool goes back by these, and any other pool by ROLLED_BACK.
@@ -31,6 +31,13 @@ class Policy:
         )
         ends = " and ".join(end for holds, end in causes if holds)
         return Deferral(f"once {ends}", paused=True, stops_drains=True) if ends else None
+
+    @property
+    def closes_at(self) -> float:
+        """From when on it puts off what it lets start now."""
+        if self.pause or self.options.ignore_schedule:
+            return math.inf
+        return next_closing(self.rollout.windows, self.now)
 
     def deferral(
         self,

@@ -116,6 +116,7 @@ class Stage:
         self._draft = draft
         self._policy = Policy(rollout, draft.options, draft.now, pauses.is_stored(draft))
         draft.paused = self._policy.pause is not None
+        draft.expires_at = self._policy.closes_at
         self._progress = phase.Progress()
         self._may_have_canary = False
         self._rollout = rollout
