@@ -33,6 +33,7 @@ def test_the_readme_works(shell, monkeypatch):
     shell.run("nodeyard apply nodes.yaml pool.yaml --pool jobs")
 
 
+@pytest.mark.slow
 def test_patching_goes_on_the_next_day_and_can_be_left_unattended(shell, clock):
     guide = GUIDES / "monthly-patching.md"
     follow(guide, shell, until="--now")
@@ -48,6 +49,7 @@ def test_patching_goes_on_the_next_day_and_can_be_left_unattended(shell, clock):
     shell.run("nodeyard plan nodes.yaml --sandbox --strict")
 
 
+@pytest.mark.slow
 def test_skipping_a_release_after_its_rollback_keeps_both_pools_off_it(shell):
     follow(GUIDES / "monthly-patching.md", shell)
     shell.run("""
