@@ -1,10 +1,12 @@
 """A pool that AWS shows to be wrong is reported by name, and the other pools go on."""
 
+import os
 import time
 
 import pytest
 
 import nodeyard
+from nodeyard.cli import terminal
 from tests.support.edits import each_type
 from tests.support.specs import small_pool, write_spec
 
@@ -130,3 +132,11 @@ def test_pools_of_one_name_in_clusters_of_one_name_are_told_apart(yard, tmp_path
     spec = with_a_namesake(yard, tmp_path, subnets=NOWHERE)
     for command in (["plan"], ["status"], ["apply", "--yes"]):
         assert "no subnet" in yard.cli(*command, *spec, status=2).err
+
+
+def test_a_plan_in_a_file_has_its_errors_and_a_screen_shows_them_once(yard, monkeypatch):
+    yard.pool(subnets=NOWHERE)
+    assert "no subnet" in yard.run("plan", status=2).out
+    monkeypatch.setattr(terminal, "screen", lambda stderr=False: os.terminal_size((500, 50)))
+    shown = yard.run("plan", status=2)
+    assert shown.text.count("no subnet") == 1 and "cannot be planned" in shown.out

@@ -68,7 +68,7 @@ def plan(
     if file:
         file.check_against(spec)
     from nodeyard.cli import plan_json
-    from nodeyard.cli.layout import markdown, text
+    from nodeyard.cli.layout import markdown, remarks, text
 
     with target.environment() as environment:
         run = _run(
@@ -86,7 +86,10 @@ def plan(
     elif output is PlanFormat.markdown:
         print(markdown.render(made), end="")
     else:
-        text.show(made, verbose=target.verbose)
+        # The errors follow on stderr, so a screen that shows both streams would have them twice.
+        shares_screen = terminal.screen() and terminal.screen(stderr=True)
+        errors = [each.message for each in remarks.of(made) if each.kind == "error"] if shares_screen else []
+        text.show(made, verbose=target.verbose, unsaid=errors)
     if strict:
         exits.on_failures(made)
     exits.on_errors(made)
