@@ -39,12 +39,21 @@ def _removed_beyond(world, run, name, changes):
     removed = {each for each in run.removed[name] if all_count or each in run.planner.nodes_at_start}
     if "repair" in run.pools.get(name, {}):  # The spec has asked for these, whenever they fall due.
         removed -= world.cluster.dead.keys()
+    if any(each["afterVersion"] or each["subject"] == "group" for each in changes):
+        removed -= _of_a_rollout_for_latecomers(run, name)
     if replacing:
         removed -= _launched_by_stopped_runs(world, run, name)
     covered = removed & run.outdated if replacing else set()
     most = max(0, sum(each["nodes"] for each in changes) - len(covered))
     most = max(most, sum(each["nodes"] for each in changes if each["action"] == "remove"))
     return max(0, len(removed - covered) - most)
+
+
+def _of_a_rollout_for_latecomers(run, name):
+    """An edit covers the nodes that it outdates on their way up, and the surge that is launched for them."""
+    surged = any(each.pool == name and "nodeyard:surge" in str(each.call.params) for each in run.writes)
+    late = set(run.removed[name]) - run.planner.nodes_at_start
+    return {each for each in late if each in run.outdated or (surged and each not in run.removed_nodes)}
 
 
 def _launched_by_stopped_runs(world, run, name):

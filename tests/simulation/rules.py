@@ -49,8 +49,23 @@ def nodes_are_drained_first(world, event):
     # No client can rule out that a Node registers between its last read and its call.
     if event.run and event.machine.id not in event.run.nodes_seen and not event.node.has_started_pods:
         return
+    if _follows_an_overtaken_call(world, event):
+        return
     by = event.run.name if event.run else f"AWS ({event.cause})"
     yield Violation("undrained", event.pool, f"{by} terminated {event.machine.id} with {event.node.pods}")
+
+
+def _follows_an_overtaken_call(world, event):
+    """Auto Scaling has no conditional write, so a scale-up may land while a resize or a deletion is sent."""
+    for each in world.overtaken_calls:
+        params = {**each.call.params, **each.call.params.get("scalingConfig", {})}
+        if each.pool == event.pool and world.clock.now() - each.at <= 5:
+            if event.run and each is event.run.writes[-1]:
+                return params.get("ForceDelete") or each.call.operation == "DeleteNodegroup"
+            resized = params.keys() & {"MaxSize", "DesiredCapacity", "maxSize", "desiredSize"}
+            if resized and "desired and actual capacity" in event.cause:
+                return True
+    return False
 
 
 def spot_share_was_edited(world, pool):

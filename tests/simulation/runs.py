@@ -51,8 +51,12 @@ class Run:
     writes_at_last_look: int = 0
     writes_at_last_claim: int = 0
     """How many writes had been made, by anyone, when it last read its pools, and last got a claim."""
+    groups_read: dict = field(default_factory=dict)
+    """By an Auto Scaling group's name: how many writes had been made when it last read that one alone."""
     removed: dict = field(default_factory=lambda: defaultdict(list))
     """The instances that its calls terminated, by pool."""
+    removed_nodes: set = field(default_factory=set)
+    """Those of them that had joined the cluster."""
     outdated: set = field(default_factory=set)
     """Those of them that were not what its spec asks for."""
     nodes_seen: set = field(default_factory=set)

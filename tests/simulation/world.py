@@ -76,6 +76,8 @@ class World:
         self.spec = Spec()
         self.writes = []
         """Who wrote to which pool, oldest first: a run, or the name of an outsider."""
+        self.overtaken_calls = []
+        """The writes that straight followed a read of their group, and still came after an outsider's."""
         self.at_rest = {}
         """By pool: its instances when an apply last left none of them outdated, and that run."""
         self.bad_nights = {}
@@ -242,15 +244,18 @@ class World:
                 run.writes_at_last_claim = len(self.writes)
             elif call.operation == "DescribeInstances" and "tag:nodeyard:cluster" in str(call.params):
                 run.writes_at_last_look = len(self.writes)
+            elif len(names := call.params.get("AutoScalingGroupNames", ())) == 1:
+                run.groups_read[names[0]] = len(self.writes)
             return reply
         nodes, margins = self.cluster.view(), self.cluster.margins()
         pool, instance_id = self.account.target_of(call)
-        reply = False
+        reply, overtaken = False, self._is_overtaken(run, pool)
         try:
             return (reply := self._answer(run, call, answer))
         finally:
             wrote = Wrote(run, call, pool, instance_id, nodes, margins, self.clock.now(), reply is not False)
             run.writes.append(wrote)
+            self.overtaken_calls += [wrote] * (overtaken and wrote.granted)
             self.writes.append((run, pool))
             if call.service != "kubernetes":
                 self._watch_aws()
@@ -261,6 +266,14 @@ class World:
                 raise Killed
             if call.service != "kubernetes":
                 self.clock.sleep(self._network.uniform(0.02, 0.5))  # AWS may react before the reply arrives
+
+    def _is_overtaken(self, run, pool):
+        """Whether outsiders, and no run, have written to the pool since this run read one of its groups."""
+        groups = self.account.scaling_groups(pool) if run.groups_read else ()
+        reads = (run.groups_read.get(each["AutoScalingGroupName"]) for each in groups)
+        since = max(filter(None, reads), default=len(self.writes))
+        writers = [actor for actor, name in self.writes[since:] if name == pool]
+        return bool(writers) and all(isinstance(actor, str) for actor in writers)
 
     def _answer(self, run, call, answer):
         failing = call.service == "kubernetes" and self._network.random() < self.kubernetes_failures
@@ -307,6 +320,7 @@ class World:
                 node = self.cluster.view().get(instance_id)
                 if run:
                     run.removed[pool_of(machine)].append(instance_id)
+                    run.removed_nodes.update([instance_id] if node else ())
                     if (pool := run.pools.get(pool_of(machine))) and outdated(pool, machine, node):
                         run.outdated.add(instance_id)
                 cause = self.account.why_terminated(machine) if node and not run else ""

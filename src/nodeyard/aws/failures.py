@@ -92,6 +92,7 @@ _OUT_OF_STEP = re.compile(
     r"Invalid IAM Instance Profile name"
     r"|launch template[^.]* (does not exist|not be found|not found)"
     r"|(Instance Id|AutoScalingGroup name) not found"
+    r"|cannot delete an AutoScalingGroup while there are"
     r"|not in correct state",
     re.IGNORECASE,
 )

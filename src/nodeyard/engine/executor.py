@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import assert_never
 
 from nodeyard.aws.client import Json
+from nodeyard.engine import group_guard
 from nodeyard.engine.decisions import Decisions
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
@@ -125,7 +126,12 @@ class Executor:
     def _call(self, plan: PoolPlan, call: Call, listen: Listener, check: Callable[[], None]) -> bool:
         if not call.operation.repeatable and identity(call) in self._made_once[plan.name]:
             return False  # It was planned again from a read that does not show it yet.
-        reply = self._observer.aws.send(call, check)
+
+        def before_attempt() -> None:
+            group_guard.check(self._observer.aws, call)
+            check()
+
+        reply = self._observer.aws.send(call, before_attempt)
         if not call.operation.repeatable:
             self._made_once[plan.name].add(identity(call))
         if "update" in reply and self._observer.nodegroups:

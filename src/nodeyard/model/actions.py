@@ -8,7 +8,7 @@ from nodeyard.model import operations
 from nodeyard.model.disruption import Clearance
 from nodeyard.model.facts import Subnet
 from nodeyard.model.operations import Operation
-from nodeyard.model.resources import Instance, TemplateRef
+from nodeyard.model.resources import Group, Instance, TemplateRef
 from nodeyard.model.workloads import Pod
 from nodeyard.state.annotations import AwaitedWorkloads
 from nodeyard.state.records import Intent, Ledger, Succession
@@ -24,6 +24,9 @@ class Call:
     operation: Operation
     params: Mapping[str, Any] = field(repr=False)  # They may hold user data.
     clearance: Clearance | None = field(default=None, repr=False, compare=False)
+
+    planned_on: Group | None = field(default=None, repr=False, compare=False)
+    """The Auto Scaling group as it was read, if this request would end the nodes of a later scale-up."""
 
     def __post_init__(self) -> None:
         if self.operation.terminates and not (

@@ -11,7 +11,7 @@ from nodeyard.model.cost import CostBasis, Launches
 from nodeyard.model.disruption import Deferral, OtherPools, Phase, Turn
 from nodeyard.model.growth import Growth, Share
 from nodeyard.model.memory import Memory, Timer
-from nodeyard.model.operations import Operation
+from nodeyard.model.operations import DELETE_GROUP, DELETE_NODEGROUP, Operation
 from nodeyard.model.plan import (
     Change,
     Difference,
@@ -25,7 +25,7 @@ from nodeyard.model.plan import (
     Wait,
 )
 from nodeyard.model.questions import Answer, Question, VersionsOf
-from nodeyard.model.resources import LaunchTemplate, TemplateRef, Version
+from nodeyard.model.resources import LaunchTemplate, ScalingGroup, TemplateRef, Version
 from nodeyard.model.snapshot import Snapshot
 from nodeyard.spec import Cluster
 from nodeyard.state import tags
@@ -160,6 +160,7 @@ class Draft:
             return
         if isinstance(action, Call):
             self._check_size(action)
+            action = self._guarded(action)
         self.steps.append(Step(change, text, action, milestone))
 
     def _check_size(self, call: Call) -> None:
@@ -171,6 +172,17 @@ class Draft:
                 raise ValueError(
                     f"{call.operation} would make AWS terminate instances of {group.name} undrained"
                 )
+
+    def _guarded(self, call: Call) -> Call:
+        """Have the group read again before a call that deletes it, or that a scale-up could pass."""
+        limit = call.size_limit
+        for own in self.state.groups:
+            group = own if isinstance(own, ScalingGroup) else own.backing
+            if group and call.group in (own.name, group.name):
+                deletes = call.operation in (DELETE_GROUP, DELETE_NODEGROUP)
+                if deletes or (limit is not None and limit < group.maximum):
+                    return replace(call, planned_on=group)
+        return call
 
     def call(
         self, change: Change, text: str, operation: Operation, milestone: str = "", /, **params: Any

@@ -1,6 +1,7 @@
 """Which nodes go first."""
 
 from collections import Counter
+from dataclasses import replace
 
 from nodeyard.planning.disruption.removal_order import for_replacement, for_scale_in
 from nodeyard.spec import WorkerPoolSpec
@@ -63,3 +64,12 @@ def test_no_surplus_removes_nothing():
 def test_protected_nodes_go_last():
     pool = [member("protected", age=9, outdated="another image", protection="a pod"), member("young")]
     assert ids(for_replacement(pool)) == ids(for_scale_in(pool, 2, spec())) == ["young", "protected"]
+
+
+def test_a_zones_only_node_stays_for_its_volumes_while_it_starts_but_not_when_it_is_down():
+    def with_volume(each):
+        return replace(each, ready=False, node=replace(each.node, volumes_attached=("vol-1",)))
+
+    idle = member("idle", zone="b")
+    assert ids(for_scale_in([with_volume(member("starting")), idle], 1, spec())) == ["idle"]
+    assert ids(for_scale_in([with_volume(member("down", ready=False)), idle], 1, spec())) == ["down"]

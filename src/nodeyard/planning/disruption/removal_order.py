@@ -75,8 +75,10 @@ def _rank(member: Member, spec: WorkerPoolSpec, *, strands: bool = False) -> tup
     if member.entry is not None:
         given = spec.fallback[member.entry].deletion_priority
         priority = member.entry if given is None else given
+    # Pods get to a node, with their volumes, before it has passed all of nodeyard's checks.
+    takes_pods = member.node is not None and member.node.ready and not member.node.cordoned
     return (
-        member.available,
+        member.available or (strands and takes_pods),
         not member.draining,
         strands,
         bool(member.protection),

@@ -197,8 +197,11 @@ class AutoScaling(Driver[ScalingGroup]):
             )
 
     def delete(self, change: Change, clearance: Clearance) -> None:
-        drain_hook.delete(self.draft, change, self.group)
-        request = {"AutoScalingGroupName": self.group.name, "ForceDelete": True}
+        group = self.group
+        drain_hook.delete(self.draft, change, group)
+        # Without force, AWS itself refuses if the group has got a node at the last moment.
+        force = bool(group.desired or group.instances or group.warm_pool)
+        request = {"AutoScalingGroupName": group.name, "ForceDelete": force}
         self.draft.do(change, f"deleting {self}", Call(operations.DELETE_GROUP, request, clearance))
 
     def _is_repointed(self, desired: Desired) -> bool:

@@ -1,0 +1,62 @@
+"""A group grows between a run's read and its write."""
+
+import pytest
+
+from tests.simulation import autoscaler
+from tests.simulation.scenarios import once_before, start
+from tests.simulation.specs import command
+from tests.simulation.test_spread import judged
+from tests.simulation.workloads import Workload
+
+
+def grow_to(world, size, seconds=20):
+    def grow():
+        (group,) = world.account.scaling_groups("web")
+        autoscaler.resize(world, "somebody", "web", group, size)
+        world.clock.sleep(seconds)
+
+    return grow
+
+
+@pytest.mark.parametrize("pool_type", ["AutoScaling", "Managed"])
+def test_a_group_that_grows_during_its_first_evictions_is_frozen_at_its_new_size(pool_type):
+    with judged() as world:
+        start(world, pool_type, size={"max": 4})
+        world.cluster.add_spare_nodes()
+        del world.spec.pools["web"]
+        run = world.run("apply", "--prune", before_write=once_before("evict", grow_to(world, 3)))
+        assert (run.status, len(run.removed["web"])) == (0, 3)
+
+
+def test_an_empty_group_that_grows_while_its_deletion_is_on_its_way_is_drained():
+    with judged() as world:
+        world.spec.add("AutoScaling", size={"min": 0, "max": 2, "desired": None})
+        world.run("apply")
+        world.cluster.deploy(Workload("shop", replicas=2))
+        del world.spec.pools["web"]
+        grow = once_before("DeleteAutoScalingGroup", grow_to(world, 2))
+        run = world.run("apply", "--prune", before_write=grow)
+        assert run.status == 0
+        assert "evict" in {each.call.operation for each in run.writes}
+
+
+def test_growth_while_the_freeze_itself_is_on_its_way_is_excused():
+    with judged() as world:
+        start(world, size={"max": 4})
+        del world.spec.pools["web"]
+        grow = once_before("UpdateAutoScalingGroup", grow_to(world, 3))
+        world.run("apply", "--prune", "--timeout", "40s", before_write=grow)
+        assert [each.call.params["MaxSize"] for each in world.overtaken_calls] == [2]
+
+
+@pytest.mark.parametrize("edit", [{"capacityType": "Spot"}, command("echo two")])
+def test_a_node_that_was_on_its_way_when_the_plan_was_made_is_replaced_too(edit):
+    with judged() as world:
+        world.spec.add("AutoScaling", size={"min": 0, "max": 1, "desired": None})
+        world.run("apply")
+        world.spec.edit(**edit)
+        run = world.start("apply", "--allow-undrained")
+        grow_to(world, 1, 0)()
+        assert world.finish(run).status == 0
+        assert run.removed["web"]
+        assert not any(each["nodes"] for each in run.plan["web"]["changes"])
