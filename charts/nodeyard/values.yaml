@@ -11,7 +11,7 @@ imagePullSecrets: []
 replicas: 2
 
 serviceAccount:
-  # Set this to false if another tool, such as eksctl, makes the service account.
+  # Set this to false if another tool, such as eksctl, makes the service account. One that this release has made stays.
   create: true
   # Default: the release's name.
   name: ""

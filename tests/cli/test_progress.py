@@ -113,3 +113,17 @@ def test_a_real_rollout_is_counted_node_by_node(kube_yard, frames, pool_type, ed
     assert re.search(r"[12] of 3 nodes replaced, (about|under) \d+m left", text), text
     assert not re.search(r"0 of 3.*left", text)
     assert max(map(len, text.splitlines())) < 78
+
+
+@pytest.mark.slow
+def test_a_rerun_during_the_update_of_eks_counts_only_old_nodes(kube_yard, monkeypatch):
+    kube_yard.pool("Managed", nodes=2)
+    kube_yard.run("apply")
+    old, looks = kube_yard.instance_ids(), []
+    monkeypatch.setattr(progress.Progress, "watch", lambda _, plan: looks.append(plan))
+    kube_yard.edit(template={"disk": {"sizeGiB": 77}})
+    kube_yard.run("apply")
+    surged = [each for each in looks if len(each.nodes) > 2]
+    assert surged
+    for first in surged:
+        assert Standing.of(first, first).left == len(old & {node.instance.id for node in first.nodes})

@@ -98,7 +98,8 @@ def test_the_released_chart_upgrades_with_its_own_values(release, bare_kubernete
         )
 
     may_read = partial(is_allowed, bare_kubernetes, "old", "get", "secrets", SECRETS_NAMESPACE)
-    helm("install", "old", RELEASED, "--set=image.repository=x,replicaCount=3", secrets({"names": ["one"]}))
+    values = "--set=image.repository=x,replicaCount=3,serviceAccount.create=false"
+    helm("install", "old", RELEASED, values, secrets({"names": ["one"]}))
     try:
         notes = helm(
             "upgrade", "old", CHART, "--reuse-values", secrets({"names": ["one"]}, {"names": ["two"]})
@@ -108,6 +109,7 @@ def test_the_released_chart_upgrades_with_its_own_values(release, bare_kubernete
         assert may_read(name="one") and not may_read(name="three")
 
         reused = helm("get", "manifest", "old")
+        assert "\nkind: ServiceAccount" in reused, "the account that the pods run as must stay"
         assert "ignored them: replicaCount\n" in helm("upgrade", "old", CHART, "--reset-then-reuse-values")
         assert helm("get", "manifest", "old") == reused
     finally:

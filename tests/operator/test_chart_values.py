@@ -39,7 +39,6 @@ def test_an_image_is_named_in_any_of_the_usual_ways(image, name):
         ({"image": {"digest": "latest"}}, "hexadecimal"),
         ({"secrets": [{"namespace": "a", "name": "join"}]}, "'name' not allowed"),
         ({"secrets": [{"names": ["join"]}]}, "needs a namespace"),
-        ({"allowForcedDrains": "false"}, "allowForcedDrains"),
         ({"spotNodes": "never"}, "'Avoid', 'Never', 'Allow'"),
         ({"spotNodes": "Never", "affinity": OWN_NODES}, "replaces the rule of spotNodes"),
         ({"serviceMonitor": {"enabled": True}, "metricsService": {"enabled": False}}, "nothing to scrape"),
@@ -53,8 +52,20 @@ def test_a_value_that_would_be_lost_is_refused(values, message):
         rendered(**values)
 
 
+@pytest.mark.parametrize(
+    ("value", "on"), [(1, True), ("True", True), (0, False), ("", False), ("false", False)]
+)
+def test_a_switch_may_be_a_number_or_text(value, on):
+    autoscaler = {"enabled": value, "tlsSecret": "tls"}
+    found = rendered(allowForcedDrains=value, admissionPolicy=value, autoscaler=autoscaler)
+    assert any("delete" in rule["verbs"] for rule in found["ClusterRole"][0]["rules"]) is on
+    assert ("ValidatingAdmissionPolicy" in found) is on
+    assert ("autoscaler" in str(found["Deployment"])) is ("autoscaler" in str(found["Service"])) is on
+
+
 def test_entries_for_one_namespace_share_a_role():
     secrets = [{"namespace": "a", "names": ["one"]}, {"namespace": 7}, {"namespace": "a", "names": [2]}]
+    secrets[0]["comment"] = "The released chart let an entry have other keys."
     granted = [
         (role["metadata"]["namespace"], [rule["resourceNames"] for rule in role["rules"]])
         for role in rendered(secrets=secrets)["Role"]

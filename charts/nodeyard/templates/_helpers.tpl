@@ -26,6 +26,12 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{ if kindIs "float64" . }}{{ toJson . }}{{ else }}{{ . }}{{ end }}
 {{- end }}
 
+{{/* Not empty if a switch is on. A template by itself takes the text "false" for true. Takes the value and its default. */}}
+{{- define "nodeyard.isOn" -}}
+{{- $value := ternary (last .) (first .) (kindIs "invalid" (first .)) }}
+{{- if and $value (not (has (toString $value | lower) (list "false" "no" "off" "0"))) }}on{{ end }}
+{{- end }}
+
 {{/* Annotations are text, but `--set` makes a boolean of true and a number of 8080. */}}
 {{- define "nodeyard.annotations" -}}
 {{- $texts := dict }}

@@ -1,4 +1,4 @@
-{{- if .Values.autoscaler.enabled }}
+{{- if include "nodeyard.isOn" (list .Values.autoscaler.enabled false) }}
 {{- if eq (toString .Values.autoscaler.port) (toString .Values.httpPort) }}
 {{- fail "autoscaler.port must differ from httpPort" }}
 {{- end }}

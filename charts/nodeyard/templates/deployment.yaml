@@ -36,7 +36,7 @@ spec:
             - {{ print "--period=" .Values.period | quote }}
             - {{ print "--retry=" .Values.retry | quote }}
             - {{ print "--lease-duration=" .Values.leaseDuration | quote }}
-            {{- if .Values.autoscaler.enabled }}
+            {{- if include "nodeyard.isOn" (list .Values.autoscaler.enabled false) }}
             - --autoscaler-address=:{{ .Values.autoscaler.port }}
             - --autoscaler-tls=/etc/nodeyard/autoscaler
             {{- end }}
@@ -46,7 +46,7 @@ spec:
           env: {{- toYaml .Values.env | nindent 12 }}
           ports:
             - {name: http, containerPort: {{ .Values.httpPort }}}
-            {{- if .Values.autoscaler.enabled }}
+            {{- if include "nodeyard.isOn" (list .Values.autoscaler.enabled false) }}
             - {name: autoscaler, containerPort: {{ .Values.autoscaler.port }}}
             {{- end }}
           livenessProbe:
@@ -62,7 +62,7 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-      {{- if .Values.autoscaler.enabled }}
+      {{- if include "nodeyard.isOn" (list .Values.autoscaler.enabled false) }}
           volumeMounts:
             - {name: autoscaler-tls, mountPath: /etc/nodeyard/autoscaler, readOnly: true}
       volumes:

@@ -1,6 +1,6 @@
 {{- /* Without this, a deletion with --cascade=orphan that no replica watched would look like any other. */}}
 {{- /* The version decides, because `helm template` knows no cluster's kinds and would leave the policy out. */}}
-{{- if and (ne (toString .Values.admissionPolicy) "false") (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
+{{- if and (include "nodeyard.isOn" (list .Values.admissionPolicy true)) (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

@@ -7,7 +7,7 @@ cluster:
     resources: [targetclusters/status, nodetemplates/status, workerpools/status]
     verbs: [patch]
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch{{ if .Values.allowForcedDrains }}, delete{{ end }}]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch{{ if include "nodeyard.isOn" (list .Values.allowForcedDrains false) }}, delete{{ end }}]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [list]}
@@ -22,7 +22,13 @@ events:
 {{- end }}
 {{- $rules := include "nodeyard.rules" . | fromYaml }}
 {{- $name := .Release.Name }}
-{{- if ne (toString .Values.serviceAccount.create) "false" }}
+{{- $creates := include "nodeyard.isOn" (list .Values.serviceAccount.create true) }}
+{{- /* An earlier chart ignored `create`. Leaving out the account that it made would delete it under the operator. */}}
+{{- if not $creates }}
+{{- $live := lookup "v1" "ServiceAccount" .Release.Namespace (.Values.serviceAccount.name | default $name | toString) }}
+{{- $creates = eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $live) $name }}
+{{- end }}
+{{- if $creates }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -41,7 +47,7 @@ metadata:
 {{- $secretRules := dict }}
 {{- range .Values.secrets }}
 {{- $rule := dict "apiGroups" (list "") "resources" (list "secrets") "verbs" (list "get") "resourceNames" list }}
-{{- range .names }}{{ $_ := set $rule "resourceNames" (append $rule.resourceNames (include "nodeyard.text" .)) }}{{ end }}
+{{- range .names | default list }}{{ $_ := set $rule "resourceNames" (append $rule.resourceNames (include "nodeyard.text" .)) }}{{ end }}
 {{- $namespace := required "each entry of secrets needs a namespace" .namespace | include "nodeyard.text" }}
 {{- $_ := set $secretRules $namespace (append (get $secretRules $namespace | default list) $rule) }}
 {{- end }}
