@@ -197,6 +197,11 @@ class Group(Tagged):
         return tuple(instance for instance in self.instances if instance.held)
 
     @property
+    def market(self) -> tuple[int, int] | None:
+        """The on-demand base and the percentage above it, if AWS replaces nodes to keep the group to them."""
+        return None
+
+    @property
     def eks_image(self) -> EksImage | None:
         return None
 
@@ -221,6 +226,12 @@ class ScalingGroup(Group):
     by_requirements: bool = False
     termination_policies: tuple[str, ...] = ()
     capacity_rebalance: bool = False
+
+    @property
+    def market(self) -> tuple[int, int] | None:
+        if (given := self.distribution) is None:
+            return None
+        return given.get("OnDemandBaseCapacity", 0), given.get("OnDemandPercentageAboveBaseCapacity", 100)
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,8 +67,11 @@ def _awaited(desired: Desired, group: Group) -> str | None:
     if unlisted := [each.id for each in live if not each.listed]:
         return f"EC2 to list {some(unlisted)}, whose tags cannot be checked until then"
     hindered = group.suspended & {"Launch", "Terminate"} or any(each.protected_from_scale_in for each in live)
-    if hindered or desired.as_is or not (group.capabilities.own_scaling_group and desired.pool.spec.mix):
+    if hindered or group.state != "active" or not group.capabilities.uses_auto_scaling:
         return None
+    if desired.as_is or group.market != desired.market:
+        surplus = len(live) - group.desired
+        return f"AWS to remove {count(surplus, 'instance')} beyond the desired size" if surplus > 0 else None
     on_demand, share = sum(not each.spot for each in live), desired.pool.spec.on_demand_share(group.desired)
     if (on_demand, len(live)) == (share, group.desired):
         return None

@@ -18,9 +18,9 @@ from nodeyard.spec import Pool, Selector, canonical_json
 from nodeyard.state.digest import digest
 from nodeyard.state.records import Baseline, Hold, ImageChoice
 
-# These fields do not decide what a new node is like. Any other counts, so that a new one is not forgotten.
+# These fields do not decide what a new node is like. Any other counts, and a test asks about each new one.
 _NOT_ABOUT_NODES = (
-    "cluster size tags rollout spot return_to_preferred scale_in_order target_group_arns adopt "
+    "cluster size autoscale tags rollout spot return_to_preferred scale_in_order target_group_arns adopt "
     "repair max_node_age warm_pool drain_on_terminate renamed_from deletion_protection template template_ref"
 )
 _MOST_GUESSES = 2000

@@ -4,7 +4,7 @@ A zone's count is recorded when a rollout begins, since the nodes no longer tell
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from nodeyard.model.resources import Group
@@ -103,7 +103,7 @@ class ZoneBalance:
             surge = frozenset(strays.reasons if strays.end_the_surge else ())
             for_market = self._share.kept_for_last([each for each in old if each.id not in surge])
             last = frozenset(each.id for each in (*for_market, *(each for each in old if each.protection)))
-            shape = replace(self._shape(old, staying), last=last, surge=surge)
+            shape = replace(self._shape(old, staying, surge), last=last, surge=surge)
         # A pool that is growing takes its new nodes wherever they can be had.
         all_placed = not inherited and sum(shape.counts.values()) >= self._target
         growing = len(old) + len(staying) < self._target and not all_placed
@@ -205,7 +205,8 @@ class ZoneBalance:
         too_many = self._share.above_share(anchors) if len(anchors) <= self._target else set()
         return [each for each in anchors if each.instance.spot in too_many]
 
-    def _shape(self, old: Sequence[Member], staying: Sequence[Member]) -> Shape:
+    def _shape(self, old: Sequence[Member], staying: Sequence[Member], surge: Collection[str] = ()) -> Shape:
+        """`surge` are the ids of the old members that are to end the surge."""
         record, present = self._record, per_zone([*old, *staying])
         pinned = {each.zone for each in old if each.has_volumes}
         if record:
@@ -216,5 +217,8 @@ class ZoneBalance:
         if not self._can_aim:  # A successor's volumes must not earn its zone a second place.
             successors = beyond([*old, *staying], self._target)
             staying = [replace(each, node=None) if each in successors else each for each in staying]
+        # These go last, so until then they stand in for old members, in whichever zone they have arrived.
+        staying = [*staying, *(each for each in old if each.id in surge)]
+        old = [each for each in old if each.id not in surge]
         recorded = Shape(record.per_zone if record else present, frozenset(pinned))
         return recorded.fitted(old, staying, self._desired.zones, self._target)
