@@ -55,13 +55,17 @@ class Version:
 
     @property
     def summary(self) -> str:
-        return Stamp.split(self.description)[0]
+        return self._description_parts[0]
 
     @cached_property
     def stamp(self) -> Stamp | None:
         """None unless nodeyard wrote this version."""
-        stamp = Stamp.split(self.description)[1]
+        stamp = self._description_parts[1]
         return stamp if stamp and stamp.version == self.number else None
+
+    @cached_property
+    def _description_parts(self) -> tuple[str, Stamp | None]:
+        return Stamp.split(self.description)
 
     @property
     def secret(self) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from nodeyard.spec.base import DNS_NAME
@@ -95,6 +96,7 @@ LABEL_VALUE = matching("a label's value, of up to 63 letters, digits, '-', '_' o
 EFFECT = one_of("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 
+@lru_cache(maxsize=64)  # Every pool is checked against the same few defaults.
 def seconds(duration: str) -> float:
     total = sum(float(count) * _SECONDS[unit] for count, unit in re.findall(_SPAN, duration))
     return -total if duration.startswith("-") else total

@@ -24,6 +24,7 @@ else:
 _HEAD = {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig"}
 _DROP_INS = "/etc/eks/nodeadm.d"
 _POST_SCRIPT = "/var/lib/nodeyard/post-commands.sh"
+_BARE = re.compile(r"(--)?[A-Za-z][\w./:=,+-]+", re.ASCII)
 _RUNS_NODEADM = re.compile(shell.COMMAND_START + r"(/[\w/]+/)?nodeadm +init\b", re.MULTILINE)
 _ONLY_CONFIGURES = re.compile(r"nodeadm +init\b.* (--skip|-s)[ =]run\b")
 # A here-document, or the write_files of a cloud-config up to its next key.
@@ -36,7 +37,7 @@ class _Dumper(SafeDumper):
     """Quotes whatever nodeadm's parser might not take for text: unlike PyYAML, it reads y and 1e3."""
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        bare = re.fullmatch(r"(--)?[A-Za-z][\w./:=,+-]+", text, re.ASCII)
+        bare = _BARE.fullmatch(text)
         return self.represent_scalar("tag:yaml.org,2002:str", str(text), style=None if bare else '"')
 
     def ignore_aliases(self, data: Any) -> bool:
