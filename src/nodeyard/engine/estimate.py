@@ -12,7 +12,7 @@ from nodeyard.model.plan import Options
 from nodeyard.model.prices import PriceList, currency_of
 from nodeyard.model.scheduling import ClusterView
 from nodeyard.model.snapshot import Snapshot
-from nodeyard.model.words import some
+from nodeyard.model.words import count, some
 from nodeyard.planning.draft import Draft
 from nodeyard.scheduling import pools
 from nodeyard.scheduling.cluster import Cluster
@@ -117,4 +117,5 @@ def _notes(source: _Source, nodes: Sequence[PricedNode]) -> Iterator[str]:
     if nodes and not pool.spec.autoscale and len({each.instance_type for each in source.supply.offers}) > 1:
         yield f"pool {pool.name} has no autoscale to choose types that suit its pods, so it may cost more"
     if len(nodes) < pool.spec.size.min:
-        yield f"pool {pool.name} has a size.min of {pool.spec.size.min}, of which {len(nodes)} are counted"
+        counted = count(len(nodes), "node")
+        yield f"pool {pool.name} has a size.min of {pool.spec.size.min}, but this estimate counts {counted}"
