@@ -710,7 +710,7 @@ spec:
                               minItems: 1
                               type: array
                             start:
-                              description: The time of day at which the window opens, in `timeZone`.
+                              description: The time of day at which the window opens, in `timeZone`, such as "22:00".
                               pattern: ^(([01]?\d|2[0-3]):[0-5]\d)$
                               type: string
                             duration:
@@ -927,7 +927,8 @@ spec:
                             minimum: 1
                             pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                             x-kubernetes-int-or-string: true
-                            description: The size, such as 100 or 100Gi.
+                            description: 'The size, such as 100 or 100Gi. Default: 20 for most images, and 50 for
+                              Windows.'
                             nullable: true
                           type:
                             description: The EBS volume type.
@@ -1456,7 +1457,7 @@ spec:
                     minimum: 1
                     pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                     x-kubernetes-int-or-string: true
-                    description: The size, such as 100 or 100Gi.
+                    description: 'The size, such as 100 or 100Gi. Default: 20 for most images, and 50 for Windows.'
                   type:
                     description: The EBS volume type.
                     enum:
@@ -2469,7 +2470,7 @@ spec:
                           minItems: 1
                           type: array
                         start:
-                          description: The time of day at which the window opens, in `timeZone`.
+                          description: The time of day at which the window opens, in `timeZone`, such as "22:00".
                           pattern: ^(([01]?\d|2[0-3]):[0-5]\d)$
                           type: string
                         duration:
@@ -2709,7 +2710,7 @@ spec:
                         minimum: 1
                         pattern: ^(\d{1,10}(\.0{1,9})?( ?GiB?)?|\d{1,10}(\.\d{1,9})? ?[MT]iB?)$
                         x-kubernetes-int-or-string: true
-                        description: The size, such as 100 or 100Gi.
+                        description: 'The size, such as 100 or 100Gi. Default: 20 for most images, and 50 for Windows.'
                         nullable: true
                       type:
                         description: The EBS volume type.

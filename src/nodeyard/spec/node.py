@@ -153,7 +153,9 @@ class Disk(Model):
     """An EBS volume."""
 
     size_gib: DiskSize | None = Field(
-        default=None, alias="sizeGiB", description="The size, such as 100 or 100Gi."
+        default=None,
+        alias="sizeGiB",
+        description="The size, such as 100 or 100Gi. Default: 20 for most images, and 50 for Windows.",
     )
     type: Annotated[VolumeType, AnySpelling()] = Field(default="gp3", description="The EBS volume type.")
     iops: Int32 | None = Field(default=None, ge=1, description="Provisioned IOPS, for gp3, io1 and io2.")

@@ -56,7 +56,7 @@ class Window(Model):
         default=_DAYS, min_length=1, description="The days on which the window opens. Default: every day."
     )
     start: Annotated[str, Shape(r"([01]?\d|2[0-3]):[0-5]\d", "a time of day", 'such as "22:00"')] = Field(
-        description="The time of day at which the window opens, in `timeZone`."
+        description='The time of day at which the window opens, in `timeZone`, such as "22:00".'
     )
     duration: Annotated[Duration, AfterValidator(_within_a_week)] = Field(
         description="How long the window stays open, from 1m to 7d. It may run past midnight."
