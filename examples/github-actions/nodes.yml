@@ -7,7 +7,8 @@
 #   PLAN_ROLE_ARN     a role with the policies of `nodeyard iam-policy --read-only`
 #   APPLY_ROLE_ARN    a role with the policies of `nodeyard iam-policy`
 #
-# Pin each action to a commit that you have reviewed.
+# Pin each action to a commit that you have reviewed. Keep this file's name, by which the apply job finds the plan.
+# There is no `paths` filter, because a required check that is skipped by one blocks the merge.
 name: nodes
 
 on:
@@ -84,7 +85,9 @@ jobs:
     environment: production
     concurrency:
       group: nodes-apply
-      cancel-in-progress: false # A later merge waits for the rollout that is running.
+      # A later merge waits for the rollout that is running. If several wait, GitHub keeps only the
+      # last, whose plan includes the changes of the others.
+      cancel-in-progress: false
     permissions:
       actions: read
       contents: read
