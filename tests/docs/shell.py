@@ -39,8 +39,8 @@ class Shell:
         """These are added to every nodeyard command."""
         self.functions = ""
         """Shell functions that stand in for other programs."""
-        monkeypatch.setattr("nodeyard.cli.sandbox._persistent", lambda: nullcontext(sandbox))
-        monkeypatch.setattr("nodeyard.cli.sandbox.local_sandbox", lambda: nullcontext(sandbox.url))
+        monkeypatch.setattr("nodeyard.cli.commands.sandbox._persistent", lambda: nullcontext(sandbox))
+        monkeypatch.setattr("nodeyard.cli.commands.sandbox.local_sandbox", lambda: nullcontext(sandbox.url))
         monkeypatch.setattr(shared_session(), "direct", sandbox)
 
     def run(self, script, status=0, **variables):

@@ -11,7 +11,7 @@ import boto3
 import pytest
 from typer.testing import CliRunner
 
-from nodeyard.cli.sandbox import app, local_sandbox
+from nodeyard.cli.commands.sandbox import app, local_sandbox
 from nodeyard.errors import NodeyardError, SpecError
 from nodeyard.sandbox import Sandbox, store
 from nodeyard.sandbox.faults import KINDS
@@ -37,7 +37,7 @@ def made(client):
 
 @contextmanager
 def serving_process():
-    code = "from nodeyard.cli.sandbox import app; app()"
+    code = "from nodeyard.cli.commands.sandbox import app; app()"
     arguments = [sys.executable, "-c", code, "serve", "--port", "0"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
         try:

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from nodeyard.cli import (
-    INTERRUPTED,
+from nodeyard.cli import INTERRUPTED, terminal, usage
+from nodeyard.cli.commands import (
     changing,
     control,
     doctor,
@@ -28,9 +28,7 @@ from nodeyard.cli import (
     scaling,
     seeding,
     status,
-    terminal,
     types,
-    usage,
 )
 from nodeyard.cli.target import with_shared_flags
 from nodeyard.errors import NodeyardError, SpecError

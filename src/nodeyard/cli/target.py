@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from nodeyard.cli import sandbox, terminal
+from nodeyard.cli import terminal
+from nodeyard.cli.commands import sandbox
 from nodeyard.errors import Problem, SpecError
 from nodeyard.model.words import some
 

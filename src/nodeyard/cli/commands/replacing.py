@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from nodeyard.cli import changing, terminal
-from nodeyard.cli.changing import Timeout
+from nodeyard.cli import terminal
+from nodeyard.cli.commands import changing
+from nodeyard.cli.commands.changing import Timeout
 from nodeyard.cli.target import Format, Output, PlanTarget, Yes
 
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nodeyard.cli import changing, terminal
-from nodeyard.cli.changing import Timeout
+from nodeyard.cli import terminal
+from nodeyard.cli.commands import changing
+from nodeyard.cli.commands.changing import Timeout
 from nodeyard.cli.target import Format, Output, PlanTarget, Target, Yes
 from nodeyard.errors import NodeyardError
 from nodeyard.model.words import some

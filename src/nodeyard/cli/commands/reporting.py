@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nodeyard.cli import terminal
-from nodeyard.cli.changing import UpgradeImages
+from nodeyard.cli.commands.changing import UpgradeImages
 from nodeyard.cli.target import Format, Output, Target
 from nodeyard.cli.terminal import Line
 from nodeyard.model.words import count

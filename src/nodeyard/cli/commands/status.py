@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nodeyard.cli import exits, terminal
-from nodeyard.cli.reporting import iso_time
+from nodeyard.cli.commands.reporting import iso_time
 from nodeyard.cli.target import Format, Output, Target
 from nodeyard.cli.terminal import Line
 from nodeyard.errors import Problem, SpecError

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from nodeyard.cli import sandbox, terminal
+from nodeyard.cli import terminal
+from nodeyard.cli.commands import sandbox
 from nodeyard.cli.target import Format, Output, Source, without_aws_settings
 from nodeyard.clock import Clock
 from nodeyard.errors import NodeyardError, Problem, SpecError

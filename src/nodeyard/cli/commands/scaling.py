@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nodeyard.cli.changing import Timeout, carry_out
+from nodeyard.cli.commands.changing import Timeout, carry_out
 from nodeyard.cli.target import Format, Output, PlanTarget, Yes
 from nodeyard.errors import Problem, SpecError
 

@@ -1,0 +1,1 @@
+"""A module for each command, or family of commands. `cli/app.py` lists them."""
