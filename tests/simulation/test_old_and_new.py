@@ -1,0 +1,52 @@
+"""A pool has nodes of two groups, or of two versions, at once."""
+
+from tests.simulation.scenarios import kill_at_an_eviction, once_before, start
+from tests.simulation.specs import NEVER_JOINS, command
+from tests.simulation.test_shape import start_in, watched, with_volumes, zones
+from tests.simulation.test_spread import judged
+
+
+def test_the_instances_of_a_group_that_waits_for_roll_are_retagged():
+    with judged() as world:
+        start(world, "Managed")
+        world.spec.edit(instanceTypes=["m5.xlarge"])
+        assert world.run("apply", before_write=kill_at_an_eviction).killed
+        world.spec.edit(tags={"team": "b"}, rollout={"mode": "Manual"})
+        assert world.run("apply").status == 0
+        assert [each.tags.get("team") for each in world.account.members("web")] == ["b"] * 4
+
+
+def test_a_new_group_keeps_its_ready_surplus_until_the_node_beside_the_volumes_is_ready():
+    with watched() as world:
+        start_in(world, "AutoScaling", "b")
+        with_volumes(world)
+        world.spec.edit(type="Managed")
+        world.inject("capacity", zone="us-east-1b")
+
+        def only_the_first_joins():
+            world.clock.sleep(20)
+            world.stop_faults()
+            for letter in "ac":
+                world.inject("capacity", zone=f"us-east-1{letter}")
+            world.cluster.joins_fail = True
+
+        surge = once_before("UpdateNodegroupConfig", only_the_first_joins)
+        run = world.run("apply", "--timeout", "60s", before_write=surge)
+        assert zones(world)["us-east-1b"] == 2
+        assert not run.removed["web"]
+        assert not any(each.cordoned for each in world.cluster.view().values())
+        world.cluster.joins_fail = False
+        world.converge()
+
+
+def test_a_hold_keeps_an_instance_type_that_was_added_and_works():
+    with judged() as world:
+        start(world, instanceTypes=["m5.large"], size={"max": 3})
+        world.inject("capacity", instance_type="m5.large")
+        world.spec.edit(instanceTypes=["m5.large", "m6a.large"], size={"desired": 3})
+        assert world.run("apply").status == 0
+        world.spec.edit(**command(NEVER_JOINS))
+        assert world.run("apply").status == 1
+        (group,) = world.account.scaling_groups("web")
+        overrides = group.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {}).get("Overrides", [])
+        assert [each["InstanceType"] for each in overrides] == ["m5.large", "m6a.large"]
