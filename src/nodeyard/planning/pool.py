@@ -171,7 +171,8 @@ class _Pass:
         warn_of_volumes_left_behind(draft, retirements.members, desired, target)
         if active:
             retirements.retire(self._keep_up(active, target, retiring, retirements.members))
-            tag_upkeep.reconcile_instances(draft, desired, active)
+            standing_by = [driver for driver in retirements.standing_by if driver in self._own]
+            tag_upkeep.reconcile_instances(draft, desired, active, standing_by)
             draft.scalable = None if old else active.scalable(desired)
         else:
             size = desired.pool.spec.size

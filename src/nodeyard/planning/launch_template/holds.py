@@ -191,10 +191,23 @@ def _proven_version(
     proven: Sequence[Instance],
 ) -> Version:
     refs = Counter(each.template for each in proven if desired.template_for(each.type) is wanted_template)
-    versions = (draft.version_at(ref) for ref, _ in refs.most_common())
+    if working := list(filter(None, (draft.version_at(ref) for ref, _ in refs.most_common()))):
+        return _newest_alike(working[0], working)
     earlier = (each for each in draft.ask(VersionsOf(own.id)) if not launches_alike(each, wanted_template))
     # Nodes from a launch configuration name no version; the pool's first one is its conversion.
-    return next(filter(None, versions), None) or (next(earlier, None) if refs else None) or own.newest
+    return (next(earlier, None) if refs else None) or own.newest
+
+
+def _newest_alike(version: Version, working: Sequence[Version]) -> Version:
+    """Going back must not undo an edit that outdated no node and works, such as an added instance type."""
+    if not (stamp := version.stamp):
+        return version
+    alike = (
+        each
+        for each in working
+        if each.template_id == version.template_id and each.stamp and each.stamp.fp == stamp.fp
+    )
+    return max(alike, key=lambda each: each.number)
 
 
 def _untried_templates(

@@ -1,7 +1,7 @@
 """Bringing the tags of a pool's resources into line with its spec. Other people's tags stay."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from nodeyard.errors import SpecError
@@ -50,16 +50,29 @@ def _reconcile(draft: Draft, pool: Pool, wanted: WantedTags) -> None:
     tagging.write(draft, change, resource, add, remove, propagated=wanted.propagated, text=f"tagged {noun}")
 
 
-def reconcile_instances(draft: Draft, desired: Desired, active: Driver[Any]) -> None:
-    """Volumes and interfaces are not read. They are tagged whenever their instance needs it."""
-    wanted = tags.with_keys(node_tags(desired.pool, adopted=desired.adopted))
-    defaults = default_tags(desired.pool)
-    due: defaultdict[frozenset[str], list[Instance]] = defaultdict(list)
+def reconcile_instances(
+    draft: Draft, desired: Desired, active: Driver[Any], standing_by: Sequence[Driver[Any]]
+) -> None:
+    """Volumes and interfaces are not read. They are tagged whenever their instance needs it.
+
+    `standing_by` are the groups that the policy keeps in service beside the active one.
+    """
+    pool = desired.pool
+    # Their instances may be from an adopted template, and then they have never had the cluster's own tag.
+    membership = tags.kubernetes_cluster(pool.cluster_name)
+    others = (each for driver in standing_by for each in driver.group.live)
+    everyone = [
+        *((each, desired.adopted) for each in active.group.live),
+        *((each, membership not in each.tags) for each in others),
+    ]
+    wanted = {adopted: tags.with_keys(node_tags(pool, adopted=adopted)) for adopted in (False, True)}
+    defaults = default_tags(pool)
+    due: defaultdict[tuple[bool, frozenset[str]], list[Instance]] = defaultdict(list)
     found: dict[Difference, None] = {}  # Instances may have different old values, and each is shown.
-    for instance in active.group.live:
-        add, remove = _delta(instance.tags, wanted)
+    for instance, adopted in everyone:
+        add, remove = _delta(instance.tags, wanted[adopted])
         if instance.listed and instance.state == "running" and (add or remove):
-            due[frozenset(remove)].append(instance)
+            due[adopted, frozenset(remove)].append(instance)
             add |= {key: defaults[key] for key in remove & defaults.keys()}
             found |= dict.fromkeys(_differences(instance.tags, add, remove))
     if not due:
@@ -67,9 +80,9 @@ def reconcile_instances(draft: Draft, desired: Desired, active: Driver[Any]) -> 
     details = ("tags alone replace no node", *active.instance_tag_details)
     summary = f"tag {count(sum(map(len, due.values())), 'instance')}, with volumes and interfaces"
     change = draft.change("update", "tags", summary, found, details=details, routine=True)
-    for gone, instances in due.items():
+    for (adopted, gone), instances in due.items():
         restored = {key: defaults[key] for key in gone & defaults.keys()}
-        tagging.write_instances(draft, change, instances, wanted | restored, gone - restored.keys())
+        tagging.write_instances(draft, change, instances, wanted[adopted] | restored, gone - restored.keys())
 
 
 def _delta(observed: Tags, wanted: Tags) -> tuple[dict[str, str], set[str]]:

@@ -114,6 +114,11 @@ class BlueGreen:
     def members(self) -> list[Member]:
         return [member for each in self._old for member in each.members]
 
+    @property
+    def standing_by(self) -> list[Driver[Any]]:
+        """Those that the policy keeps in service for now."""
+        return [each.driver for each in self._old if not each.disruption]
+
     def reports(self) -> list[NodeReport]:
         return [replace(member, outdated="its group is being replaced").report() for member in self.members]
 

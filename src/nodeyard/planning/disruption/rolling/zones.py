@@ -139,6 +139,8 @@ class ZoneBalance:
         if self._is_left_from_a_surge():  # The newest were launched for nodes that no longer have to go.
             spec = spec.model_copy(update={"scale_in_order": "Newest"})
         chosen = removal_order.for_scale_in(among, number, spec, beside, strict_share=strict_share)
+        if any(each.available for each in chosen):  # The nodes that are kept in its place have to work first.
+            awaited = [*awaited, *anchors]
         return chosen, enough and not survey.lacking and all(each.ready for each in awaited)
 
     def warn(self, draft: Draft, survey: Survey, surplus: Sequence[Member], due: Sequence[Member]) -> None:
