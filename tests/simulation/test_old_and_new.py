@@ -1,9 +1,12 @@
 """A pool has nodes of two groups, or of two versions, at once."""
 
+import pytest
+
 from tests.simulation.scenarios import kill_at_an_eviction, once_before, start
 from tests.simulation.specs import NEVER_JOINS, command
 from tests.simulation.test_shape import start_in, watched, with_volumes, zones
 from tests.simulation.test_spread import judged
+from tests.simulation.workloads import Budget
 
 
 def test_the_instances_of_a_group_that_waits_for_roll_are_retagged():
@@ -50,3 +53,28 @@ def test_a_hold_keeps_an_instance_type_that_was_added_and_works():
         (group,) = world.account.scaling_groups("web")
         overrides = group.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {}).get("Overrides", [])
         assert [each["InstanceType"] for each in overrides] == ["m5.large", "m6a.large"]
+
+
+@pytest.mark.parametrize("pool_type", ["Managed", "AutoScaling"])
+def test_an_abort_comes_too_late_once_the_rollout_has_deleted_the_old_version(pool_type):
+    with judged() as world:
+        start(world, pool_type, nodes=1, template={"keepVersions": 1})
+        world.cluster.protect(Budget("shop", "shop", min_available=0))
+        world.spec.edit(**command("echo two"))
+        assert world.run("apply", before_write=kill_at_a_new_default).killed
+        rollout = []
+
+        def outlast_the_rollout():
+            rollout.append(world.start("apply"))
+            world.clock.sleep(120)
+
+        abort = world.run("abort", before_write=once_before("CreateTags", outlast_the_rollout))
+        assert "deleted 1 old version" in world.finish(rollout[0]).err + rollout[0].out
+        print(abort.status, abort.out, abort.err)
+        assert world.run("apply").status == 0
+        assert not world.account.hold("web")
+
+
+def kill_at_a_new_default(run, call):
+    if call.operation == "ModifyLaunchTemplate":
+        run.kill_after = len(run.writes) + 1
