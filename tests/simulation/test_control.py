@@ -323,7 +323,7 @@ def test_an_update_of_eks_is_said_to_be_unstoppable(world):
         if call.operation == "UpdateNodegroupVersion":
             run.kill_after = len(run.writes) + 1
 
-    assert world.finish(world.start("apply", before_write=kill_at_an_eviction)).killed
+    assert world.finish(world.start("apply", before_write=kill)).killed
     pause, abort = (world.finish(world.start(each)) for each in ("pause", "abort"))
     assert (pause.status, abort.status) == (0, 1)
     assert "cannot be stopped" in pause.err and "cannot be stopped" in abort.err

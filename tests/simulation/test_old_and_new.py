@@ -55,26 +55,32 @@ def test_a_hold_keeps_an_instance_type_that_was_added_and_works():
         assert [each["InstanceType"] for each in overrides] == ["m5.large", "m6a.large"]
 
 
+def aborted(world, pool_type):
+    """Returns the pool's launch template, with the hold that an abort has put on it."""
+    start(world, pool_type, nodes=1, template={"keepVersions": 1})
+    world.cluster.protect(Budget("shop", "shop", min_available=0))
+    world.spec.edit(**command("echo two"))
+    assert world.run("apply", kill_after=1).killed
+    assert world.run("abort").status == 0
+    (template,) = world.account.templates("web")
+    return template
+
+
 @pytest.mark.parametrize("pool_type", ["Managed", "AutoScaling"])
 def test_an_abort_comes_too_late_once_the_rollout_has_deleted_the_old_version(pool_type):
     with judged() as world:
-        start(world, pool_type, nodes=1, template={"keepVersions": 1})
-        world.cluster.protect(Budget("shop", "shop", min_available=0))
-        world.spec.edit(**command("echo two"))
-        assert world.run("apply", before_write=kill_at_a_new_default).killed
-        rollout = []
-
-        def outlast_the_rollout():
-            rollout.append(world.start("apply"))
-            world.clock.sleep(120)
-
-        abort = world.run("abort", before_write=once_before("CreateTags", outlast_the_rollout))
-        assert "deleted 1 old version" in world.finish(rollout[0]).err + rollout[0].out
-        print(abort.status, abort.out, abort.err)
+        template = aborted(world, pool_type)
+        assert "deleted 1 old version" in world.run("roll").err
+        late = [each for each in template["Tags"] if each["Key"] == "nodeyard:hold"]
+        world.account.ask("ec2", "CreateTags", Resources=[template["LaunchTemplateId"]], Tags=late)
         assert world.run("apply").status == 0
         assert not world.account.hold("web")
 
 
-def kill_at_a_new_default(run, call):
-    if call.operation == "ModifyLaunchTemplate":
-        run.kill_after = len(run.writes) + 1
+def test_an_abort_stands_if_somebody_deletes_the_version_that_its_nodes_run():
+    with judged() as world:
+        which = {"LaunchTemplateId": aborted(world, "AutoScaling")["LaunchTemplateId"]}
+        world.account.ask("ec2", "ModifyLaunchTemplate", DefaultVersion="2", **which)
+        world.account.ask("ec2", "DeleteLaunchTemplateVersions", Versions=["1"], **which)
+        run = world.run("apply")
+        assert (run.status, run.writes) == (1, [])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from nodeyard.errors import Refused
-from nodeyard.model.resources import Group, LaunchTemplate
+from nodeyard.model.resources import Group, LaunchTemplate, TemplateRef
 from nodeyard.planning import members as membership
 from nodeyard.planning import tagging
 from nodeyard.planning.disruption import pauses
@@ -57,15 +57,25 @@ def kept_group(hold: Hold | None, drivers: Sequence[Driver[Any]]) -> Driver[Any]
 
 
 def came_too_late(draft: Draft, drivers: Sequence[Driver[Any]]) -> bool:
-    """Whether the group that an abort went back to can no longer serve.
+    """Whether the group or the version that an abort went back to can no longer serve.
 
-    An abort takes no claim, so another run may have deleted that group at the same moment.
+    An abort takes no claim, so another run may have deleted either at the same moment.
     """
+    if any(each.aborted and _was_pruned(draft, each, drivers) for each in holds.stored(draft).values()):
+        return True
     hold = draft.state_template.stored.hold if draft.state_template else None
     if not (hold and hold.group):
         return False
     kept = kept_group(hold, drivers)
     return not kept or not _can_serve(kept, drivers)
+
+
+def _was_pruned(draft: Draft, hold: Hold, drivers: Sequence[Driver[Any]]) -> bool:
+    """nodeyard deletes no version that is in use. If someone else has, the abort still stands."""
+    ref, groups = TemplateRef(hold.template, str(hold.version)), [each.group for each in drivers]
+    used = {group.template for group in groups}
+    used.update(group.source_of(each) for group in groups for each in group.live)
+    return ref not in used and draft.version_at(ref) is None
 
 
 def _can_serve(driver: Driver[Any], drivers: Sequence[Driver[Any]]) -> bool:
