@@ -16,7 +16,8 @@ OURS = {"nodeyard:cluster": "demo"}
 
 
 def printed(yard, *flags, **options):
-    return yard.run("iam-policy", "--account", ACCOUNT, *flags, **options)
+    account = () if "--account" in flags else ("--account", ACCOUNT)
+    return yard.run("iam-policy", *account, *flags, **options)
 
 
 def policy_of(yard, *flags):

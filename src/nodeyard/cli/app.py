@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from nodeyard.cli import INTERRUPTED, terminal, usage
+from nodeyard.cli import INTERRUPTED, repeats, terminal, usage
 from nodeyard.cli.commands import (
     changing,
     control,
@@ -149,4 +149,5 @@ def root_command() -> Any:
     """Built once, since that takes longer than a small plan, and one process may run many commands."""
     command = typer.main.get_command(app)
     usage.name_values(command, typer.Context(command, **command.context_settings))
+    repeats.refuse_second_selections(command)
     return command
