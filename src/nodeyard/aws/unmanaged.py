@@ -7,7 +7,7 @@ from nodeyard.aws import listings, parsing
 from nodeyard.aws.client import Aws
 from nodeyard.errors import AwsError
 from nodeyard.model import operations
-from nodeyard.model.facts import SecurityGroup
+from nodeyard.model.facts import Image, SecurityGroup
 from nodeyard.model.migration import Configuration, MigratedTemplate
 from nodeyard.model.resources import Instance, ScalingGroup, TemplateRef, Version
 from nodeyard.state.tags import MIGRATED_FROM
@@ -83,3 +83,13 @@ def security_groups(aws: Aws, subnet_ids: Iterable[str]) -> dict[str, tuple[Secu
     vpcs = vpc_ids(aws, subnet_ids)
     found = listings.security_groups_by_vpc(aws, set(vpcs.values()))
     return {subnet: found[vpc] for subnet, vpc in vpcs.items()}
+
+
+def images(aws: Aws, ids: Iterable[str]) -> list[Image]:
+    return list(map(parsing.image, listings.images(aws, ids).values()))
+
+
+def security_group_names(aws: Aws, ids: Iterable[str]) -> dict[str, str]:
+    operation = operations.DESCRIBE_SECURITY_GROUPS
+    items = listings.matching(aws, operation, "SecurityGroups", "group-id", ids, MaxResults=1000)
+    return {item["GroupId"]: item["GroupName"] for item in items}

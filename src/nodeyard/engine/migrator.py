@@ -8,6 +8,7 @@ from nodeyard.aws import unmanaged
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
 from nodeyard.engine.lock.groups import GroupClaims
+from nodeyard.engine.names import named_migration
 from nodeyard.errors import NodeyardError, Refused, Unfinished
 from nodeyard.model import operations
 from nodeyard.model.actions import Call
@@ -61,6 +62,9 @@ class Migrator:
             security_groups=unmanaged.security_groups(aws, subnets) if by_name else {},
         )
         return moves.plan(self._request, chosen, seen)
+
+    def plan_to_show(self) -> MigrationPlan:
+        return named_migration(self._aws, self.plan())
 
     def apply(self, plan: MigrationPlan, listen: Listener) -> dict[str, NodeyardError | None]:
         """How it went for each group and each deleted configuration. One's failure stops no other."""

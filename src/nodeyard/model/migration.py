@@ -71,6 +71,7 @@ class MigrationPlan:
     moves: tuple[Move, ...]
     deletions: tuple[Deletion, ...] = ()
     notices: tuple[Notice, ...] = ()
+    names: Mapping[str, str] = field(default_factory=dict)  # What its ids stand for, only to be shown.
 
     @property
     def changes(self) -> tuple[Change, ...]:

@@ -22,7 +22,7 @@ _USERS_OWN = ("tags", "labels", "taints")
 
 def with_names(plan: ClusterPlan, snapshot: Snapshot) -> ClusterPlan:
     """It asks only about the ids in changes. Those in notices get the names that planning has read anyway."""
-    changed = _ids(text for change in plan.changes for text in _texts(change))
+    changed = ids_in(plan.changes)
     asked = _questions(changed)
     snapshot.need(*asked)
     noticed = _ids(notice.message for pool in plan.pools for notice in pool.notices)
@@ -35,9 +35,13 @@ def with_names(plan: ClusterPlan, snapshot: Snapshot) -> ClusterPlan:
     return replace(
         plan,
         pools=tuple(_pool(pool, names, images) for pool in plan.pools),
-        notices=(*plan.notices, *(Notice(f"some ids are shown without a name: {each}") for each in denials)),
+        notices=(*plan.notices, *map(unnamed, denials)),
         names=names,
     )
+
+
+def unnamed(denial: str) -> Notice:
+    return Notice(f"some ids are shown without a name: {denial}")
 
 
 def in_differences(found: Sequence[Difference], snapshot: Snapshot) -> tuple[Difference, ...]:
@@ -45,6 +49,15 @@ def in_differences(found: Sequence[Difference], snapshot: Snapshot) -> tuple[Dif
     snapshot.need(*_questions(_ids(_values(found))))
     names = dict(_in_aws(snapshot))
     return tuple(_difference(each, names) for each in found)
+
+
+def ids_in(changes: Iterable[Change]) -> set[str]:
+    return _ids(text for change in changes for text in _texts(change))
+
+
+def in_change(change: Change, names: Names) -> Change:
+    """For a change that is in no pool's plan. It stays equal to the change that it was."""
+    return replace(change, differences=tuple(_difference(each, names) for each in change.differences))
 
 
 def _ids(texts: Iterable[str]) -> set[str]:

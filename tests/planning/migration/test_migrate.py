@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 
 import pytest
 
@@ -14,7 +15,11 @@ WORKERS = ("--group", "legacy-workers")
 
 @pytest.fixture
 def migrate(yard):
-    return lambda *args, **options: yard.cli("migrate", "--region", "us-east-1", *args, **options)
+    def run(*args, **options):
+        region = () if "--region" in args else ("--region", "us-east-1")
+        return yard.cli("migrate", *region, *args, **options)
+
+    return run
 
 
 def migrated_templates(aws):
@@ -46,6 +51,17 @@ def test_a_cluster_moves_without_losing_a_node_or_a_setting(yard, aws, sandbox, 
     sandbox.clear_calls()
     assert "No changes" in migrate("--cluster", "demo").out
     assert not yard.writes()
+
+
+def test_ids_have_names_and_a_denied_read_costs_only_those(yard, migrate):
+    assert "image: AL2023, Kubernetes" in migrate(*WORKERS, "--dry-run").out
+    shown = migrate(*WORKERS, "--dry-run", "--verbose").out
+    assert re.search(r"ami-\w+ \(AL2023", shown) and re.search(r"sg-\w+ \(\w", shown)
+
+    yard.sandbox.inject("error", operation="DescribeImages", code="UnauthorizedOperation")
+    shown = migrate(*WORKERS, "--yes", "--verbose").out
+    assert re.search(r"ami-\w+\n", shown) and re.search(r"sg-\w+ \(\w", shown)
+    assert "without a name" in shown and "ec2:DescribeImages" in shown and "1 group moved" in shown
 
 
 def test_a_cluster_is_found_by_the_older_tag_of_kops_alone(aws, migrate):

@@ -66,7 +66,7 @@ def migrate(
     )
     with basics.environment() as environment:
         migrator = Migrator(environment, region, request)
-        plan = migrator.plan()
+        plan = migrator.plan_to_show()
         asking = bool(plan.changes) and not (yes or dry_run)
         if output is Format.text or asking:
             title = f"account {migrator.account}, {region}"
@@ -93,7 +93,7 @@ def _lines(plan: "MigrationPlan", verbose: bool) -> Iterator[Line]:
     for move in plan.moves:
         if move.skipped:
             continue
-        body = list(details.of_changes(move.changes, verbose=verbose))
+        body = list(details.of_changes(move.changes, verbose=verbose, names=plan.names))
         body += [(f"note: {notice.message}", "dim") for notice in move.notices]
         body += [(f"refused: {move.refusal}", "red")] if move.refusal else []
         yield from (("", ""), (f"  group {move.group.name}", "bold"))
