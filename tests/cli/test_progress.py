@@ -125,5 +125,7 @@ def test_a_rerun_during_the_update_of_eks_counts_only_old_nodes(kube_yard, monke
     kube_yard.run("apply")
     surged = [each for each in looks if len(each.nodes) > 2]
     assert surged
-    for first in surged:
-        assert Standing.of(first, first).left == len(old & {node.instance.id for node in first.nodes})
+    for look in surged:
+        left = old & {node.instance.id for node in look.nodes}
+        assert Standing.of(look).left == len(left)
+        assert {name for change in look.changes for name in change.instance_ids} == left

@@ -416,8 +416,17 @@ def update(item: Json) -> Update:
         and not failures.is_shortage(error.get("errorMessage", ""), error["errorCode"])
         for error in item.get("errors", ())
     )
+    params = {each.get("type"): each.get("value", "") for each in item.get("params", ())}
     return Update(
-        item["id"], item["type"], item["status"], errors, nodes_failed, item["createdAt"].timestamp()
+        item["id"],
+        item["type"],
+        item["status"],
+        errors,
+        nodes_failed,
+        item["createdAt"].timestamp(),
+        version=params.get("Version", ""),
+        release=params.get("ReleaseVersion", ""),
+        template_version=params.get("LaunchTemplateVersion", ""),
     )
 
 

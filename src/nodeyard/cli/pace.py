@@ -20,26 +20,14 @@ class Standing:
     verb: str = "replaced"
 
     @classmethod
-    def of(cls, plan: PoolPlan, first: PoolPlan) -> Self:
-        """Nodes that came since the `first` look are successors, though EKS's pass for outdated at first."""
+    def of(cls, plan: PoolPlan) -> Self:
         if plan.error or plan.unchecked or plan.deferral or plan.phase is Phase.HELD:
             return cls(plan.key, None, plan.phase)
         going = {each for change in plan.changes for each in change.instance_ids}
         outdated = {node.instance.id for node in plan.nodes if node.outdated}
         replaces = outdated or any(change.nodes and change.verb != "remove" for change in plan.changes)
-        successors = {node.instance.id for node in plan.nodes} - _there_before(first)
-        left = len((going | outdated) - plan.drained - successors)
+        left = len((going | outdated) - plan.drained)
         return cls(plan.key, left, plan.phase, "replaced" if replaces else "removed")
-
-
-def _there_before(first: PoolPlan) -> set[str]:
-    """If EKS was already updating the node group, the nodes on its later template version are successors."""
-    versions = {node.instance.id: node.instance.template for node in first.nodes}
-    if first.type != "Managed" or first.phase is not Phase.ROLLING:
-        return set(versions)
-    numbers = {key: (ref and ref.number) or 0 for key, ref in versions.items()}
-    oldest = min(filter(None, numbers.values()), default=0)
-    return {key for key, number in numbers.items() if number <= oldest}
 
 
 class Pace:

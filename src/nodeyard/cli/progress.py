@@ -39,7 +39,6 @@ class Progress:
         self._console = console
         self._board = Board()
         self._last: dict[tuple[str, str], str] = {}
-        self._first: dict[str, PoolPlan] = {}
         self._lock = threading.Lock()
 
     def listen(self, event: Event) -> None:
@@ -58,7 +57,7 @@ class Progress:
 
     def watch(self, plan: PoolPlan) -> None:
         if self._console:
-            self.see(Standing.of(plan, self._first.setdefault(plan.key, plan)))
+            self.see(Standing.of(plan))
 
     def see(self, standing: Standing) -> None:
         with self._lock:

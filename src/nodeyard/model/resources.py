@@ -221,6 +221,9 @@ class Group(Tagged):
     def source_of(self, instance: Instance) -> TemplateRef | None:
         return instance.template
 
+    def shown_source_of(self, instance: Instance) -> TemplateRef | None:
+        return self.source_of(instance)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScalingGroup(Group):
@@ -248,6 +251,10 @@ class Update:
     errors: tuple[str, ...] = ()
     nodes_failed: bool = False  # Its new nodes did not join, and not for lack of capacity.
     created_at: float = 0
+    # What an update of the version leads to, as far as EKS says.
+    version: str = ""
+    release: str = ""
+    template_version: str = ""
 
     @property
     def failed(self) -> bool:
@@ -294,6 +301,20 @@ class NodeGroup(Group):
 
     def source_of(self, instance: Instance) -> TemplateRef | None:
         return self.template  # The instance names a template that EKS derived from this one.
+
+    def shown_source_of(self, instance: Instance) -> TemplateRef | None:
+        """EKS names the group's old version until its update has ended, although new nodes have the next."""
+        if self.template and self.update and self.update.template_version and self.is_from_update(instance):
+            return TemplateRef(self.template.id, self.update.template_version)
+        return self.template
+
+    def is_from_update(self, instance: Instance) -> bool:
+        """Whether the update that is under way has launched it. Launch times are in whole seconds."""
+        if not (self.rolling and self.update and self.backing and instance.template):
+            return False
+        return instance.template == self.backing.template and instance.launched_at >= int(
+            self.update.created_at
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

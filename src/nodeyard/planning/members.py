@@ -121,7 +121,7 @@ class Member:
 
     def report(self) -> NodeReport:
         node = self.node.name if self.node else None
-        source = self.group.source_of(self.instance)
+        source = self.group.shown_source_of(self.instance)
         version = source.number if source else None
         return NodeReport(
             self.instance,

@@ -126,6 +126,8 @@ class _Pass:
         self._plan_groups(active)
         self._prune_versions()
         self._tell_other_pools(active)
+        if active:
+            in_place.report_new_nodes(self._draft, self._desired, active)
         self._conclude(active)
 
     def _finish_removals(self) -> None:

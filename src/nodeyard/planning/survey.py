@@ -50,7 +50,7 @@ def plan(draft: Draft) -> None:
 
 def _why_outdated(draft: Draft, member: Member) -> str | None:
     """A template's default version is the one that new nodes should have."""
-    group, ref = member.group, member.group.source_of(member.instance)
+    group, ref = member.group, member.group.shown_source_of(member.instance)
     if _is_behind_eks(group, member):
         return "EKS has a newer version for it"
     own = next((each for each in draft.state.templates if ref and each.id == ref.id), None)

@@ -1,6 +1,7 @@
 """EKS's update in place, in which EKS drains and replaces a node group's nodes itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import NodeyardError
@@ -33,7 +34,9 @@ def plan(
     leaving = removed.intersection(member.id for member in members)  # The rest are a retiring group's.
     outdated = [member for member in members if member.outdated and member.id not in leaving]
     updating = driver.group.state == "updating"
-    counted = [member for member in outdated if not member.due]  # The plan shows the others already.
+    updated = driver.already_updated(desired)
+    # The plan shows the nodes that are due already.
+    counted = [member for member in outdated if not member.due and member.id not in updated]
     candidates = Candidates(driver, Reason.OUTDATED, outdated, under_way=updating, counted=counted)
     if stage.report_deferral(candidates) or draft.held_back_by or draft.prerequisites:
         return
@@ -63,6 +66,15 @@ def plan(
     at_rest = not ((draft.waits and not cannot_launch) or leaving or repairing)
     if disruption and (updating or at_rest) and (clearance := stage.hand_to_eks(disruption)):
         update.start(disruption.change, clearance)
+
+
+def report_new_nodes(draft: Draft, desired: Desired, driver: Driver[Any]) -> None:
+    """Call it last. EKS's new nodes are not shown as outdated, but prove nothing until its update ends."""
+    if updated := driver.already_updated(desired):
+        draft.nodes = [
+            replace(each, outdated=None, outdated_by=()) if each.instance.id in updated else each
+            for each in draft.nodes
+        ]
 
 
 def _would_repeat_failure(draft: Draft, desired: Desired) -> bool:

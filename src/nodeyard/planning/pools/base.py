@@ -163,6 +163,10 @@ class Driver(ABC, Generic[G]):
         """How what it launches differs from the spec, apart from the template."""
         return self.immutable_changes(desired)
 
+    def already_updated(self, desired: Desired) -> set[str]:
+        """The instances that AWS's unfinished update in place has launched as the spec asks."""
+        return set()
+
     def why_outdated(self, desired: Desired, member: Member) -> outdated.Why | None:
         return None if desired.as_is else outdated.why(self.draft, desired, member.instance)
 

@@ -186,6 +186,19 @@ class Managed(Driver[NodeGroup]):
             reasons.append(why or outdated.of_template(f"version {version.old} is not nodeyard's"))
         return outdated.joined(*reasons)
 
+    def already_updated(self, desired: Desired) -> set[str]:
+        group = self.group
+        if not (group.rolling and (update := group.update)):
+            return set()
+        brought = {
+            "launchTemplate.version": (update.template_version,),
+            "kubernetesVersion": (update.version,),
+            "release": (update.release, "newest"),
+        }
+        if any(each.new not in brought[each.field] for each in self._upgrade_differences(desired)):
+            return set()  # The spec has changed again, so another update will replace these too.
+        return {each.id for each in group.live if group.is_from_update(each)}
+
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         group = self.group
         minimum, maximum, size = self.bounds(sizing)
@@ -325,7 +338,7 @@ class Managed(Driver[NodeGroup]):
         group = self.group
         if not group.rolling or not group.backing:
             return ""
-        new = sum(instance.template == group.backing.template for instance in group.live)
+        new = sum(map(group.is_from_update, group.live))
         return f" ({new} of {count(len(group.live), 'node')} are new)"
 
     def _update(
