@@ -319,15 +319,20 @@ class RollingUpdate:
             found.launch(disruption.change)
 
     def _surplus(self, survey: Survey) -> tuple[list[Member], bool]:
-        number, group = len(survey.staying) - self._target, self._driver.group
-        if group.capabilities.uses_auto_scaling:
-            # Auto Scaling removes instances beyond the desired size itself. Taking more would leave too few.
-            number = min(number, group.desired - self._target)
-        number += survey.lacking - self._leftovers.kept
+        group = self._driver.group
+        # Auto Scaling removes instances beyond the desired size itself. Taking more would leave too few.
+        by_aws = max(0, len(survey.staying) - group.desired) if group.capabilities.uses_auto_scaling else 0
+        number = len(survey.staying) - by_aws - self._target + survey.lacking - self._leftovers.kept
         if number <= 0:
             return [], False
         candidates = [member for member in survey.staying if not self._stage.drainer.is_skipped(member)]
-        return self._zones.surplus(survey, protection.noted(self._draft, candidates), number)
+        noted = protection.noted(self._draft, candidates)
+        chosen, may_go = self._zones.surplus(survey, noted, number)
+        if by_aws:  # A drain that has begun goes on, if its node would be among the surplus in any case.
+            all_going, _ = self._zones.surplus(survey, noted, number + by_aws)
+            draining = [member for member in all_going if member.draining]
+            chosen = [*draining, *_without(chosen, draining)][: len(chosen)]
+        return chosen, may_go
 
     def _budget(self, old: Sequence[Member], rolled: Sequence[Member]) -> Budget:
         """`rolled` are those of the `old` members that a rollout replaces."""
