@@ -67,7 +67,7 @@ class Hold(Record):
     CANARY = "canary"
     ROLLBACK = "rollback"
     ABORT = "abort"
-    MOST_LISTED = 4
+    _MOST_LISTED = 4
 
     rejected: str = ""
     reason: str = ""
@@ -80,6 +80,7 @@ class Hold(Record):
     rejected_release: str = ""
     group: str = ""  # After an abort: a digest of the name of a group that stays as it is.
     at: int = 0  # When the rollout was aborted.
+    untried: bool = False  # No working node came from this template, so nothing launches from it.
 
     @property
     def aborted(self) -> bool:
@@ -97,12 +98,11 @@ class Hold(Record):
 
     def keeping_to(self, types: Iterable[tuple[str, str]], subnet_ids: Iterable[str]) -> Self:
         """Also keep to these instance types, each with its capacity type, and to these subnets."""
+        suffixes = sorted({each[-_SUBNET_SUFFIX:] for each in subnet_ids})[: self._MOST_LISTED]
+        return replace(self.with_types(sorted(types)[: self._MOST_LISTED]), subnets="/".join(suffixes))
 
-        def listed(items: Iterable[str]) -> str:
-            return "/".join(sorted(items)[: self.MOST_LISTED])
-
-        suffixes = {each[-_SUBNET_SUFFIX:] for each in subnet_ids}
-        return replace(self, types=listed(map(":".join, types)), subnets=listed(suffixes))
+    def with_types(self, types: Iterable[tuple[str, str]]) -> Self:
+        return replace(self, types="/".join(map(":".join, types)))
 
     @property
     def instance_types(self) -> list[tuple[str, str]]:

@@ -63,6 +63,9 @@ def pin(draft: Draft, desired: Desired, holds: Mapping[str, Hold]) -> Desired:
     """The pool as these holds keep it. They are by template name, and the first template's leads."""
     templates = tuple(_pinned(draft, each, holds.get(each.name)) for each in desired.templates)
     hold = holds[min(holds)]
+    # These types are worked out on each pass, since a tag could list only a few of them.
+    if (untried := [name for name, each in holds.items() if each.untried]) and not (hold.types or hold.group):
+        hold = hold.with_types(_kinds_without(desired, untried))
     if hold.release and (own := draft.state.template(desired.main.name)):
         kept = kept_by_eks(draft, desired, own, templates[0]) or templates[0]
         templates = (
@@ -123,13 +126,12 @@ def at_working_nodes(
         set(map(_kind, failed)),
         all(desired.allows(each.type) for each in proven),
     )
-    if not types and (untried := _untried_templates(desired, versions, proven)):
-        types = _kinds_without(desired, untried, set(map(_kind, fitting)))
+    untried = _untried_templates(desired, versions, proven)
     used = {each.subnet_id for each in proven if each.listed}.union(vacated)
     subnets = _proven(used, {each.subnet_id for each in failed}, used <= set(desired.subnet_ids))
     hold = _against(desired, Hold.CANARY).keeping_to(types, subnets)
     return {
-        name: replace(hold, template=version.template_id, version=version.number)
+        name: replace(hold, template=version.template_id, version=version.number, untried=name in untried)
         for name, version in versions.items()
     }
 
@@ -223,17 +225,16 @@ def _untried_templates(
     return current - in_use if in_use - current else set()
 
 
-def _kinds_without(
-    desired: Desired, templates: Collection[str], working: set[tuple[str, str]]
-) -> set[tuple[str, str]]:
-    """The working kinds, and as many of the spec's others as a hold can list that need none of these."""
-    spec = desired.pool.spec
-    named = [(each.instance_type, str(each.capacity_type)) for each in spec.fallback if each.instance_type]
-    named = named or [(name, str(spec.capacity_type)) for name in spec.instance_types or ()]
-    others = [
-        kind for kind in named if kind not in working and desired.template_for(kind[0]).name not in templates
-    ]
-    return working.union(others[: max(0, Hold.MOST_LISTED - len(working))])
+def _kinds_without(desired: Desired, templates: Collection[str]) -> list[tuple[str, str]]:
+    """The spec's instance types, each with its capacity type, that need none of these templates."""
+    pool = desired.pool
+    if not pool.spec.fallback:
+        kinds = [(name, str(pool.spec.capacity_type)) for name in pool.instance_types]
+    elif pool.requirements:
+        kinds = [(name, "Spot" if spot else "OnDemand") for name, spot in desired.choices.entries]
+    else:
+        kinds = [(str(each.instance_type), str(each.capacity_type)) for each in pool.spec.fallback]
+    return [kind for kind in kinds if desired.template_for(kind[0]).name not in templates]
 
 
 def _kind(instance: Instance) -> tuple[str, str]:
