@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from nodeyard.errors import KubernetesError
+from nodeyard.state.annotations import AWAITED_WORKLOADS, AwaitedWorkloads
 from tests.simulation.specs import command
 from tests.simulation.workloads import Workload
 from tests.simulation.world import simulation
@@ -156,6 +157,15 @@ def test_replicas_that_share_a_node_never_all_go(site, pool_type):
     site.start(pool_type, Workload("shop", replicas=3, start_seconds=25), nodes=1)
     site.replace_all()
     site.apply()
+    assert site.fewest["shop"] == 1
+
+
+def test_a_node_that_inherited_a_wait_keeps_the_last_replica_too(site):
+    site.start("Machines", Workload("shop", replicas=3, start_seconds=25), nodes=1)
+    (heir,) = site.cluster.nodes.values()
+    heir.annotations[AWAITED_WORKLOADS] = AwaitedWorkloads("earlier", {"Deployment default/shop": 4}).encode()
+    site.replace_all(rollout={"maxSurge": 0, "maxUnavailable": 1})
+    site.apply(status=4)
     assert site.fewest["shop"] == 1
 
 

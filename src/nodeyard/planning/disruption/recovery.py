@@ -127,8 +127,9 @@ def why_kept(draft: Draft, member: Member, pods: Sequence[Pod]) -> dict[Pod, str
     for pod in pods:
         if not pod.workload or not (workload := draft.ask(WorkloadNamed(pod.workload))).desired:
             continue
-        if not record or pod.workload not in record.ready:
-            kept[pod] = "it is being cordoned"  # The record has to be on the node first.
+        # The cordon and the record have to be on the node first. An inherited record comes with no cordon.
+        if not (member.draining and record and pod.workload in record.ready):
+            kept[pod] = "it is being cordoned"
             continue
         earlier = record.ready[pod.workload]
         # A size that is guessed from the pods shrinks with each eviction whose replacement is not created.
