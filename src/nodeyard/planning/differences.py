@@ -47,7 +47,8 @@ def shown(value: object) -> str | None:
 
 
 def between(old: Mapping[str, object], new: Mapping[str, object], prefix: str = "") -> list[Difference]:
-    pairs = ((key, shown(old.get(key)), shown(new.get(key))) for key in {**new, **old})
+    unequal = (key for key in {**new, **old} if old.get(key) != new.get(key))
+    pairs = ((key, shown(old.get(key)), shown(new.get(key))) for key in unequal)
     return [Difference(prefix + key, before, after) for key, before, after in pairs if before != after]
 
 

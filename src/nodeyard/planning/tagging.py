@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from nodeyard.model import operations
 from nodeyard.model.batching import batches
@@ -44,7 +45,12 @@ def for_resource(draft: Draft, pool: Pool, more: Tags | None = None) -> dict[str
     own = {**(more or {}), **pool.tags, **tags.ownership(pool.cluster_name, pool.name)}
     if pool.spec.deletion_protection:
         own |= Stored(deletion_protection="true").encode()
-    return tags.with_keys(own) | Stored(manager=manager(draft)).encode()
+    return tags.with_keys(own) | _manager_tag(manager(draft))
+
+
+@lru_cache(maxsize=8)  # Every pass asks for it twice for each pool.
+def _manager_tag(name: str) -> dict[str, str]:
+    return Stored(manager=name).encode()
 
 
 def group_tag_list(group: str, wanted: Tags, propagated: Collection[str]) -> list[dict[str, object]]:

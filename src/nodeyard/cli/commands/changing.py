@@ -80,9 +80,9 @@ def plan(
             allow_undrained=allow_undrained,
         )
         made = run.plan_to_show(target.plan_of)
-    document = plan_json.document(made, target.clusters, target.pools)
+    document = partial(plan_json.document, made, target.clusters, target.pools)
     if output is PlanFormat.json:
-        terminal.show_json(**document)
+        terminal.show_json(**document())
     elif output is PlanFormat.markdown:
         print(markdown.render(made), end="")
     else:
@@ -94,7 +94,7 @@ def plan(
         exits.on_failures(made)
     exits.on_errors(made)
     if file:
-        file.write(terminal.as_json(**document) + "\n")
+        file.write(terminal.as_json(**document()) + "\n")
     if check:
         exits.on_drift(made)
 

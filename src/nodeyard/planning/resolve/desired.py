@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from nodeyard import template
@@ -110,7 +111,7 @@ class Desired:
             return spec.mix.on_demand_base, spec.mix.on_demand_percent
         return 0, 0 if spec.capacity_type == "Spot" else 100
 
-    @property
+    @cached_property
     def intent(self) -> str:
         """A digest of everything that decides what a new node is like. Holds and baselines store it."""
         return self.intent_in(self.subnet_ids)
@@ -197,6 +198,7 @@ def resolve(
         questions.SecurityGroups(),
         *instance_types.questions_for(pool),
         identities.question(pool),
+        *images.questions_for(pool, known),
     )
     pool = _with_secret(draft, pool)
     (subnets, security_groups, identity, k8s, types) = _all_or_every_problem(

@@ -79,6 +79,12 @@ def kubernetes_version(draft: Draft, pool: Pool, known: Sequence[ImageChoice]) -
     return version
 
 
+def questions_for(pool: Pool, known: Sequence[ImageChoice]) -> list[ImageWithId]:
+    """A pool usually keeps its image, so reading that early saves a round of calls and of planning."""
+    ids = () if template.eks_supplies_image(pool) else (each.image for each in known)
+    return [ImageWithId(each) for each in ids if each]
+
+
 def choose(
     draft: Draft,
     pool: Pool,

@@ -78,6 +78,8 @@ def _merged(boot: Boot, documents: Documents) -> Merged:
 def defaults_to_unset(boot: Boot, documents: Documents) -> dict[str, str]:
     """Configuration that takes back those of nodeadm's defaults that kubelet refuses beside the user's."""
     merged = _merged(boot, documents)
+    if not merged.settings:
+        return {}
     return {
         name: _UNSET[name]
         for _, _, name in rules.conflicts(merged.values)
