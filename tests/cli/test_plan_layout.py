@@ -174,6 +174,14 @@ def test_the_table_names_every_cause_and_the_details_every_subnet(yard):
     assert "# the spec no longer lists m5.large, and version 1 differs in user data" in shown
 
 
+def test_a_node_group_that_is_replaced_names_the_template_edits_too(yard):
+    yard.pool("Managed", nodes=1)
+    yard.run("apply")
+    yard.edit(instanceTypes=["m5.xlarge"], template={"disk": {"sizeGiB": 77}})
+    change, *_ = table_in(yard.run("plan").out)["web"]
+    assert change == "replace nodes: instanceTypes m5.large -> m5.xlarge, disks"
+
+
 def test_pods_that_would_block_a_drain_are_not_folded_away():
     page = Page(plan_of(pool("calm", replacement(pods=1)), pool("web", replacement(pods=5, pods_blocked=2))))
     assert page.rows[1] == ["web", "replace nodes: expired", "3 replaced", "5 moved, 2 blocked"]

@@ -45,7 +45,7 @@ def _causes(pool: PoolPlan) -> list[str]:
         if change.reason not in ("Outdated", "Retired", "Deleted"):
             found.append(re.sub("(?<=.)(?=[A-Z])", " ", change.reason).lower())
         elif change.subject == "group":
-            found += _with_values(change.differences)
+            found += [*_with_values(change.differences), *_in_new_versions(pool)]
         else:
             found += _outdated(pool)
     if pool.deferral:
@@ -55,6 +55,13 @@ def _causes(pool: PoolPlan) -> list[str]:
 
 def _replaces(pool: PoolPlan) -> bool:
     return any(change.verb == "replace" for change in pool.changes)
+
+
+def _in_new_versions(pool: PoolPlan) -> list[str]:
+    """A group's successor also gets what changes in the launch templates."""
+    updates = (each for each in pool.changes if each.verb == "update")
+    versions = (each for each in updates if each.subject.startswith("launch template"))
+    return _parts(difference for each in versions for difference in each.differences)
 
 
 def _outdated(pool: PoolPlan) -> Iterator[str]:
