@@ -46,7 +46,12 @@ jobs:
         with:
           persist-credentials: false
       - name: Install nodeyard
-        run: pipx install "git+$NODEYARD_GIT_URL"
+        # The lock file gives the plan and its apply the same dependencies.
+        run: |
+          cd "$RUNNER_TEMP"
+          git clone --quiet --no-checkout "${NODEYARD_GIT_URL%@*}" source
+          git -C source checkout --quiet "${NODEYARD_GIT_URL##*@}"
+          pipx install ./source --pip-args="--constraint=$PWD/source/requirements.lock"
       - uses: aws-actions/configure-aws-credentials@v6
         with:
           role-to-assume: ${{ vars.PLAN_ROLE_ARN }}
@@ -98,7 +103,12 @@ jobs:
         with:
           persist-credentials: false
       - name: Install nodeyard
-        run: pipx install "git+$NODEYARD_GIT_URL"
+        # The lock file gives the plan and its apply the same dependencies.
+        run: |
+          cd "$RUNNER_TEMP"
+          git clone --quiet --no-checkout "${NODEYARD_GIT_URL%@*}" source
+          git -C source checkout --quiet "${NODEYARD_GIT_URL##*@}"
+          pipx install ./source --pip-args="--constraint=$PWD/source/requirements.lock"
       - name: Fetch the plan that was reviewed
         env:
           GH_TOKEN: ${{ github.token }}

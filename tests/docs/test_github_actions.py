@@ -15,7 +15,8 @@ JOBS = yaml.safe_load(WORKFLOW.read_text())["jobs"]
 
 # Each file in $GITHUB is the answer to a request, and the real jq applies the script's filter to it.
 STAND_INS = r"""
-pipx() { :; }
+git() { echo "git $*"; }
+pipx() { echo "pipx $*"; }
 gh() {
   case "$*" in
     "run download 42 --name plan --dir "*) cp "$GITHUB/artifact" "$7/plan.json" ;;
@@ -44,6 +45,7 @@ class GitHub:
         scripts = {step["name"]: step["run"] for step in JOBS[job]["steps"] if "run" in step}
         variables = {"GH_REPO": "acme/nodes", "NUMBER": "7", "GITHUB_SHA": "merge", "JQ": str(program("jq"))}
         variables |= {"GITHUB": str(self.folder), "RUNNER_TEMP": str(self.temp)}
+        variables |= {"NODEYARD_GIT_URL": "https://bot@git.example/nodeyard.git@c0ffee"}
         return "".join(self.shell.run(scripts[name], status, **variables) for name in steps or scripts)
 
 
@@ -66,6 +68,13 @@ def test_actionlint_accepts_it():
 
 def test_no_expression_is_expanded_into_a_script():
     assert not [step for job in JOBS.values() for step in job["steps"] if "${{" in step.get("run", "")]
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_each_job_installs_one_commit_with_its_locked_dependencies(github, job):
+    clone, checkout, install = github.run(job, "Install nodeyard").splitlines()
+    assert clone.endswith(" https://bot@git.example/nodeyard.git source") and checkout.endswith(" c0ffee")
+    assert install == f"pipx install ./source --pip-args=--constraint={github.temp}/source/requirements.lock"
 
 
 @pytest.mark.slow
