@@ -83,12 +83,16 @@ def test_the_example_prepares_two_clusters_for_doctor_and_apply(tofu, example, y
             assert [each for each in CLUSTERS if outputs[each]["security_group_id"] in groups] == [name]
     yard.cli("plan", spec, "--no-kubernetes", "--check")
 
-    warning = {"Source": "aws.ec2", "DetailType": "EC2 Spot Instance Interruption Warning", "Detail": "{}"}
-    aws.events.put_events(Entries=[warning])
+    events = {
+        "EC2 Spot Instance Interruption Warning": "aws.ec2",
+        "EC2 Instance-terminate Lifecycle Action": "aws.autoscaling",
+    }
+    for kind, source in events.items():
+        aws.events.put_events(Entries=[{"Source": source, "DetailType": kind, "Detail": "{}"}])
     for name in CLUSTERS:
         queue = aws.sqs.get_queue_url(QueueName=outputs[name]["interruption_queue"])["QueueUrl"]
-        (message,) = aws.sqs.receive_message(QueueUrl=queue)["Messages"]
-        assert json.loads(message["Body"])["detail-type"] == warning["DetailType"]
+        messages = aws.sqs.receive_message(QueueUrl=queue, MaxNumberOfMessages=10)["Messages"]
+        assert sorted(json.loads(each["Body"])["detail-type"] for each in messages) == sorted(events)
 
     shutil.copy(example / "demo.policy.json", example / "staging.policy.json")
     assert "Run nodeyard iam-policy again" in " ".join(tofu(example, "plan", status=1).split())

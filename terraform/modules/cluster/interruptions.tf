@@ -5,6 +5,7 @@ locals {
     spot     = { source = "aws.ec2", type = "EC2 Spot Instance Interruption Warning" }
     reserved = { source = "aws.ec2", type = "EC2 Capacity Reservation Instance Interruption Warning" }
     state    = { source = "aws.ec2", type = "EC2 Instance State-change Notification" }
+    hook     = { source = "aws.autoscaling", type = "EC2 Instance-terminate Lifecycle Action" }
     health   = { source = "aws.health", type = "AWS Health Event" }
   }
 }
