@@ -89,3 +89,12 @@ def test_what_only_aws_can_show_to_be_wrong_stops_its_own_pool_before_a_write(ya
     assert "spec.yaml:" in message
     assert len(yard.instances("good")) == 2
     assert not [call for call in yard.writes() if "demo-web" in str(call.params)]
+
+
+def test_pools_on_one_line_of_images_share_a_note_that_names_the_release(yard):
+    for pool_type in POOL_TYPES:
+        yard.pool(pool_type, pool_type.lower(), nodes=1)
+    yard.run("apply")
+    yard.sandbox.publish_images()
+    note = "published (20260201); --upgrade-images takes it (pools managed, autoscaling, machines)"
+    assert note in yard.run("plan", "--check").out

@@ -129,7 +129,9 @@ def choose(
         chosen = ImageChoice(k8s=offered.k8s, source=offered.source, image=kept.image, release=kept.release)
         is_older = (kept.release != offered.release) if by_eks else (kept.image != offered.image)
         if is_older and not keep:
-            draft.notice("a newer image is published; --upgrade-images takes it")
+            newer = eligible.release_of(draft, pool, offered)
+            name = newer.name if newer else offered.image
+            draft.notice(f"a newer image is published ({name}); --upgrade-images takes it")
     eligible.warn_if_skipped(draft, pool, chosen)
     if by_eks:
         release = chosen.release or (kept.release if kept else "")
