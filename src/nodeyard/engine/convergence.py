@@ -119,7 +119,8 @@ class Convergence:
             return
         pool.failing_since = None
         pool.requeue.went_well(plan, self._clock.now())
-        if plan.waits:
+        # New steps outdate the plan's waits, and the pass that follows at once finds the true ones.
+        if plan.waits and not new:
             self._listen(Event("waiting", plan.key, f"waiting for {plan.waits[0].reason}"))
 
     def _admit(self, pool: PoolAtWork) -> PoolPlan | None:

@@ -35,6 +35,13 @@ def test_short_runs_come_to_the_verdict_of_a_long_one(dying):
     assert dying.status()["phase"] == "Stalled"
     assert REASON in dying.run("apply", "--timeout", "20s", status=1).err
     assert launched_version(dying) == "1"
+    assert "version 1, because the first new node failed;" in dying.run("plan", status=None).out
+
+
+def test_a_wait_is_announced_only_after_the_writes_that_cause_it(dying):
+    dying.sandbox.clear_faults()
+    said = dying.run("apply", on_call=lambda *_: dying.clock.sleep(0.01)).err
+    assert said.index("set the size to 3") < said.index("waiting for")
 
 
 @pytest.mark.parametrize("delay", [0.1, 0.3, 0.5, 0.9, 7])

@@ -23,7 +23,7 @@ from nodeyard.template import release_is_older
 
 Choice = TypeVar("Choice")
 
-_CAUSES = {Hold.CANARY: "the first new node did not become Ready", Hold.ABORT: "its rollout was aborted"}
+_CAUSES = {Hold.CANARY: "the first new node failed", Hold.ABORT: "its rollout was aborted"}
 
 
 def stored(draft: Draft) -> dict[str, Hold]:
