@@ -33,7 +33,7 @@ metadata:
 spec:
   type: AutoScaling # an Auto Scaling group
   templateRef: base
-  size: {min: 2, max: 6}
+  size: {min: 2, max: 6, desired: 2}
   instanceTypes: [m6a.large, m5.large]
   mix: {onDemandBase: 1, onDemandPercent: 0} # one on-demand node, the rest spot
   labels: {workload: general}
