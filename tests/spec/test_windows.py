@@ -60,7 +60,7 @@ def test_any_open_window_will_do_and_else_the_first_to_open_is_awaited():
         ({"duration": "0"}, "between 1m and 7d"),
         ({"duration": "7d1s"}, "between 1m and 7d"),
         ({"days": []}, "at least 1"),
-        ({"days": ["Tuesday"]}, "'Tue'"),
+        ({"days": ["Tusday"]}, "'Tue'"),
     ],
 )
 def test_a_window_that_makes_no_sense_is_refused(fields, message):
