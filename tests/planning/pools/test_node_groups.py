@@ -113,7 +113,7 @@ def test_a_role_in_aws_auth_is_not_taken_from_the_nodes_that_share_it(yard):
     yard.pool(nodes=1)
     assert "aws-auth ConfigMap" in yard.apply().out
     refusal = yard.run("destroy", "--pool", "managed", status=1).err
-    assert yard.scaling_groups()[0]["AutoScalingGroupName"] in refusal
+    assert "would cut off pool web;" in refusal
     assert yard.instances("managed")
 
 
