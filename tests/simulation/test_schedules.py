@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from botocore import xform_name
 
-from tests.simulation.__main__ import replay_command
 from tests.simulation.schedule import play
+from tests.simulation.seeds import replay_command
 
 SEEDS = [pytest.param(seed, marks=pytest.mark.slow if seed >= 36 else ()) for seed in range(300)]
 SEEDS += [10_033, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (10_113, 10_193, 10_253, 10_293))]
