@@ -84,3 +84,15 @@ def test_an_abort_stands_if_somebody_deletes_the_version_that_its_nodes_run():
         world.account.ask("ec2", "DeleteLaunchTemplateVersions", Versions=["1"], **which)
         run = world.run("apply")
         assert (run.status, run.writes) == (1, [])
+
+
+def test_a_mended_blue_green_waits_for_its_turn_although_its_new_node_never_joined():
+    with judged() as world:
+        world.spec.add("AutoScaling", "batch", nodes=1)
+        start(world, "Machines", size={"desired": 1})
+        world.spec.edit(type="AutoScaling", **command(NEVER_JOINS))
+        assert world.run("apply").status == 4
+        world.spec.edit("batch", **command("echo two"))
+        assert world.run("apply", "--pool", "batch", "--timeout", "3s").status == 4  # So it goes first.
+        world.spec.edit(**command("echo mended"))
+        world.converge()

@@ -118,7 +118,9 @@ class RollingUpdate:
         drained = self._terminations(drains, old, budget, sizing, starting)
         sizing, terminations = steering.steer(sizing, drained, self._marked)
         awaited = bool(old or retiring) and not drains.cordoned
-        arrivals.expect(staying, sizing.capacity, len(self.members), awaited=awaited)
+        # A node that never joined, and only waits for the pool's turn to be replaced, is no reason to stop.
+        queued = [member for member in work.due if not member.ready and arrivals.is_late(member)]
+        arrivals.expect(_without(staying, queued), sizing.capacity, len(self.members), awaited=awaited)
         whole = replace(sizing, target=sizing.target + leaving, extra=sizing.extra + arriving)
         self._driver.scale(self._desired, whole)
         self._propose_better_machines()
