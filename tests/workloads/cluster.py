@@ -26,8 +26,9 @@ class WorkloadCluster(Cluster):
         self._plurals = set()
 
     def deployment(self, name, replicas, **pod):
-        self._plurals.add("replicasets")
-        self._create("deployments", name, _template(name, **pod), replicas=replicas)
+        with self._lock:  # The operator's tests sync from another thread.
+            self._plurals.add("replicasets")
+            self._create("deployments", name, _template(name, **pod), replicas=replicas)
 
     def replica_set(self, name, replicas, **pod):
         self._create("replicasets", name, _template(name, **pod), replicas=replicas)
