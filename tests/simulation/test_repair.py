@@ -115,6 +115,24 @@ def test_a_new_node_that_dies_in_mid_rollout_is_repaired_and_the_rollout_goes_on
         assert not ids(world) & {*old, *world.cluster.dead}
 
 
+@pytest.mark.parametrize("pool_type", ["Machines", "AutoScaling"])
+def test_a_dead_node_is_not_taken_for_the_failed_successor_of_an_older_one(pool_type):
+    with watched() as world:
+        start(world, pool_type, 1, repair=REPAIR | {"maxUnhealthy": 2}, rollout={"maxSurge": 2})
+        (oldest,) = ids(world)
+        world.spec.edit(size={"min": 0, "max": 3, "desired": 3})
+        world.run("apply")
+        first = ids(world)
+        world.cluster.joins_fail = True
+        world.cluster.kill(oldest, delete_node=True)
+        let_die(world, min(first - {oldest}))
+        world.run("apply", "--timeout", "5s")
+        failed = ids(world) - first
+        world.clock.sleep(3 * REPAIR_AFTER)
+        world.run("apply", "--timeout", "20s")
+        assert len(failed) == 2 and ids(world) & (first | failed) == first
+
+
 def test_successors_that_join_and_then_die_back_off():
     with watched() as world:
         start(world, nodes=2, repair=REPAIR)

@@ -79,9 +79,16 @@ class Budget:
             last = lacking >= sum(each.zone == member.zone for each in unhealthy)
             return bool(self.surge) and member.has_volumes and last and not member.draining
 
-        ordered = sorted(
-            unhealthy, key=lambda each: (not each.draining, not is_successor(each), not is_covered(each))
-        )
+        def order(member: Member) -> tuple[float, ...]:
+            """Failed successors go first, and the newest are the surest to be that.
+
+            A deleted Node dates the trouble from its launch, so a mere younger sibling can look like one.
+            """
+            successor = is_successor(member)
+            age = -member.instance.launched_at if successor else 0
+            return not member.draining, member.id not in newest, not successor, not is_covered(member), age
+
+        ordered = sorted(unhealthy, key=order)
         return [each for each in ordered if not must_stay(each)][: max(0, number)]
 
     def _one_for_one(self, candidates: Sequence[Member], staying: Sequence[Member]) -> list[Member]:
