@@ -60,3 +60,16 @@ def test_a_node_that_was_on_its_way_when_the_plan_was_made_is_replaced_too(edit)
         assert world.finish(run).status == 0
         assert run.removed["web"]
         assert not any(each["nodes"] for each in run.plan["web"]["changes"])
+
+
+@pytest.mark.parametrize("pool_type", ["AutoScaling", "Managed", "Machines"])
+def test_an_instance_that_joins_while_earlier_steps_are_taken_is_drained(pool_type):
+    with judged() as world:
+        start(world, pool_type, 1)
+        world.spec.edit(size={"min": 0, "max": 2, "desired": 2})
+        world.run("apply", "--timeout", "2s")
+        world.spec.edit(size={"min": 0, "max": 2, "desired": 0})
+        assert (len(world.account.members("web")), len(world.cluster.view())) == (2, 1)
+        world.cluster.deploy(Workload("queue", replicas=12))
+        run = world.run("apply", before_write=once_before("evict", lambda: world.clock.sleep(40)))
+        assert (run.status, len(run.removed["web"])) == (0, 2)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import assert_never
 
 from nodeyard.aws.client import Json
-from nodeyard.engine import group_guard
+from nodeyard.engine import group_guard, join_guard
 from nodeyard.engine.decisions import Decisions
 from nodeyard.engine.environment import Environment
 from nodeyard.engine.events import Event, Listener
@@ -129,6 +129,7 @@ class Executor:
 
         def before_attempt() -> None:
             group_guard.check(self._observer.aws, call)
+            join_guard.check(self._observer.kubernetes, call)
             check()
 
         reply = self._observer.aws.send(call, before_attempt)

@@ -1,12 +1,13 @@
 """What a plan says about the disruption of a pool's nodes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import Any
 
 from nodeyard.model.operations import Operation
+from nodeyard.model.resources import Instance
 
 
 class Phase(StrEnum):
@@ -67,6 +68,9 @@ class OtherPools:
 
 class Clearance(ABC):
     """Proof that instances have passed the disruption stage. Only that stage can make one."""
+
+    unjoined: Sequence[Instance] = ()
+    """Those that passed only because they had no Node."""
 
     @abstractmethod
     def covers(self, operation: Operation, params: Mapping[str, Any]) -> bool:

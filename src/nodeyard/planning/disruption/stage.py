@@ -13,6 +13,7 @@ from nodeyard.errors import KubernetesError, Refused
 from nodeyard.model.disruption import Clearance, Deferral, Phase, Turn
 from nodeyard.model.operations import UPDATE_NODEGROUP_VERSION, Operation
 from nodeyard.model.plan import Change
+from nodeyard.model.resources import Instance
 from nodeyard.model.words import count, some
 from nodeyard.planning import members as membership
 from nodeyard.planning.disruption import marks, obstacles, pauses, phase, protection, stranding
@@ -94,6 +95,7 @@ class Drains:
 class _Drained(Clearance):
     instance_ids: frozenset[str]
     empty_group: str | None
+    unjoined: Sequence[Instance]
 
     def covers(self, operation: Operation, params: Mapping[str, Any]) -> bool:
         if "InstanceId" in params or "InstanceIds" in params:
@@ -288,7 +290,8 @@ class Stage:
             and cleared.issuperset(each.id for each in (*group.live, *group.held))
         )
         finished = [(member, change) for member, change in chosen if member.id in cleared]
-        clearance = _Drained(cleared, group.name if group_is_empty else None)
+        unjoined = [each.instance for each, _ in finished if draft.options.kubernetes and not each.node]
+        clearance = _Drained(cleared, group.name if group_is_empty else None, unjoined)
         return Drains(cordoned.keys(), finished, clearance, group_is_empty)
 
     def hand_to_eks(self, disruption: Disruption) -> Clearance | None:
