@@ -167,6 +167,7 @@ class Zones(Record):
     counts: str = ""  # Such as us-east-1a:2/us-east-1b:1.
     pinned: str = ""  # The zones in which pods have volumes.
     subnets: str = ""  # A digest of the pool's subnets, of which the group may have only some for now.
+    worked: str = ""  # The ends of the ids of the subnets that had a Ready node when the rollout began.
 
     @classmethod
     def of(cls, per_zone: Mapping[str, int], pinned: Iterable[str], subnet_ids: Iterable[str]) -> Self:
@@ -187,7 +188,16 @@ class Zones(Record):
     def is_for(self, subnet_ids: Iterable[str]) -> bool:
         return self.subnets == _digest_of(subnet_ids)
 
+    def having_worked(self, subnet_ids: Iterable[str]) -> Self:
+        suffixes = sorted({each[-_SUBNET_SUFFIX:] for each in subnet_ids})
+        return self.decode(codec.fit(replace(self, worked="/".join(suffixes))))
+
+    def has_worked(self, subnet_id: str) -> bool:
+        return subnet_id[-_SUBNET_SUFFIX:] in self.worked.split("/")
+
     def shortened(self) -> Self | None:
+        if self.worked:
+            return replace(self, worked=self.worked.rpartition("/")[0])
         if self.pinned:
             return replace(self, pinned=self.pinned.rpartition("/")[0])
         return replace(self, counts=self.counts.rpartition("/")[0]) if self.counts else None

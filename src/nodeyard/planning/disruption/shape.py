@@ -34,7 +34,7 @@ class Shape:
     ) -> Self:
         """The shape after a change of size or subnets, or after a successor has arrived in another zone."""
         counts = Counter({zone: self.counts.get(zone, 0) for zone in sorted(zones)})
-        counts = _grown(_shrunk(counts, old, staying, target), per_zone([*old, *staying]), target)
+        counts = _grown(_shrunk(counts, old, staying, target), [*old, *staying], target)
         counts = self._following_arrivals(counts, old, staying, target)
         return replace(self, counts=+counts, pinned=self.pinned.intersection(+counts))
 
@@ -117,11 +117,16 @@ def _shrunk(
     return counts
 
 
-def _grown(counts: Counter[str], present: Counter[str], target: int) -> Counter[str]:
+def _grown(counts: Counter[str], members: Sequence[Member], target: int) -> Counter[str]:
     """Added nodes may be launched anywhere, so they get their places once they exist."""
-    counts = counts.copy()
+    counts, present = counts.copy(), per_zone(members)
+    with_volumes = {each.zone for each in members if each.has_volumes}
+
+    def can_wait(zone: str) -> tuple[bool, int, bool]:
+        return counts[zone] >= present[zone], counts[zone], zone not in with_volumes
+
     while counts.total() < target <= present.total():
-        counts[min(counts, key=lambda zone: (counts[zone] >= present[zone], counts[zone]))] += 1
+        counts[min(counts, key=can_wait)] += 1
     return counts
 
 

@@ -46,7 +46,8 @@ class Steering:
         if survey.lacking:
             sizing = replace(sizing, extra=max(sizing.extra, self._grown_size() - sizing.target))
         if shape.counts:
-            self._write(Zones.of(shape.counts, shape.pinned, self._desired.subnet_ids), sizing.cause)
+            record = Zones.of(shape.counts, shape.pinned, self._desired.subnet_ids)
+            self._write(record.having_worked(self._proven_subnets()), sizing.cause)
         if marked or not survey.vacancies:  # The successor of an interrupted node cannot wait for a zone.
             return sizing, terminations
         if self._driver.group.capabilities.own_scaling_group:
@@ -59,6 +60,15 @@ class Steering:
             self._driver.launch_in(self._desired, self._desired.zones, lambda: self._change(cause))
         if not self._survey.shape.counts:
             self._write(None, cause)
+
+    def _proven_subnets(self) -> list[str]:
+        """Where a node may go before its successor, nothing else will show that its subnet has worked."""
+        if self._record:
+            return list(filter(self._record.has_worked, self._desired.subnet_ids))
+        if not self._desired.pool.spec.rollout.max_unavailable:
+            return []
+        ready = {each.instance.subnet_id for each in self._survey.old if each.ready}
+        return [each for each in self._desired.subnet_ids if each in ready]
 
     def _grown_size(self) -> int:
         """The size that a new group needs to get a node beside each volume. Its surplus goes afterwards."""

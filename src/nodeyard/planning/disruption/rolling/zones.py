@@ -98,6 +98,7 @@ class ZoneBalance:
         inherited = zones_with_volumes(self._retiring, self._desired, self._target)
         shape = Shape()
         if inherited:
+            inherited = self._with_own_volumes(inherited, old)
             shape = Shape(dict.fromkeys(sorted(inherited), 1), inherited)
         elif (old and not has_successors) or (self._record and len(staying) < self._target):
             surge = frozenset(strays.reasons if strays.end_the_surge else ())
@@ -170,11 +171,22 @@ class ZoneBalance:
             if each.ready or each.has_volumes or (each.instance.template in versions and not moving)
         ]
         subnets = {each.subnet_id for each in kept if each.listed}
+        if self._record:
+            subnets.update(filter(self._record.has_worked, self._desired.subnet_ids))
         # Volumes wait in their zone, so its subnet gets the benefit of the doubt if the version is new too.
         if self._record and not moving and any(each.instance.template not in versions for each in failed):
             awaited = self._record.pinned_zones - {each.zone for each in kept}
             subnets |= {each.id for each in self._desired.subnets if each.zone in awaited}
         return subnets - {each.subnet_id for each in working}
+
+    def _with_own_volumes(self, inherited: frozenset[str], old: Sequence[Member]) -> frozenset[str]:
+        """A new group that is outdated halfway also keeps the zones of the volumes that it has taken over."""
+        awaited = self._record.pinned_zones if self._record else set()
+        # A volume that is on its way from one node to the next shows on neither.
+        moving = awaited.intersection(each.zone for each in (*old, *self._retiring) if each.draining)
+        own = {each.zone for each in old if each.has_volumes or each.zone in moving}
+        further = sorted((own & self._desired.zones) - inherited)
+        return inherited.union(further[: self._target - len(inherited)])
 
     def _beside_old_volumes(self, old: Sequence[Member], staying: Sequence[Member]) -> list[Member]:
         """Where launches cannot be aimed, only nodes in other zones than these can be spared."""

@@ -1,0 +1,43 @@
+"""A zone outlasts a failed canary, and an edit in the middle of a blue/green."""
+
+import pytest
+
+from tests.simulation.scenarios import kill_at_an_eviction
+from tests.simulation.specs import NEVER_JOINS, command
+from tests.simulation.test_shape import PACES, roll, start_in, warnings, watched, with_volumes, zones
+from tests.simulation.workloads import Workload
+
+
+@pytest.mark.parametrize("kind", ["group", "fleets"])
+def test_a_hold_keeps_the_zone_whose_only_node_made_way_for_the_canary(kind):
+    with watched() as world:
+        start_in(world, kind, "ab", rollout=PACES["no surge"])
+        world.spec.edit(**command(NEVER_JOINS))
+        assert world.run("apply").status == 1
+        assert zones(world) == {"us-east-1a": 1, "us-east-1b": 1}
+
+
+def test_a_new_group_that_is_edited_halfway_keeps_the_zone_of_a_volume_that_it_has_taken_over():
+    with watched() as world:
+        start_in(world, "Managed", "bc")
+        with_volumes(world, 2)
+        world.spec.edit(type="AutoScaling")
+        assert world.run("apply", before_write=kill_at_an_eviction).killed
+        world.clock.sleep(60)
+        assert roll(world).status == 0
+        assert zones(world) == {"us-east-1b": 1, "us-east-1c": 1}
+        assert world.cluster.unschedulable() == []
+
+
+def test_a_blue_green_warns_when_its_one_node_cannot_serve_the_volumes_of_both_groups():
+    with watched() as world:
+        start_in(world, "Managed", "b")
+        with_volumes(world)
+        world.stop_faults()
+        world.spec.edit(instanceTypes=["m5.xlarge"])
+        assert world.run("apply", kill_after=1).killed
+        world.clock.sleep(60)
+        world.cluster.deploy(Workload("queue", "StatefulSet"))
+        world.clock.sleep(10)
+        assert "no node in us-east-1c, where its pods have volumes" in warnings(world)
+        world.run("apply")
