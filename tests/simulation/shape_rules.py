@@ -58,8 +58,10 @@ def a_volume_keeps_a_node_in_its_zone(world, event):
     left = [
         each for each in world.account.members(event.pool) if each.id in nodes and nodes[each.id].available
     ]
-    if len(zones_of([each for each in left if nodes[each.id].volumes])) >= len(before):
-        return  # Volumes in other zones need every node that the pool will have.
+    attached = {each.instance_id for each in world.cluster.nodes.values() if each.volumes}
+    needed = {each.zone for each in world.account.members(event.pool) if each.id in attached}
+    if len(needed.intersection(zones_of(left))) >= len(before):
+        return  # Volumes in other zones, even those of a dead node, need every node that the pool will have.
     if machine and machine.zone not in zones_of(left):
         detail = (
             f"{event.run.name} cordoned {machine.id}, which has volumes and is the last in {machine.zone}"
