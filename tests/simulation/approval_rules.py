@@ -4,6 +4,7 @@ Approval covers the outdated nodes of a pool, so one more of them is fine. It ne
 other old values, or the same change twice.
 """
 
+import re
 from collections import defaultdict
 from itertools import takewhile
 
@@ -43,6 +44,7 @@ def _removed_beyond(world, run, name, changes):
         removed -= _of_a_rollout_for_latecomers(run, name)
     if replacing:
         removed -= _launched_by_stopped_runs(world, run, name)
+    removed -= _given_back_as_announced(run, name)
     covered = removed & run.outdated if replacing else set()
     most = max(0, sum(each["nodes"] for each in changes) - len(covered))
     most = max(most, sum(each["nodes"] for each in changes if each["action"] == "remove"))
@@ -54,6 +56,17 @@ def _of_a_rollout_for_latecomers(run, name):
     surged = any(each.pool == name and "nodeyard:surge" in str(each.call.params) for each in run.writes)
     late = set(run.removed[name]) - run.planner.nodes_at_start
     return {each for each in late if each in run.outdated or (surged and each not in run.removed_nodes)}
+
+
+def _given_back_as_announced(run, name):
+    """A plan cannot know whether a machine that EC2 does not list has pods, so it says what it will do."""
+    notices = str(run.planner.plan.get(name, {}).get("notices"))
+    if not (
+        said := re.search(r"keeps (\d+) extra nodes? [a-z ]+, but gives back", notices)
+    ):
+        return set()
+    drained = {each.instance_id for each in run.writes if each.call.operation == "evict"}
+    return set(sorted(set(run.removed[name]) - run.outdated - drained)[: int(said[1])])
 
 
 def _launched_by_stopped_runs(world, run, name):

@@ -33,3 +33,18 @@ def test_the_plan_counts_a_successor_that_is_given_back_once_it_has_started(worl
     assert "extra node" not in run.out
     assert (run.status, instances(world)) == (0, first)
     assert_at_rest(world, "Waiting")
+
+
+@simulated
+def test_the_plan_warns_that_a_successor_which_ec2_does_not_list_yet_may_be_given_back(world):
+    start(world, "Machines")
+    first = instances(world)
+    world.spec.edit(**EDIT)
+    close = open_a_window(world, 60)
+    world.inject("lag", seconds=200)
+    assert world.run("apply", "--timeout", "8s").status == 4
+    close()
+    assert instances(world) > first
+    run = world.run("apply")
+    assert "gives back any that starts with no pods" in run.out
+    assert (run.status, instances(world)) == (0, first)
