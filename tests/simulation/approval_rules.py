@@ -61,9 +61,7 @@ def _of_a_rollout_for_latecomers(run, name):
 def _given_back_as_announced(run, name):
     """A plan cannot know whether a machine that EC2 does not list has pods, so it says what it will do."""
     notices = str(run.planner.plan.get(name, {}).get("notices"))
-    if not (
-        said := re.search(r"keeps (\d+) extra nodes? [a-z ]+, but gives back", notices)
-    ):
+    if not (said := re.search(r"keeps (\d+) extra nodes? [a-z ]+, but gives back", notices)):
         return set()
     drained = {each.instance_id for each in run.writes if each.call.operation == "evict"}
     return set(sorted(set(run.removed[name]) - run.outdated - drained)[: int(said[1])])
@@ -92,6 +90,8 @@ def only_approved_values_are_written(world, event):
             for old, new in values if key in approved else ():
                 if autoscaled and key[2] == "size.desired" and old and int(old) < int(new):
                     continue  # Growth starts from wherever the autoscaler has left the pool.
+                if autoscaled and key[2] == "size.desired" and not old and _replaces_group(run.plan[name]):
+                    continue  # A successor group takes over the size that the autoscaler has left.
                 if (old, new) in approved[key] or any(
                     _is_rest_of_shrink(key, old, new, each) for each in approved[key]
                 ):
@@ -100,6 +100,10 @@ def only_approved_values_are_written(world, event):
                 yield Violation(
                     kind, name, f"{run.name} took {key[2]} from {old} to {new}, not {approved[key]}"
                 )
+
+
+def _replaces_group(plan):
+    return any((each["action"], each["subject"]) == ("replace", "group") for each in plan["changes"])
 
 
 def _fields(plan):
