@@ -1,10 +1,10 @@
-"""A zone outlasts a failed canary, and an edit in the middle of a blue/green."""
+"""A zone outlasts a failed canary, an edit in the middle of a blue/green, and a listing that lags."""
 
 import pytest
 
 from tests.simulation.scenarios import kill_at_an_eviction
 from tests.simulation.specs import NEVER_JOINS, command
-from tests.simulation.test_shape import PACES, roll, start_in, warnings, watched, with_volumes, zones
+from tests.simulation.test_shape import BASE, PACES, roll, start_in, warnings, watched, with_volumes, zones
 from tests.simulation.workloads import Workload
 
 
@@ -41,3 +41,12 @@ def test_a_blue_green_warns_when_its_one_node_cannot_serve_the_volumes_of_both_g
         world.clock.sleep(10)
         assert "no node in us-east-1c, where its pods have volumes" in warnings(world)
         world.run("apply")
+
+
+def test_a_mix_keeps_its_zone_while_ec2_does_not_show_the_market_of_the_surge():
+    with watched() as world:
+        start_in(world, "group", "b", mix=BASE)
+        world.stop_faults()
+        world.inject("lag", seed=511, seconds=40)
+        assert roll(world).status == 0
+        assert zones(world) == {"us-east-1b": 1}

@@ -127,9 +127,9 @@ class SpotShare:
         for option in options:
             if size <= option.capacity or self._keeps_share_without(option.member, members, size):
                 return option
-        if any(
-            not each.instance.listed or self._keeps_share_without(each, members, size) for each in leaving
-        ):
+        # A member whose market is still unknown may have to go too, and its zone then needs the next launch.
+        unknown = not all(each.instance.listed for each in members)
+        if unknown or any(self._keeps_share_without(each, members, size) for each in leaving):
             return None
         # The group replaces it in its own market, and a later pass removes the surplus.
         return options[0]._replace(capacity=size)
