@@ -1,5 +1,6 @@
 """The truth about the sandbox's account, which no fault hides."""
 
+import base64
 import re
 
 POOL_TAG, GROUP_TAG = "nodeyard:pool", "aws:autoscaling:groupName"
@@ -77,6 +78,20 @@ class Account:
     def hold(self, pool):
         """The text of the tag that holds the pool at an earlier version."""
         return " ".join(tags_of(each).get("nodeyard:hold", "") for each in self.templates(pool))
+
+    def held_user_data(self, pool):
+        """What a held pool launches, which may be older than any of its nodes."""
+        found = (
+            self.ask(
+                "ec2",
+                "DescribeLaunchTemplateVersions",
+                LaunchTemplateId=each["LaunchTemplateId"],
+                Versions=["$Default"],
+            )["LaunchTemplateVersions"][0]["LaunchTemplateData"]
+            for each in self.templates(pool)
+            if "nodeyard:hold" in tags_of(each)
+        )
+        return [base64.b64decode(each.get("UserData", "")) for each in found]
 
     def foreign_resources(self):
         named = {each["AutoScalingGroupName"]: each for each in self._groups()}

@@ -92,6 +92,8 @@ def only_approved_values_are_written(world, event):
                     continue  # Growth starts from wherever the autoscaler has left the pool.
                 if autoscaled and key[2] == "size.desired" and not old and _replaces_group(run.plan[name]):
                     continue  # A successor group takes over the size that the autoscaler has left.
+                if key[2] == "launchTemplate.version" and (old, "new") in approved[key]:
+                    continue  # The version had no number yet when the plan was saved.
                 if (old, new) in approved[key] or any(
                     _is_rest_of_shrink(key, old, new, each) for each in approved[key]
                 ):

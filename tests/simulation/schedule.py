@@ -287,7 +287,8 @@ def _converge(world):
     """Nothing is in the way any more: pods have room, and the user has mended what failed a canary."""
     world.cluster.add_spare_nodes()
     for name, pool in world.spec.pools.items():
-        broken = any(NEVER_JOINS.encode() in each.user_data for each in world.account.members(name))
+        booted = [each.user_data for each in world.account.members(name)] + world.account.held_user_data(name)
+        broken = any(NEVER_JOINS.encode() in each for each in booted)
         if broken or command_of(pool) == NEVER_JOINS or "canary" in world.account.hold(name):
             change(world, name, command(f"echo mended {len(world.runs)}") | {"rollout": {"mode": None}})
         elif pool["rollout"].get("mode") == "Manual" and control.is_halfway(world, name):
