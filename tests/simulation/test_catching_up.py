@@ -1,7 +1,10 @@
 """An apply ends only when AWS has nothing left to do to the pool, and finds its way on from what AWS did."""
 
+import pytest
+
 from tests.simulation.scenarios import start
 from tests.simulation.test_control import EDIT, instances, simulated
+from tests.simulation.test_shape import HALF, start_in, watched, with_volumes, zones
 from tests.simulation.workloads import Budget
 
 
@@ -38,3 +41,31 @@ def test_a_successor_in_another_zone_and_market_that_no_run_saw_starting_takes_o
     (new,) = (each for each in world.account.members("web") if each.id != old.id)
     assert new.spot and new.zone != old.zone
     world.converge()
+
+
+@pytest.mark.parametrize("volumes", [False, True])
+def test_a_surge_ends_although_the_spare_zone_has_only_the_market_that_must_stay(volumes):
+    with watched() as world:
+        start_in(world, "group", "abc", mix=HALF)
+        members = world.account.members("web")
+        (spot,) = (each for each in members if each.spot)
+        recorded = sorted(each.zone for each in members if not each.spot)
+        if volumes:  # They land on the two on-demand nodes.
+            world.cluster.kill(spot.id)
+            world.clock.sleep(60)
+            with_volumes(world, 2)
+            world.cluster.revive(spot.id)
+            world.clock.sleep(60)
+        # This is what a rollout of two nodes leaves, if its last successor came in a third zone.
+        world.spec.edit(size={"desired": 2})
+        group = {"ResourceId": spot.tags["aws:autoscaling:groupName"], "ResourceType": "auto-scaling-group"}
+        records = {"zones": f"counts={recorded[0]}:1/{recorded[1]}:1", "surge": "target=2 extra=1 since=1"}
+        tags = [
+            {**group, "Key": f"nodeyard:{key}", "Value": value, "PropagateAtLaunch": False}
+            for key, value in records.items()
+        ]
+        world.account.ask("autoscaling", "CreateOrUpdateTags", Tags=tags)
+        assert world.run("apply").status == 0
+        assert sorted(each.spot for each in world.account.members("web")) == [False, True]
+        assert (sorted(zones(world)) == recorded) == volumes
+        world.converge()

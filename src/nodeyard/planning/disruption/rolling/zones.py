@@ -45,7 +45,7 @@ class Strays:
     """New members that have to be replaced in their turn."""
 
     reasons: Mapping[str, str] = field(default_factory=dict)  # By instance id.
-    end_the_surge: bool = False  # They get no successor.
+    surge: frozenset[str] = frozenset()  # Those that are to end the surge, and get no successor.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,13 +84,17 @@ class ZoneBalance:
         if not self._record or self._retiring:
             return Strays()
         shape = self._shape(old, staying)
-        if misplaced := [each for each in shape.misplaced(staying, self._target) if not each.outdated]:
-            why = f"its place is needed in {some(sorted(shape.pinned))}, where pods have volumes"
-            return Strays({each.id: why for each in misplaced})
+        if misplaced := self._misplaced(shape, staying):
+            return Strays(misplaced)
         new = [each for each in staying if not each.outdated]
         extra = self._share.beyond_share(new, per_zone(staying) - Counter(shape.counts))
         why = "it was launched for the surge, beyond its market's share"
-        return Strays({each.id: why for each in extra}, end_the_surge=True)
+        surge = frozenset(each.id for each in extra)
+        if extra and not old and _are_settled(staying):
+            # One that has volumes can go only once the other market has a node beside it.
+            rest = [each for each in staying if each.id not in surge]
+            misplaced = self._misplaced(self._shape(extra, rest, surge), rest)
+        return Strays({each.id: why for each in extra} | misplaced, surge)
 
     def survey(
         self, old: Sequence[Member], staying: Sequence[Member], strays: Strays, *, has_successors: bool
@@ -101,7 +105,7 @@ class ZoneBalance:
             inherited = self._with_own_volumes(inherited, old)
             shape = Shape(dict.fromkeys(sorted(inherited), 1), inherited)
         elif (old and not has_successors) or (self._record and len(staying) < self._target):
-            surge = frozenset(strays.reasons if strays.end_the_surge else ())
+            surge = strays.surge
             for_market = self._share.kept_for_last([each for each in old if each.id not in surge])
             last = frozenset(each.id for each in (*for_market, *(each for each in old if each.protection)))
             shape = replace(self._shape(old, staying, surge), last=last, surge=surge)
@@ -179,6 +183,10 @@ class ZoneBalance:
             subnets |= {each.id for each in self._desired.subnets if each.zone in awaited}
         return subnets - {each.subnet_id for each in working}
 
+    def _misplaced(self, shape: Shape, staying: Sequence[Member]) -> dict[str, str]:
+        why = f"its place is needed in {some(sorted(shape.pinned))}, where pods have volumes"
+        return {each.id: why for each in shape.misplaced(staying, self._target) if not each.outdated}
+
     def _with_own_volumes(self, inherited: frozenset[str], old: Sequence[Member]) -> frozenset[str]:
         """A new group that is outdated halfway also keeps the zones of the volumes that it has taken over."""
         awaited = self._record.pinned_zones if self._record else set()
@@ -232,7 +240,16 @@ class ZoneBalance:
             successors = beyond([*old, *staying], self._target)
             staying = [replace(each, node=None) if each in successors else each for each in staying]
         # These go last, so until then they stand in for old members, in whichever zone they have arrived.
-        staying = [*staying, *(each for each in old if each.id in surge)]
-        old = [each for each in old if each.id not in surge]
+        stand_ins = [each for each in old if each.id in surge]
+        others = [each for each in old if each.id not in surge]
         recorded = Shape(record.per_zone if record else present, frozenset(pinned))
-        return recorded.fitted(old, staying, self._desired.zones, self._target)
+        shape = recorded.fitted(others, [*staying, *stand_ins], self._desired.zones, self._target)
+        if stand_ins and not others and _are_settled(staying):
+            # It is their turn, so their places go to those that arrived elsewhere.
+            return shape.fitted(stand_ins, staying, self._desired.zones, self._target)
+        return shape
+
+
+def _are_settled(members: Sequence[Member]) -> bool:
+    """A member that is still starting may yet turn out to be the one that should end the surge."""
+    return all(each.ready and each.instance.listed for each in members)
