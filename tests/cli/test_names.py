@@ -78,13 +78,21 @@ def test_an_old_image_that_cannot_be_read_costs_only_its_name(yard, aws, trouble
     yard.edit(template={"ami": {"id": None}})
     assert shown(yard.changes(), "ImageId")["old"].startswith(f"{old} (")
 
-    def after_the_planners_read(operation, error):
-        if str(operation).endswith("DescribeImages") and not yard.sandbox.list_faults():
-            yard.sandbox.inject("error", operation="DescribeImages", code=trouble)
+    def fail_reads_of_images():
+        yard.sandbox.inject("error", operation="DescribeImages", code=trouble)
+
+    def spare_the_new_image(operation, error):
+        """It is read straight after the parameter that names it."""
+        if str(operation).endswith("GetParameters"):
+            yard.sandbox.clear_faults()
+        elif str(operation).endswith("DescribeImages") and not yard.sandbox.list_faults():
+            fail_reads_of_images()
 
     if trouble == "deregistered":
         aws.ec2.deregister_image(ImageId=old)
-    out = yard.run("plan", on_call=None if trouble == "deregistered" else after_the_planners_read).out
+    else:
+        fail_reads_of_images()
+    out = yard.run("plan", on_call=None if trouble == "deregistered" else spare_the_new_image).out
     assert f"ImageId: {old} -> ami-" in out and "(AL2023, Kubernetes 1.33, release 20260101)" in out
     assert ("ec2:DescribeImages" in out) == (trouble == "UnauthorizedOperation")
 

@@ -35,9 +35,6 @@ def test_no_help_speaks_of_python_types_or_is_wider_than_the_terminal(yard, monk
             "'--cluster': it takes one value, and was given 'a' and",
         ),
         ("migrate --region us-east-1 --cluster a --cluster b", "'--cluster': it takes one value"),
-        ("status --cluster a --region us-east-1 --region us-west-2", "'--region': it takes one value"),
-        ("apply --context a --context b", "'--context': it takes one value"),
-        ("sandbox fault list --nodegroup a --nodegroup b", "'--nodegroup': it takes one value"),
         ("sandbox calls --port x", "`nodeyard sandbox calls --help`"),
     ],
 )
@@ -46,10 +43,10 @@ def test_a_usage_error_is_one_line_like_any_other(yard, words, message):
     assert line.startswith("error: ") and message in line
 
 
-def test_an_ordinary_flag_may_be_overridden_and_a_selection_may_be_said_twice(yard):
+def test_a_later_setting_overrides_an_earlier_one(yard):
     yard.pool(nodes=0)
     assert yard.run("apply", "--timeout", "never", "--timeout", "1h", "-o", "text", "-o", "json").json
-    yard.cli("status", "--cluster", "demo", *["--region", "us-east-1"] * 2)
+    yard.cli("status", "--cluster", "demo", "--region", "us-west-2", "--region", "us-east-1")
 
 
 def test_a_bare_command_still_shows_its_help(yard):

@@ -16,8 +16,7 @@ OURS = {"nodeyard:cluster": "demo"}
 
 
 def printed(yard, *flags, **options):
-    account = () if "--account" in flags else ("--account", ACCOUNT)
-    return yard.run("iam-policy", *account, *flags, **options)
+    return yard.run("iam-policy", "--account", ACCOUNT, *flags, **options)
 
 
 def policy_of(yard, *flags):

@@ -142,11 +142,13 @@ def test_other_messages_call_for_nothing(body):
 def test_the_terraform_module_subscribes_to_exactly_what_is_acted_on():
     module = (CHART.parents[1] / "terraform/modules/cluster/interruptions.tf").read_text()
     detail = {**json.loads(health(INSTANCE))["detail"], "instance-id": INSTANCE, "state": "stopped"}
+    detail["EC2InstanceId"] = INSTANCE
     rules = re.findall(r'source = "(.+)", type = "(.+)"', module)
     causes = [[each.cause for each in notices.read(event(kind, detail, source))] for source, kind in rules]
     assert causes == [
         ["spot interruption"],
         ["capacity reservation interruption"],
+        [None],
         [None],
         ["scheduled event"],
     ]

@@ -1,16 +1,10 @@
-"""A repeated flag overrides the earlier one, unless it selects what the command acts on."""
+"""A repeated flag overrides the earlier one, unless other commands would act on both values."""
 
 from typing import Any
 
 import typer
 
-_SELECTING = frozenset(
-    {
-        *("--account", "--region", "--vpc-id", "--zone", "--subnet"),
-        *("--cluster", "--kubeconfig", "--context", "--plan"),
-        *("--pool", "--group", "--nodegroup", "--node", "--instance-id", "--instance-type", "--pod"),
-    }
-)
+_SELECTING = frozenset({"--cluster", "--pool"})
 
 
 def refuse_second_selections(command: Any) -> None:
