@@ -189,6 +189,13 @@ class Draft:
     ) -> None:
         self.do(change, text, Call(operation, params), milestone)
 
+    def amend(self, call: Call, /, **params: Any) -> None:
+        """Give other values to a call that is planned already, where a second call would come too late."""
+        amended = replace(call, params={**call.params, **params})
+        self.steps[:] = [
+            replace(each, action=amended) if each.action is call else each for each in self.steps
+        ]
+
     def defer_remaining_steps(self) -> None:
         """What follows needs the result of an earlier step, so it is left to a later pass."""
         self._deferring = True

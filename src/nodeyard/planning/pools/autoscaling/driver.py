@@ -40,6 +40,7 @@ class AutoScaling(Driver[ScalingGroup]):
         self._surge = SurgeTag(draft, group)
         self._warm_pool = OwnWarmPool(draft, group, str(self))
         self._subnet_ids = group.subnet_ids  # As they will be after the steps that are planned so far.
+        self._repointing: Call | None = None  # This pass's call that changes what the group launches.
 
     @classmethod
     def named(cls, name: str) -> ScalingGroupNamed:
@@ -98,8 +99,7 @@ class AutoScaling(Driver[ScalingGroup]):
 
     def settings(self, desired: Desired) -> list[Difference]:
         old, new = settings.observed(self.group), settings.wanted(desired)
-        record = self.group.stored.zones
-        if record and record.is_for(desired.subnet_ids) and {*self.group.subnet_ids} < {*desired.subnet_ids}:
+        if self._is_steered(desired) and {*self.group.subnet_ids} < {*desired.subnet_ids}:
             old["subnets"] = new["subnets"]  # `launch_in` has taken some away, and gives them back.
         types = desired.pool.instance_types
         if desired.pool.requirements and settings.is_mixed(desired):
@@ -157,7 +157,12 @@ class AutoScaling(Driver[ScalingGroup]):
     def launch_in(self, desired: Desired, zones: Collection[str], change: Callable[[], Change]) -> None:
         """Give the group only these zones' subnets. Rebalancing is suspended, so its other instances stay."""
         wanted = tuple(subnet.id for subnet in desired.subnets if subnet.zone in zones)
-        if set(wanted) != set(self._subnet_ids):
+        if set(wanted) == set(self._subnet_ids):
+            return
+        if self._repointing and self.launching and self._is_steered(desired):
+            # A launch that is due could come between two calls, and stay in a zone that needs no node.
+            self.draft.amend(self._repointing, VPCZoneIdentifier=",".join(wanted))
+        else:
             narrowed = len(wanted) < len(desired.subnets)
             self.draft.call(
                 change(),
@@ -166,7 +171,7 @@ class AutoScaling(Driver[ScalingGroup]):
                 AutoScalingGroupName=self.group.name,
                 VPCZoneIdentifier=",".join(wanted),
             )
-            self._subnet_ids = wanted
+        self._subnet_ids = wanted
 
     def launch_failure(self) -> LaunchFailure | None:
         attempts = self.launch_attempts()
@@ -203,6 +208,11 @@ class AutoScaling(Driver[ScalingGroup]):
         force = bool(group.desired or group.instances or group.warm_pool)
         request = {"AutoScalingGroupName": group.name, "ForceDelete": force}
         self.draft.do(change, f"deleting {self}", Call(operations.DELETE_GROUP, request, clearance))
+
+    def _is_steered(self, desired: Desired) -> bool:
+        """Whether the group's record tells a later pass that any missing subnets are to be given back."""
+        record = self.group.stored.zones
+        return bool(record and record.is_for(desired.subnet_ids))
 
     def _is_repointed(self, desired: Desired) -> bool:
         return self.group.template != desired.main.ref or bool(self.settings(desired))
@@ -260,7 +270,8 @@ class AutoScaling(Driver[ScalingGroup]):
             # AWS may retry the canary just as the surge ends. By default it would then drop an old node.
             request["TerminationPolicies"] = ["NewestInstance"]
             text += ", and set its termination policy to NewestInstance"
-        self.draft.call(change, text, operations.UPDATE_GROUP, AutoScalingGroupName=group.name, **request)
+        self._repointing = Call(operations.UPDATE_GROUP, {"AutoScalingGroupName": group.name, **request})
+        self.draft.do(change, text, self._repointing)
         self._subnet_ids = desired.subnet_ids
         self._record_types(change, desired, types)
 
