@@ -50,6 +50,32 @@ def test_the_successor_comes_in_the_zone_of_the_volume(pool_type, nodes, seed, d
         assert world.cluster.serving() == {"db": 1, "shop": nodes}
 
 
+def test_a_node_group_grows_until_the_zone_of_the_volume_wins_no_matter_how_ties_fall():
+    with watched() as world:
+        start_in(world, "Managed", "a", repair=REPAIR)
+        with_volumes(world)
+        world.stop_faults()  # Every tie now goes to another zone.
+        let_die(world, *ids(world))
+        assert world.run("apply").status == 0
+        assert zones(world) == {"us-east-1a": 1}
+
+
+def test_a_node_group_tries_the_zone_of_the_volume_once_in_each_apply_and_grows_no_further():
+    with watched() as world:
+        dead, before = with_database(world, "Managed", 3), zones(world)
+        world.inject("capacity", zone=world.account.machines[dead].zone)
+        let_die(world, dead)
+        assert "EKS puts its nodes elsewhere" in world.run("apply").err
+        grown = ids(world)
+        assert world.run("status", "--check").status == 4
+        assert "EKS puts its nodes elsewhere" in world.run("apply").err
+        assert len(ids(world) - grown) == len(grown - ids(world)) == 1
+
+        world.stop_faults()
+        assert world.run("apply").status == 0
+        assert dead not in ids(world) and zones(world) == before
+
+
 @pytest.mark.parametrize(("mix", "nodes", "spot"), [(BASE, 1, False), (BASE, 3, False), (HALF, 2, True)])
 def test_a_mix_keeps_its_share_and_its_healthy_nodes(mix, nodes, spot):
     with watched() as world:

@@ -224,10 +224,6 @@ def test_blue_green_gets_a_node_beside_each_volume_or_stops(old, edit, short):
             assert (run.status, "us-east-1b, where" in run.err) == (4, True)
             assert world.cluster.unschedulable() == []
             world.stop_faults()
-            if world.spec.pools["web"]["type"] == "Managed":  # As the message says.
-                world.spec.edit(size={"desired": 4})
-                world.converge()
-                world.spec.edit(size={"desired": 1})
         world.converge()
         assert zones(world) == {"us-east-1b": 1}
 

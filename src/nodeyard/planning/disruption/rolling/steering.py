@@ -11,6 +11,7 @@ from nodeyard.model.memory import Timer
 from nodeyard.model.plan import Change
 from nodeyard.model.resources import LaunchFailure
 from nodeyard.model.words import some
+from nodeyard.planning.disruption.rolling import unaimed
 from nodeyard.planning.disruption.rolling.markets import SpotShare, Termination
 from nodeyard.planning.disruption.rolling.zones import Survey
 from nodeyard.planning.draft import Draft
@@ -75,11 +76,10 @@ class Steering:
         survey, present = self._survey, len(self._survey.members)
         if not self._driver.group.capabilities.run_by_eks:
             return present + survey.lacking
-        # EKS's group cannot be aimed, but it launches into an empty zone unless that has no capacity.
-        at_rest = len(survey.retiring) - 1 if survey.retiring else sum(survey.shape.counts.values())
-        if present < at_rest + len(self._desired.zones):
+        if not unaimed.is_fully_grown(survey, self._desired.zones):
             return present + 1
-        self._stall(survey.vacancies, "EKS puts its nodes elsewhere; raise the pool's size to try again")
+        if not any(each.draining for each in survey.staying):  # That one makes room for another try.
+            self._stall(survey.vacancies, "EKS puts its nodes elsewhere; the next apply tries again")
         return present
 
     def _aim_group(

@@ -15,7 +15,7 @@ from nodeyard.planning.disruption import protection, removal_order
 from nodeyard.planning.disruption.budget import Budget
 from nodeyard.planning.disruption.node_health import load_balancers
 from nodeyard.planning.disruption.reasons import MARKED_NODES, Reason
-from nodeyard.planning.disruption.rolling import winding_down
+from nodeyard.planning.disruption.rolling import unaimed, winding_down
 from nodeyard.planning.disruption.rolling.arrivals import Arrivals
 from nodeyard.planning.disruption.rolling.markets import SpotShare, Termination
 from nodeyard.planning.disruption.rolling.pairs import Pairs
@@ -168,8 +168,11 @@ class RollingUpdate:
         old, leftovers = work.old, self._leftovers
         surplus, may_go = (list(leftovers.unused), True) if leftovers.unused else self._surplus(survey)
         self._zones.warn(self._draft, survey, surplus, work.due)
+        counted = self._unreplaced(old)
+        if not may_go and (spare := self._spare(survey, surplus)):
+            surplus, counted, may_go = [spare], [*_without(surplus, [spare]), *counted], True
         may_shrink = self._share.may_shrink(_without(self._serving, surplus), _without(starting, surplus))
-        removals = self._propose_removals(surplus, self._unreplaced(old), now=may_go and may_shrink)
+        removals = self._propose_removals(surplus, counted, now=may_go and may_shrink)
         # These are only counted, since nothing is done to them yet.
         self._propose_removal(Reason.SCALE_IN, (), "nodes", leftovers.unused_soon, routine=True)
         cause = next((each.change for each in (*work.disruptions, *removals)), retiring)
@@ -275,9 +278,9 @@ class RollingUpdate:
         return removal_order.for_scale_in(old, number, self._spec, _without(self._serving, old))
 
     def _propose_removals(
-        self, surplus: Sequence[Member], unreplaced: Sequence[Member], *, now: bool
+        self, surplus: Sequence[Member], later: Sequence[Member], *, now: bool
     ) -> list[Disruption]:
-        """The rollout removes the `unreplaced`. They are only counted here."""
+        """The rollout, or a further pass, removes those that go `later`. They are only counted here."""
         interrupted = [member for member in self._marked if member.interrupted]
         proposed = (
             self._propose_removal(Reason.INTERRUPTED, interrupted, MARKED_NODES, routine=True),
@@ -286,7 +289,7 @@ class RollingUpdate:
             ),
         )
         routine = self._target == self._driver.target
-        scale_in = self._propose_removal(Reason.SCALE_IN, surplus, "nodes", unreplaced, routine=routine)
+        scale_in = self._propose_removal(Reason.SCALE_IN, surplus, "nodes", later, routine=routine)
         return list(filter(None, (*proposed, scale_in and replace(scale_in, has_turn=now))))
 
     def _propose_removal(
@@ -335,6 +338,11 @@ class RollingUpdate:
             draining = [member for member in all_going if member.draining]
             chosen = [*draining, *_without(chosen, draining)][: len(chosen)]
         return chosen, may_go
+
+    def _spare(self, survey: Survey, surplus: Sequence[Member]) -> Member | None:
+        if not self._driver.group.capabilities.run_by_eks:
+            return None
+        return unaimed.to_give_back(self._draft, survey, self._desired.zones, surplus)
 
     def _budget(self, old: Sequence[Member], rolled: Sequence[Member]) -> Budget:
         """`rolled` are those of the `old` members that a rollout replaces."""
