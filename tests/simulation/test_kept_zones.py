@@ -50,3 +50,49 @@ def test_a_mix_keeps_its_zone_while_ec2_does_not_show_the_market_of_the_surge():
         world.inject("lag", seed=511, seconds=40)
         assert roll(world).status == 0
         assert zones(world) == {"us-east-1b": 1}
+
+
+def planned_nodes(run):
+    return {each["action"]: each["instanceIds"] for each in run.plan["web"]["changes"] if each["nodes"]}
+
+
+@pytest.mark.parametrize("kind", ["group", "fleets"])
+def test_a_shrink_plans_to_replace_the_outdated_node_beside_a_volume_and_to_remove_the_other(kind):
+    with watched() as world:
+        start_in(world, kind, "c", instanceTypes=["m5.large", "m6a.large"])
+        with_volumes(world)
+        [outdated] = world.account.members("web")
+        world.inject("capacity", zone="us-east-1c")
+        world.spec.edit(instanceTypes=["m6a.large", "m5.large"], size={"desired": 2})
+        assert world.run("apply").status == 0
+        world.stop_faults()
+        [other] = [each for each in world.account.members("web") if each.id != outdated.id]
+        world.spec.edit(instanceTypes=["m6a.large", "m6i.large"], size={"desired": 1})
+        run = world.run("apply")
+        assert run.status == 0
+        assert planned_nodes(run) == {"replace": [outdated.id], "remove": [other.id]}
+        assert zones(world) == {"us-east-1c": 1}
+
+
+def test_one_apply_shrinks_a_mix_to_on_demand_although_aws_takes_the_spot_node_beside_a_volume():
+    with watched() as world:
+        start_in(world, "group", "ac", mix=BASE, instanceTypes=["m5.large", "m6a.large"])
+        zone = ("topology.kubernetes.io/zone", "us-east-1c")
+        world.cluster.deploy(Workload("shop", replicas=2, grace_seconds=20))
+        world.cluster.deploy(Workload("db", "StatefulSet", selects=(zone,)))
+        world.clock.sleep(10)
+        world.spec.edit(mix=None, capacityType="OnDemand", size={"desired": 1})
+
+        def before_write(run, call):
+            """AWS's own successor lands in another zone, and nodeyard's is aimed at the volume."""
+            if call.operation != "UpdateAutoScalingGroup" or "VPCZoneIdentifier" not in call.params:
+                return
+            world.stop_faults()
+            if "MixedInstancesPolicy" in call.params:
+                world.inject("capacity", zone="us-east-1c")
+
+        run = world.run("apply", "--allow-undrained", before_write=before_write)
+        assert run.status == 0
+        assert planned_nodes(run).keys() == {"replace", "remove"}
+        assert zones(world) == {"us-east-1c": 1}
+        assert world.cluster.unschedulable() == []

@@ -81,10 +81,13 @@ class ZoneBalance:
         self._share = share
 
     def strays(self, old: Sequence[Member], staying: Sequence[Member]) -> Strays:
-        if not self._record or self._retiring:
+        # A shrink may give an up-to-date member's place to a volume's zone. The plan that is approved has to
+        # show that, and it is made before anything is recorded.
+        shrinks = self._can_aim and bool(old) and len(old) + len(staying) > self._target
+        if self._retiring or not (self._record or shrinks):
             return Strays()
         shape = self._shape(old, staying)
-        if misplaced := self._misplaced(shape, staying):
+        if (misplaced := self._misplaced(shape, staying)) or not self._record:
             return Strays(misplaced)
         new = [each for each in staying if not each.outdated]
         extra = self._share.beyond_share(new, per_zone(staying) - Counter(shape.counts))
@@ -104,7 +107,7 @@ class ZoneBalance:
         if inherited:
             inherited = self._with_own_volumes(inherited, old)
             shape = Shape(dict.fromkeys(sorted(inherited), 1), inherited)
-        elif (old and not has_successors) or (self._record and len(staying) < self._target):
+        elif (old and not has_successors) or self._awaits_successors(staying):
             surge = strays.surge
             for_market = self._share.kept_for_last([each for each in old if each.id not in surge])
             last = frozenset(each.id for each in (*for_market, *(each for each in old if each.protection)))
@@ -131,7 +134,8 @@ class ZoneBalance:
         if awaited:
             candidates = [each for each in candidates if each not in awaited]
             number = min(number, len(candidates))
-        anchors = self._anchors(candidates)
+        refills = [each for each in self._refills(survey.members) if each in candidates]
+        anchors = self._anchors(candidates) or refills
         anchor_ids = {each.id for each in anchors}
         others = [each for each in candidates if each.id not in anchor_ids]
         enough = len(others) >= number
@@ -205,6 +209,25 @@ class ZoneBalance:
         """Whether the pool is too large although its size has not been lowered."""
         recorded = sum(self._record.per_zone.values()) if self._record else None
         return not self._retiring and (self._surge.target if self._surge else recorded) == self._target
+
+    def _awaits_successors(self, staying: Sequence[Member]) -> bool:
+        """Whether the recorded zones still matter, although no old member is left."""
+        short = bool(self._record) and len(staying) < self._target
+        return short or not all(each.ready for each in self._refills(staying))
+
+    def _refills(self, members: Sequence[Member]) -> list[Member]:
+        """In a pool that a surge has left too large: the lone members of zones where volumes are waiting.
+
+        No volume shows on such a member yet, so it would pass for the surplus.
+        """
+        if not (self._record and len(members) > self._target and self._is_left_from_a_surge()):
+            return []
+        present = per_zone(members)
+        alone = [
+            each for each in members if each.zone in self._record.pinned_zones and present[each.zone] == 1
+        ]
+        too_many = self._share.above_share(alone)
+        return [each for each in alone if each.instance.spot not in too_many]
 
     def _needs_another_try(self, old: Sequence[Member], staying: Sequence[Member], shape: Shape) -> bool:
         """Whether EKS has launched a successor, but in no zone where the pods with volumes could use it."""
