@@ -140,6 +140,7 @@ class MemoryCluster:
                 tuple(pod.name for pod in movable if pod.node is node),
                 len(node.volumes) * node.ready,
                 any(self.phase(pod) == "Running" for pod in movable if pod.node is node),
+                tuple(each.key for each in node.taints),
             )
             for node in self.nodes.values()
             if node.instance_id

@@ -43,6 +43,7 @@ class RealCluster:
                     for pod in pods
                     if pod["spec"].get("nodeName") == node["metadata"]["name"]
                 ),
+                taint_keys=tuple(each["key"] for each in node["spec"].get("taints", ())),
             )
             for node in self._list(NODES)
         }

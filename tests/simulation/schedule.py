@@ -5,7 +5,7 @@ To add to it, add a row to EDITS or FAULTS, or a function marked `@trouble`.
 
 from tests.simulation import autoscaler, autoscaling, control
 from tests.simulation.account import POOLS
-from tests.simulation.specs import NEVER_JOINS, REPAIR_AFTER, command, command_of, size_range
+from tests.simulation.specs import NEVER_JOINS, REPAIR_AFTER, TAINT, command, command_of, size_range
 from tests.simulation.workloads import Budget, Workload
 from tests.simulation.world import simulation
 
@@ -16,7 +16,6 @@ _LONGEST_BACK_OFF = 600  # after machines have died as they started, during whic
 _LONGEST_REPAIR_BACK_OFF = 3600
 _BAD_NIGHT_EVERY = 20  # seeds
 FIRST_AUTOSCALING_SEED = 10_000
-TAINT = {"key": "dedicated", "value": "yes", "effect": "NoSchedule"}
 
 
 def _capacity(dice, pool_type):

@@ -7,6 +7,7 @@ from tests.support.yard import merged
 
 NEVER_JOINS = "echo sandbox:never-join"
 READY_TIMEOUT, DRAIN_TIMEOUT, REPAIR_AFTER = 120, 180, 300
+TAINT = {"key": "dedicated", "value": "yes", "effect": "NoSchedule"}
 
 
 def command(text):
@@ -48,6 +49,8 @@ def outdated(pool, machine, node):
         return "has other user data"
     if node and node.labels.get("tier") != pool.get("labels", {}).get("tier"):
         return "has other labels"
+    if node and (TAINT["key"] in node.taint_keys) != (TAINT in pool.get("taints", ())):
+        return "has other taints"
     return None
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.simulation import autoscaler
-from tests.simulation.scenarios import once_before, start
-from tests.simulation.specs import command
+from tests.simulation.scenarios import kill_at_an_eviction, once_before, start
+from tests.simulation.specs import TAINT, command
 from tests.simulation.test_spread import judged
 from tests.simulation.workloads import Workload
 
@@ -76,3 +76,40 @@ def test_an_empty_group_gets_a_new_spot_share_only_if_it_is_still_empty(grows):
         (group,) = world.account.scaling_groups("web")
         assert (run.status, autoscaler.shares(group)) == ((1, (0, 100)) if grows else (0, (0, 0)))
         assert ("--allow-undrained" in run.out + run.err) == grows
+
+
+def _hide_machines(world):
+    for each in world.account.members("web"):
+        world.inject("hide", instance_id=each.id, times=3)
+
+
+def test_a_plan_counts_the_surplus_machines_that_ec2_does_not_list():
+    with judged() as world:
+        start(world, "Machines", nodes=3)
+        world.cluster.add_spare_nodes()
+        world.spec.edit(size={"desired": 2})
+        _hide_machines(world)
+        run = world.run("apply")
+        assert (run.status, len(run.removed["web"])) == (0, 1)
+        assert sum(each["nodes"] for each in run.plan["web"]["changes"]) == 1
+
+
+def test_a_saved_rollout_is_resumed_while_ec2_lists_neither_its_old_machines_nor_its_surge():
+    with judged() as world:
+        start(world, "Machines")
+        world.spec.edit(**command("echo two"))
+        plan = world.run("plan")
+        assert world.run("apply", saved_plan=plan, before_write=kill_at_an_eviction).killed
+        _hide_machines(world)
+        assert world.run("apply", saved_plan=plan).status == 0
+
+
+def test_an_approved_replacement_covers_an_unlisted_machine_that_lacks_a_taint():
+    with judged() as world:
+        world.spec.add("Machines")
+        assert world.run("apply").status == 0
+        world.spec.edit(taints=[TAINT])
+        world.inject("hide", instance_id=world.account.members("web")[0].id, times=3)
+        run = world.run("apply")
+        assert (run.status, len(run.removed["web"])) == (0, 2)
+        assert sum(each["nodes"] for each in run.plan["web"]["changes"]) == 1

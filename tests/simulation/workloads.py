@@ -41,6 +41,7 @@ class NodeView:
     """Those that a drain has to move. A terminating one counts, since it has not had its grace period."""
     volumes: int = 0
     has_started_pods: bool = True
+    taint_keys: tuple[str, ...] = ()
 
     @property
     def available(self):

@@ -104,7 +104,8 @@ class Approved:
         return old_values.conflict(change, self._alike(change), at_start=at_start)
 
     def _more_nodes(self, plan: PoolPlan, change: Change, at_start: bool) -> str | None:
-        if not change.nodes or (change.routine and not at_start):
+        # A routine removal that names no node is an estimate: unlisted machines may be a surge, or long gone.
+        if not change.nodes or (change.routine and not (at_start and change.instance_ids)):
             return None
         if change.verb == "replace":
             covered = self._covers_replacement(plan, change, at_start)

@@ -78,6 +78,9 @@ class AutoscaledMachines(Machines):
         if self.group.stored.size != target:
             self._store_size(Change("update", "size", "record the pool's size", routine=True), target)
 
+    def _count_unlisted_surplus(self, sizing: Sizing) -> None:
+        """There is none, since a machine adds to the pool's size once it is listed."""
+
     def _fill(self, desired: Desired, sizing: Sizing) -> None:
         super()._fill(desired, sizing)
         if (for_pods := self.draft.share.launch) and not self._is_making_up:

@@ -159,6 +159,7 @@ class Machines(Driver[MachineSet]):
 
     def scale(self, desired: Desired, sizing: Sizing) -> None:
         self._resize(sizing.target)
+        self._count_unlisted_surplus(sizing)
         if not self._settle(desired):
             self._fill(desired, sizing)
 
@@ -215,6 +216,14 @@ class Machines(Driver[MachineSet]):
             found = differences.between({"size.desired": old}, {"size.desired": target})
             change = self.draft.change("update", "size", "resize the pool", found)
             self._store_size(change, target, f"set the size to {target}")
+
+    def _count_unlisted_surplus(self, sizing: Sizing) -> None:
+        """A run outlasts the wait for EC2's listing, so its plan has to count what goes after it."""
+        awaited = self._count.awaited
+        if (number := min(awaited, len(self.group.live) + awaited - sizing.capacity)) > 0:
+            summary = f"remove up to {count(number, 'node')}"
+            details = (f"to be chosen once EC2 lists {count(awaited, 'more machine')}",)
+            self.draft.change("remove", "nodes", summary, details=details, nodes=number, routine=True)
 
     def _store_size(self, change: Change, size: int, text: str = "") -> None:
         # A pool that is taken back after a detach has machines, and no ledger yet.
