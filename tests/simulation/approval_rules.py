@@ -55,7 +55,11 @@ def _of_a_rollout_for_latecomers(run, name):
     """An edit covers the nodes that it outdates on their way up, and the surge that is launched for them."""
     surged = any(each.pool == name and "nodeyard:surge" in str(each.call.params) for each in run.writes)
     late = set(run.removed[name]) - run.planner.nodes_at_start
-    return {each for each in late if each in run.outdated or (surged and each not in run.removed_nodes)}
+    covered = {each for each in late if each in run.outdated or (surged and each not in run.removed_nodes)}
+    if surged and late & run.outdated and "mix" in run.pools.get(name, {}):
+        # One new node may have to go as well, or AWS would restore the spot share without a drain.
+        covered.update(sorted(late - covered)[:1])
+    return covered
 
 
 def _given_back_as_announced(run, name):

@@ -62,6 +62,20 @@ def test_a_node_that_was_on_its_way_when_the_plan_was_made_is_replaced_too(edit)
         assert not any(each["nodes"] for each in run.plan["web"]["changes"])
 
 
+def test_replacing_a_node_that_was_on_its_way_may_cost_a_mix_one_new_node():
+    with judged() as world:
+        world.spec.add("AutoScaling", size={"min": 0, "max": 3, "desired": None}, capacityType="Spot")
+        world.run("apply")
+        mix = {"onDemandBase": 0, "onDemandPercent": 50}
+        world.spec.edit(capacityType=None, mix=mix, **command("echo two"))
+        grow = once_before("mark", grow_to(world, 3))
+        run = world.start("apply", "--allow-undrained", before_write=grow)
+        grow_to(world, 1, 0)()
+        assert world.finish(run).status == 0
+        assert not any(each["nodes"] for each in run.plan["web"]["changes"])
+        assert (len(run.outdated), len(run.removed_nodes), len(world.account.members("web"))) == (1, 2, 2)
+
+
 @pytest.mark.parametrize("pool_type", ["AutoScaling", "Managed", "Machines"])
 def test_an_instance_that_joins_while_earlier_steps_are_taken_is_drained(pool_type):
     with judged() as world:
