@@ -96,3 +96,23 @@ def test_a_mended_blue_green_waits_for_its_turn_although_its_new_node_never_join
         assert world.run("apply", "--pool", "batch", "--timeout", "3s").status == 4  # So it goes first.
         world.spec.edit(**command("echo mended"))
         world.converge()
+
+
+@pytest.mark.parametrize("also", [{"labels": {"tier": "b"}}, {"size": {"max": 5}}])
+def test_a_mended_node_group_is_updated_although_another_update_has_to_come_first(also):
+    with judged() as world:
+        start(world, "Managed", nodes=1)
+        world.spec.edit(instanceTypes=["m5.xlarge"], **command(NEVER_JOINS))
+        assert world.run("apply").status == 4
+        world.spec.edit(**command("echo mended"), **also)
+        world.converge()
+
+
+def test_a_mended_spec_is_not_blamed_for_the_node_that_eks_has_yet_to_replace():
+    with judged() as world:
+        world.spec.add("AutoScaling", "batch", nodes=1, rollout={"after": ["web"]})
+        start(world, "Managed", nodes=1)
+        world.spec.edit(instanceTypes=["m6g.large"], **command(NEVER_JOINS))
+        assert world.run("apply").status == 4
+        world.spec.edit(**command("echo mended"))
+        world.converge()

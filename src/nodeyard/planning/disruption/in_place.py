@@ -56,6 +56,8 @@ def plan(
         draft.fault = failure  # It is no stall, since the next apply tries again.
         draft.warn(f"{failure}; an apply tries it again")
         stage.note_blocked()
+    if outdated and not leaving:
+        _excuse_unready_nodes(draft)
     summary = f"replace {count(len(counted), 'outdated node')} in {driver}" if counted else f"update {driver}"
     details = (*membership.reasons(counted), update.method) if outdated else ()
     disruption = stage.propose(candidates, Change("replace", "nodes", summary, update.differences, details))
@@ -75,6 +77,17 @@ def report_new_nodes(draft: Draft, desired: Desired, driver: Driver[Any]) -> Non
             replace(each, outdated=None, outdated_by=()) if each.instance.id in updated else each
             for each in draft.nodes
         ]
+
+
+def _excuse_unready_nodes(draft: Draft) -> None:
+    """The update replaces every node, so one that is not Ready says nothing against the present spec.
+
+    Nor may it end the run, which may first have to wait for another update of the group, or for its turn.
+    """
+    if draft.stalled and draft.stalled.reason == "NodesNotReady":
+        draft.stalled = None
+    if draft.fault and draft.fault.reason == "NodesNotReady":
+        draft.fault = None
 
 
 def _would_repeat_failure(draft: Draft, desired: Desired) -> bool:
