@@ -96,3 +96,29 @@ def test_one_apply_shrinks_a_mix_to_on_demand_although_aws_takes_the_spot_node_b
         assert planned_nodes(run).keys() == {"replace", "remove"}
         assert zones(world) == {"us-east-1c": 1}
         assert world.cluster.unschedulable() == []
+
+
+def test_a_failed_group_stays_until_another_has_a_node_beside_its_volumes():
+    with watched() as world:
+        start_in(world, "Managed", "a")
+        world.spec.edit(instanceTypes=["m6a.large"])
+        world.inject("capacity", zone="us-east-1a")
+        world.inject("capacity", zone="us-east-1c")
+        world.inject("fail-create")
+        assert world.run("apply").status == 1
+        world.stop_faults()
+        world.clock.sleep(30)
+        world.cluster.deploy(
+            Workload("db", "StatefulSet", selects=(("topology.kubernetes.io/zone", "us-east-1b"),))
+        )
+        world.clock.sleep(10)
+        assert zones(world) == {"us-east-1a": 1, "us-east-1b": 1}
+
+        world.inject("capacity", zone="us-east-1b")
+        for _ in range(3):
+            assert world.run("apply").status == 4
+            assert world.cluster.unschedulable() == []
+            assert len(world.account.scaling_groups("web")) == 3
+        world.stop_faults()
+        world.converge()
+        assert zones(world) == {"us-east-1b": 1}

@@ -73,3 +73,9 @@ def test_a_zones_only_node_stays_for_its_volumes_while_it_starts_but_not_when_it
     idle = member("idle", zone="b")
     assert ids(for_scale_in([with_volume(member("starting")), idle], 1, spec())) == ["idle"]
     assert ids(for_scale_in([with_volume(member("down", ready=False)), idle], 1, spec())) == ["down"]
+
+
+def test_a_node_that_has_not_joined_goes_before_one_that_takes_pods_but_is_not_usable_yet():
+    joined = replace(member("joined", age=9), ready=False)
+    booting = replace(member("booting", ready=False), node=None)
+    assert ids(for_scale_in([joined, booting], 1, spec())) == ["booting"]

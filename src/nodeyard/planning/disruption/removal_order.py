@@ -80,6 +80,7 @@ def _rank(member: Member, spec: WorkerPoolSpec, *, strands: bool = False) -> tup
     return (
         member.available or (strands and takes_pods),
         not member.draining,
+        takes_pods,
         strands,
         bool(member.protection),
         not member.outdated,

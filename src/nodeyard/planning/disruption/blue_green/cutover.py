@@ -132,13 +132,19 @@ class BlueGreen:
     def _can_be_spared(self, retirement: Retirement) -> bool:
         if retirement.driver.group.state != "failed":
             return False
+        if not any(member.ready for member in retirement.members):
+            return True
         working = (each for each in self._old if each.driver.group.state not in ("failed", "deleting"))
         # An older failed group stays while its nodes are needed. Without this, each retry would add one.
         failed = (
-            each for each in self._old[: self._old.index(retirement)] if each.driver.group.state == "failed"
+            each
+            for each in self._old[: self._old.index(retirement)]
+            if each.driver.group.state == "failed" and not self._can_be_spared(each)
         )
-        available = sum(member.available for each in (*working, *failed) for member in each.members)
-        return available >= self._budget.target or not any(member.ready for member in retirement.members)
+        left = [member for each in (*working, *failed) for member in each.members if member.available]
+        # Pods get to a failed group's nodes as to any others, and their volumes tie them to those zones.
+        needed = self._budget.shape.pinned & {each.zone for each in retirement.members if each.has_volumes}
+        return len(left) >= self._budget.target and needed <= {member.zone for member in left}
 
     def _refuse_to_lose_attachments(self, driver: Driver[Any]) -> None:
         group = driver.group

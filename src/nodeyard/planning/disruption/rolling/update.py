@@ -326,7 +326,7 @@ class RollingUpdate:
     def _surplus(self, survey: Survey) -> tuple[list[Member], bool]:
         group = self._driver.group
         # Auto Scaling removes instances beyond the desired size itself. Taking more would leave too few.
-        by_aws = max(0, len(survey.staying) - group.desired) if group.capabilities.uses_auto_scaling else 0
+        by_aws = max(0, len(survey.members) - group.desired) if group.capabilities.uses_auto_scaling else 0
         number = len(survey.staying) - by_aws - self._target + survey.lacking - self._leftovers.kept
         if number <= 0:
             return [], False
