@@ -270,6 +270,8 @@ class Launcher:
         call = launches.request(self._launch, intent)
         try:
             launched, failed = _outcome(intent, self._aws.send(call, self._check))
+            if replay:
+                failed = []  # A fleet repeats its first reply, and the shortages in that may be over.
         except (RetryLater, CredentialsError):
             raise
         except AwsError as error:

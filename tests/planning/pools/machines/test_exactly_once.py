@@ -65,6 +65,17 @@ def test_a_refused_launch_may_go_either_way_when_replayed(yard, sandbox, ec2, ca
     assert len(ec2.calls()) == (2 if capacity_returns else 5)
 
 
+@pytest.mark.parametrize("available", [0, 1])
+def test_a_shortage_that_a_replayed_fleet_reports_may_be_over(yard, sandbox, ec2, available):
+    sandbox.inject("capacity", market="spot", available=available)
+    yard.pool("Machines", nodes=2, instanceTypes=["m6a.large"], capacityType="Spot")
+    kill_at(yard, "CreateFleet")
+    assert len(ec2.ever()) == available
+    sandbox.clear_faults()
+    yard.apply()
+    assert len(ec2.live()) == len(ec2.ever()) == 2
+
+
 def test_a_launch_is_not_replayed_once_its_token_may_have_expired(yard, clock, ec2):
     yard.pool("Machines", nodes=1)
     kill_at(yard, "RunInstances")
