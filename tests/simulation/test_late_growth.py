@@ -87,3 +87,22 @@ def test_an_instance_that_joins_while_earlier_steps_are_taken_is_drained(pool_ty
         world.cluster.deploy(Workload("queue", replicas=12))
         run = world.run("apply", before_write=once_before("evict", lambda: world.clock.sleep(40)))
         assert (run.status, len(run.removed["web"])) == (0, 2)
+
+
+@pytest.mark.parametrize("pool_type", ["AutoScaling", "Managed"])
+def test_a_starting_instance_that_aws_replaces_during_earlier_steps_costs_no_other_node(pool_type):
+    def await_launch():
+        known = {each.id for each in world.account.members("web")}
+        while {each.id for each in world.account.members("web")} <= known:
+            world.clock.sleep(0.05)
+        world.stop_faults()
+
+    with judged() as world:
+        start(world, pool_type)
+        world.spec.edit(size={"min": 0, "max": 10, "desired": 1})
+        world.cluster.add_spare_nodes()
+        world.inject("die-pending")
+        grow_to(world, 3, 0)()
+        await_launch()
+        world.run("apply", before_write=once_before("mark", await_launch))
+        world.converge()

@@ -7,11 +7,16 @@ from nodeyard.model.actions import Call
 
 
 def check(aws: Aws, call: Call) -> None:
-    """Raise if the call would now end nodes that somebody has added since it was planned."""
+    """Raise if the call would now end nodes that it was not planned to end."""
     if not (seen := call.planned_on):
         return
     for item in listings.groups_named(aws, [seen.name]):
         group = parsing.scaling_group(item, {}, aws.now())
+        if leaving := call.decremented_id:
+            # AWS would still lower the size, and then make room for the successor by ending any node.
+            if all(each.id != leaving for each in group.live):
+                raise RetryLater(f"{leaving} has ended since it was last read", reason="InstanceHasEnded")
+            return
         if (limit := call.size_limit) is not None:
             grown = group.desired > max(seen.desired, limit)
         else:

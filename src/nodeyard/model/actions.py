@@ -26,7 +26,7 @@ class Call:
     clearance: Clearance | None = field(default=None, repr=False, compare=False)
 
     planned_on: Group | None = field(default=None, repr=False, compare=False)
-    """The Auto Scaling group as it was read, if this request would end the nodes of a later scale-up."""
+    """The Auto Scaling group as it was read, if this request could end other nodes after a later launch."""
 
     def __post_init__(self) -> None:
         if self.operation.terminates and not (
@@ -45,6 +45,11 @@ class Call:
         """The instances that it terminates by name."""
         ids = self.params.get("InstanceIds") or [self.params.get("InstanceId")]
         return list(filter(None, ids)) if self.operation.terminates else []
+
+    @property
+    def decremented_id(self) -> str | None:
+        """The instance that it terminates, if it also lowers the group's desired size by one."""
+        return self.params.get("InstanceId") if self.params.get("ShouldDecrementDesiredCapacity") else None
 
     @property
     def size_limit(self) -> int | None:

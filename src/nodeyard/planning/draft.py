@@ -174,10 +174,15 @@ class Draft:
                 )
 
     def _guarded(self, call: Call) -> Call:
-        """Have the group read again before a call that deletes it, or that a scale-up could pass."""
+        """Have the group read again before a call that deletes it, or that a launch could pass."""
         limit = call.size_limit
         for own in self.state.groups:
             group = own if isinstance(own, ScalingGroup) else own.backing
+            # An instance that is still starting may die and be replaced within seconds.
+            if group and any(
+                each.id == call.decremented_id and each.state == "pending" for each in group.live
+            ):
+                return replace(call, planned_on=group)
             if group and call.group in (own.name, group.name):
                 deletes = call.operation in (DELETE_GROUP, DELETE_NODEGROUP)
                 if deletes or (limit is not None and limit < group.maximum):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nodeyard.model.plan import Change
-from nodeyard.model.resources import NodeGroup, ScalingGroup
+from nodeyard.model.resources import Instance, NodeGroup, ScalingGroup
 from nodeyard.planning import tagging
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.pools.base import Sizing
@@ -48,9 +48,11 @@ class SurgeTag:
             tagging.write(self._draft, change, self._group, remove=[tags.SURGE])
             self.record = None
 
-    def before_decrement(self, change: Change, instance_id: str, target: int, size: int) -> None:
+    def before_decrement(self, change: Change, instance: Instance, target: int, size: int) -> None:
         if self.record:
-            self._write(change, Surge(target=target, extra=size - target, returning=instance_id))
+            # One that is still starting may die by itself, so its absence would not prove the decrement.
+            returning = "" if instance.state == "pending" else instance.id
+            self._write(change, Surge(target=target, extra=size - target, returning=returning))
 
     def _wanted(self, sizing: Sizing, size: int) -> Surge | None:
         if not (sizing.extra > 0 or (self.record and size > sizing.target)):

@@ -188,9 +188,7 @@ class AutoScaling(Driver[ScalingGroup]):
     ) -> None:
         size = self.size
         if decrement := self.decrement_if_above(capacity):
-            # One that is still starting may die by itself, so its absence would not prove the decrement.
-            returning = "" if member.instance.state == "pending" else member.id
-            self._surge.before_decrement(change, returning, target, size)
+            self._surge.before_decrement(change, member.instance, target, size)
         scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
     def freeze(self, change: Change) -> None:

@@ -229,7 +229,7 @@ class Managed(Driver[NodeGroup]):
     ) -> None:
         size = self.size
         if decrement := self.decrement_if_above(capacity):
-            self._surge.before_decrement(change, member.id, target, size)
+            self._surge.before_decrement(change, member.instance, target, size)
         # This goes through the backing group. Given a lower size, EKS would choose nodes, and drain none.
         scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
