@@ -21,6 +21,7 @@ from nodeyard.model.plan import Change, Scalable
 from nodeyard.model.resources import Group, Instance, MachineSet, TemplateRef
 from nodeyard.model.words import count, some
 from nodeyard.planning import differences, tagging
+from nodeyard.planning import members as membership
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member
 from nodeyard.planning.pools import type_list
@@ -164,21 +165,8 @@ class Machines(Driver[MachineSet]):
             self._fill(desired, sizing)
 
     def replace_lost(self, pool: Pool, members: Sequence[Member], leaving: int, cause: Change | None) -> int:
-        draft, group = self.draft, self.group
-        if self._settle(None) or (short := self._count_lost(members) - self._count.awaited) <= 0:
-            return leaving
-        candidates = last_good.candidates(draft, group, members, self._count.died, pool)
-        subnets = last_good.subnets(draft, group, pool)
-        refs = [each.template for each in candidates]
-        if not (candidates and subnets and self._state_template):
-            draft.warn(f"{count(short, 'machine')} short, and no earlier machine shows what to launch")
-        elif not launch_failures.back_off(draft, group, refs, by_fleet=False):
-            change = draft.change("create", "machines", f"launch {count(short, 'machine')}", routine=True)
-            if not (walk := self._walk_for_lost(members, short, candidates)):
-                return leaving
-            base, interfaces = replace(self._count.rebased(), returning=0), launches.interfaces(draft, refs)
-            draft.do(change, "", Launch(self._state_template.id, base, walk, subnets, interfaces))
-            draft.defer_remaining_steps()
+        if not self._settle(None) and (short := self._count_lost(members) - self._count.awaited) > 0:
+            self._launch_last_good(pool, members, short, Placement())
         return leaving
 
     def remove(
@@ -238,6 +226,24 @@ class Machines(Driver[MachineSet]):
         elif len(self.group.live) == sizing.capacity == sizing.target:
             notices.on_fallback(self.draft, desired, self.group)
 
+    def _launch_last_good(
+        self, pool: Pool, members: Sequence[Member], number: int, placement: Placement
+    ) -> None:
+        """Launch more of what has worked, since the spec does not say what these machines should be."""
+        draft, group, own = self.draft, self.group, self._state_template
+        candidates = last_good.candidates(draft, group, members, self._count.died, pool)
+        subnets = last_good.subnets(draft, group, pool)
+        refs = [each.template for each in candidates]
+        if not (candidates and subnets and own):
+            draft.warn(f"{count(number, 'machine')} short, and no earlier machine shows what to launch")
+        elif not launch_failures.back_off(draft, group, refs, by_fleet=False):
+            change = draft.change("create", "machines", f"launch {count(number, 'machine')}", routine=True)
+            if walk := self._walk_for_lost(members, number, candidates):
+                base = replace(self._count.rebased(), returning=0)
+                launch = Launch(own.id, base, walk, subnets, launches.interfaces(draft, refs), {}, placement)
+                draft.do(change, "", launch)
+                draft.defer_remaining_steps()
+
     def _count_lost(self, members: Sequence[Member]) -> int:
         return self.target - sum(not each.marked_for_removal for each in members)
 
@@ -270,8 +276,11 @@ class Machines(Driver[MachineSet]):
 
     def _grow(self, desired: Desired, sizing: Sizing, number: int) -> None:
         draft, spec, lacking = self.draft, desired.pool.spec, number - sizing.extra
-        if desired.pool.type != self.pool_type:
-            draft.warn(f"{count(number, 'machine')} short until `nodeyard roll` changes the pool's type")
+        if desired.pool.type != self.pool_type:  # The change of type has been put off.
+            if not (sizing.placement.zones and self._count.awaited):
+                self._launch_last_good(
+                    desired.pool, membership.of(draft, self.group), number, sizing.placement
+                )
             return
         change = sizing.cause
         if lacking > 0 or not change:
