@@ -116,3 +116,26 @@ def test_a_mended_spec_is_not_blamed_for_the_node_that_eks_has_yet_to_replace():
         assert world.run("apply").status == 4
         world.spec.edit(**command("echo mended"))
         world.converge()
+
+
+@pytest.mark.parametrize("new_type", ["AutoScaling", "Managed"])
+def test_machines_are_launched_as_before_while_a_change_of_type_waits(new_type):
+    with judged() as world:
+        start(world, "Machines", nodes=1, instanceTypes=["m5.large"])
+        (first,) = world.account.members("web")
+        world.spec.edit(type=new_type, instanceTypes=["m6g.large"], **command(NEVER_JOINS))
+        world.spec.edit(size={"max": 2, "desired": 2}, rollout={"mode": "Manual"})
+        assert world.run("apply").status == 0
+        assert world.run("replace", "--node", first.id).status == 0
+        left = {each.id for each in world.account.members("web")}
+        assert len(left) == 2 and first.id not in left
+        world.converge()
+
+
+def test_a_blue_green_that_is_resumed_at_a_larger_size_cordons_no_more_until_the_pool_has_grown():
+    with judged() as world:
+        start(world, "Managed")
+        world.spec.edit(type="Machines")
+        assert world.run("apply", before_write=kill_at_an_eviction).killed
+        world.spec.edit(size={"max": 4, "desired": 4})
+        world.converge()

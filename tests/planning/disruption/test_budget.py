@@ -67,10 +67,12 @@ def test_an_old_group_is_drained_only_once_the_new_one_is_complete():
     assert ids(budget(maxSurge=2).select(Reason.RETIRED, OLD, members("new", 4))) == ["old0", "old1"]
 
 
-def test_an_old_groups_drained_nodes_stay_cordoned_through_a_scale_up():
+@pytest.mark.parametrize(("new", "unavailable", "more"), [(4, 0, []), (5, 0, ["old0"]), (4, 1, ["old0"])])
+def test_an_old_groups_drained_nodes_stay_cordoned_through_a_scale_up(new, unavailable, more):
     old = [*members("empty", 2, draining=True), *OLD[:2]]
-    chosen = budget(target=6).select(Reason.RETIRED, old, members("new", 4), drained={"empty0", "empty1"})
-    assert ids(chosen) == ["empty0", "empty1", "old0"]
+    limits = budget(target=6, maxUnavailable=unavailable)
+    chosen = limits.select(Reason.RETIRED, old, members("new", new), drained={"empty0", "empty1"})
+    assert ids(chosen) == ["empty0", "empty1", *more]
 
 
 _MEMBERS = st.lists(

@@ -128,4 +128,9 @@ class Budget:
         empty = [member for member in candidates if member.id in drained]
         uncovered = self.shape.pinned - {member.zone for member in staying if member.available}
         movable = [member for member in candidates if member.draining or not uncovered]
-        return empty + [member for member in movable if member.id not in drained][: self.at_once]
+        chosen = empty + [member for member in movable if member.id not in drained][: self.at_once]
+        # While the new group is short of a larger size, the old nodes that still serve make up for it.
+        in_service = [member.id for member in candidates if member.available and not member.draining]
+        spare = len(in_service) + sum(member.available for member in staying) - self.target + self.unavailable
+        needed = [member.id for member in chosen if member.id in in_service][max(0, spare) :]
+        return [member for member in chosen if member.id not in needed]
