@@ -122,3 +122,20 @@ def test_a_failed_group_stays_until_another_has_a_node_beside_its_volumes():
         world.stop_faults()
         world.converge()
         assert zones(world) == {"us-east-1b": 1}
+
+
+def test_a_node_group_that_is_larger_than_its_predecessor_still_grows_to_the_zone_of_a_volume():
+    with watched() as world:
+        start_in(world, "Managed", "a")
+        with_volumes(world)
+        world.inject("capacity", zone="us-east-1a")
+        world.spec.edit(instanceTypes=["m6a.large"], size={"desired": 3})
+
+        def before_write(run, call):
+            """The shortage ends once the new group has all of its nodes, in other zones."""
+            if len(world.account.members("web")) > 3:
+                world.stop_faults()
+
+        assert world.run("apply", before_write=before_write).status == 0
+        assert zones(world)["us-east-1a"] == 1
+        assert world.cluster.unschedulable() == []

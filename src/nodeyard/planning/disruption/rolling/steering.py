@@ -45,7 +45,7 @@ class Steering:
         """Aim the coming launches. Returns the sizing and the terminations to go by."""
         survey, shape = self._survey, self._survey.shape
         if survey.lacking:
-            sizing = replace(sizing, extra=max(sizing.extra, self._grown_size() - sizing.target))
+            sizing = replace(sizing, extra=max(sizing.extra, self._grown_size(sizing.target) - sizing.target))
         if shape.counts:
             record = Zones.of(shape.counts, shape.pinned, self._desired.subnet_ids)
             self._write(record.having_worked(self._proven_subnets()), sizing.cause)
@@ -71,12 +71,12 @@ class Steering:
         ready = {each.instance.subnet_id for each in self._survey.old if each.ready}
         return [each for each in self._desired.subnet_ids if each in ready]
 
-    def _grown_size(self) -> int:
+    def _grown_size(self, target: int) -> int:
         """The size that a new group needs to get a node beside each volume. Its surplus goes afterwards."""
         survey, present = self._survey, len(self._survey.members)
         if not self._driver.group.capabilities.run_by_eks:
             return present + survey.lacking
-        if not unaimed.is_fully_grown(survey, self._desired.zones):
+        if not unaimed.is_fully_grown(survey, self._desired.zones, target):
             return present + 1
         if not any(each.draining for each in survey.staying):  # That one makes room for another try.
             self._stall(survey.vacancies, "EKS puts its nodes elsewhere; the next apply tries again")

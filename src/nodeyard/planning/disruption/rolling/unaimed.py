@@ -12,11 +12,12 @@ from nodeyard.planning.members import Member, per_zone
 _RETRY_AFTER = 300  # How many seconds the operator waits before it tries a zone again.
 
 
-def is_fully_grown(survey: Survey, zones: Collection[str]) -> bool:
+def is_fully_grown(survey: Survey, zones: Collection[str], target: int) -> bool:
     """Whether the group would have its node by now, if the zone had had capacity."""
     present = per_zone(survey.members)
     if survey.retiring:
-        return present.total() >= len(survey.retiring) - 1 + len(zones)
+        # At its full size the group may still be in one zone, and every other may get a node first.
+        return present.total() >= max(target, len(survey.retiring)) - 1 + len(zones)
     at_rest = sum(survey.shape.counts.values())
     # Ties may all go to other zones, so each of those may first get one node more than the awaited one has.
     level = min(present[each.zone] for each in survey.old) + 1
@@ -26,13 +27,13 @@ def is_fully_grown(survey: Survey, zones: Collection[str]) -> bool:
 
 
 def to_give_back(
-    draft: Draft, survey: Survey, zones: Collection[str], surplus: Sequence[Member]
+    draft: Draft, survey: Survey, zones: Collection[str], target: int, surplus: Sequence[Member]
 ) -> Member | None:
     """The spare node that makes room for another try, since a shortage may have ended.
 
     A command stops at its first miss, and the operator leaves some time after each.
     """
-    if not (survey.lacking and is_fully_grown(survey, zones)):
+    if not (survey.lacking and is_fully_grown(survey, zones, target)):
         return None
     present = per_zone(survey.members)
     misses = [each for each in survey.staying if present[each.zone] > survey.shape.counts.get(each.zone, 0)]

@@ -342,7 +342,7 @@ class RollingUpdate:
     def _spare(self, survey: Survey, surplus: Sequence[Member]) -> Member | None:
         if not self._driver.group.capabilities.run_by_eks:
             return None
-        return unaimed.to_give_back(self._draft, survey, self._desired.zones, surplus)
+        return unaimed.to_give_back(self._draft, survey, self._desired.zones, self._target, surplus)
 
     def _budget(self, old: Sequence[Member], rolled: Sequence[Member]) -> Budget:
         """`rolled` are those of the `old` members that a rollout replaces."""
