@@ -67,3 +67,22 @@ def test_a_name_tag_that_leaves_the_spec_goes_back_to_the_default(yard, pool_typ
     yard.edit(tags=None)
     yard.apply()
     assert tags_of(yard.instances()[0])["Name"] == "demo-web"
+
+
+@pytest.mark.parametrize("lag", [0, 60])
+def test_a_tag_that_a_node_got_only_from_its_group_is_removed_too(yard, aws, sandbox, lag):
+    """The node group stays on its first version, whose record of keys names neither tag."""
+    yard.pool("Managed", size={"min": 1, "desired": None})
+    yard.apply()
+    yard.edit(tags={"team": "a", "Name": "mine"})
+    yard.apply()
+    sandbox.inject("lag", seconds=lag)
+    name = yard.scaling_groups()[0]["AutoScalingGroupName"]
+    aws.autoscaling.set_desired_capacity(AutoScalingGroupName=name, DesiredCapacity=2)
+    yard.clock.sleep(30)
+    yard.edit(tags=None)
+    yard.apply()
+    sandbox.clear_faults()
+    assert [tags_of(each)["Name"] for each in yard.instances()] == ["demo-web"] * 2
+    assert not any("team" in each for each in all_tags(yard))
+    yard.run("plan", "--check")

@@ -24,10 +24,10 @@ def reconcile_resources(draft: Draft, desired: Desired, active: Driver[Any] | No
     common = tagging.for_resource(draft, desired.pool)
     templates = [WantedTags(own, f"launch template {own.name}", common) for own in draft.state.templates]
     for wanted in (*templates, *(active.wanted_tags(desired) if active else ())):
-        _reconcile(draft, desired.pool, wanted)
+        _reconcile(draft, desired.pool, wanted, active.group if active else None)
 
 
-def _reconcile(draft: Draft, pool: Pool, wanted: WantedTags) -> None:
+def _reconcile(draft: Draft, pool: Pool, wanted: WantedTags, active: Group | None) -> None:
     resource, noun = wanted.resource, wanted.noun
     add, remove = _delta(resource.tags, wanted.tags)
     if isinstance(resource, Group):
@@ -47,6 +47,9 @@ def _reconcile(draft: Draft, pool: Pool, wanted: WantedTags) -> None:
         change = draft.upkeep("tags", "update the tags that describe the nodes to Cluster Autoscaler")
     else:
         change = draft.change("update", "tags", f"tag {noun}", found, routine=True)
+    inherited = _inherited(draft, pool, active) if active and resource is (active.backing or active) else {}
+    if any(remove & keys for keys in inherited.values()):
+        return  # Only this group's record shows that they are nodeyard's, so its instances lose them first.
     tagging.write(draft, change, resource, add, remove, propagated=wanted.propagated, text=f"tagged {noun}")
 
 
@@ -69,9 +72,14 @@ def reconcile_instances(
     defaults = default_tags(pool)
     due: defaultdict[tuple[bool, frozenset[str]], list[Instance]] = defaultdict(list)
     found: dict[Difference, None] = {}  # Instances may have different old values, and each is shown.
+    inherited = _inherited(draft, pool, active.group)
     for instance, adopted in everyone:
         add, remove = _delta(instance.tags, wanted[adopted])
-        if instance.listed and instance.state == "running" and (add or remove):
+        remove |= inherited.get(instance.id, set())
+        if not (instance.listed and instance.state == "running"):
+            if inherited.get(instance.id):
+                draft.wait(f"{instance.id} to start, so that its tags can be changed")
+        elif add or remove:
             due[adopted, frozenset(remove)].append(instance)
             add |= {key: defaults[key] for key in remove & defaults.keys()}
             found |= dict.fromkeys(_differences(instance.tags, add, remove))
@@ -83,6 +91,34 @@ def reconcile_instances(
     for (adopted, gone), instances in due.items():
         restored = {key: defaults[key] for key in gone & defaults.keys()}
         tagging.write_instances(draft, change, instances, wanted[adopted] | restored, gone - restored.keys())
+
+
+def _inherited(draft: Draft, pool: Pool, group: Group) -> dict[str, set[str]]:
+    """By instance: the keys that have left the spec, and that it got from its group with no record of them.
+
+    An instance's record comes from its launch template version, which may be older than the group's tags.
+    """
+    giver, defaults = group.backing or group, default_tags(pool)
+    dropped = (tags.set_by_nodeyard(giver.tags) & giver.propagated) - node_tags(pool).keys()
+    found = {}
+    for instance in group.live if dropped else ():
+        if instance.state in ("pending", "running"):
+            has = instance.tags
+            if not instance.listed:
+                has = _launch_tags(draft, group, instance) | {key: giver.tags[key] for key in dropped}
+            carried = {key for key in dropped & has.keys() if has[key] != defaults.get(key)}
+            found[instance.id] = carried - tags.set_by_nodeyard(has)
+    return found
+
+
+def _launch_tags(draft: Draft, group: Group, instance: Instance) -> dict[str, str]:
+    version = draft.version_at(group.source_of(instance))
+    return {
+        tag["Key"]: tag.get("Value", "")
+        for each in (version.data.get("TagSpecifications", ()) if version else ())
+        if each["ResourceType"] == "instance"
+        for tag in each.get("Tags", ())
+    }
 
 
 def _delta(observed: Tags, wanted: Tags) -> tuple[dict[str, str], set[str]]:
