@@ -19,6 +19,8 @@ class Wrote:
     margins_before: dict[str, int]
     at: float
     granted: bool
+    overtaken_from: int | None = None
+    """If AWS cost the run its claim while this call hung: how many writes had been made when it was sent."""
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ class Run:
     writes_at_last_look: int = 0
     writes_at_last_claim: int = 0
     """How many writes had been made, by anyone, when it last read its pools, and last got a claim."""
+    failed_renewals: int = 0
+    """How often AWS has failed to renew its claims, other than because one was gone."""
     groups_read: dict = field(default_factory=dict)
     """By an Auto Scaling group's name: how many writes had been made when it last read that one alone."""
     removed: dict = field(default_factory=lambda: defaultdict(list))

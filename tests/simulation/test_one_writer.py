@@ -212,6 +212,29 @@ def test_a_frozen_holder_starts_no_write_once_it_has_lost_its_claim(pool_type):
         assert len(world.account.members("web")) == 2
 
 
+def test_a_write_that_hangs_while_aws_refuses_renewals_is_the_last_under_that_claim():
+    with judged() as world:
+        start(world)
+        world.spec.edit(size={"desired": 3})
+        send, cut_off = world.send_to_aws, []
+
+        def refuse(call):
+            if call.operation == "CreateTags" and world.clock.current.owner in cut_off:
+                raise ClientError({"Error": {"Code": "RequestLimitExceeded"}}, call.operation)
+            return send(call)
+
+        def rival_takes_over():
+            cut_off.append(holder)
+            assert world.run("apply").writes
+            cut_off.clear()
+
+        world.send_to_aws = refuse
+        holder = world.start("apply", before_write=once_before("UpdateAutoScalingGroup", rival_takes_over))
+        assert world.finish(holder).status == 0
+        assert holder.writes[-1].call.operation == "UpdateAutoScalingGroup"
+        assert len(world.account.members("web")) == 3
+
+
 def test_a_write_is_not_retried_after_its_claim_has_gone():
     with judged() as world:
         start(world)

@@ -36,7 +36,7 @@ from tests.simulation.events import Exited, FaultsStopped, Terminated, Wrote
 from tests.simulation.runs import Connection, Killed, Run, Session, Stream
 from tests.simulation.scheduler import START, Scheduler
 from tests.simulation.specs import Spec, outdated
-from tests.support.claims import is_for_claim
+from tests.support.claims import holds, is_for_claim, is_renewal
 from tests.support.passes import Passes
 
 _MOST_CALLS = 50_000
@@ -229,6 +229,7 @@ class World:
     def _send(self, run, call, answer):
         """Every call of every run passes here: another task may go first, and the rules follow a write."""
         writes = call.writes and not is_for_claim(self.sandbox, call) and not needs_no_claim(call)
+        sent_after, failed_renewals = len(self.writes), run.failed_renewals
         if writes and run.before_write:
             run.before_write(run, call)
         if self._network.random() < self.slow_calls:
@@ -249,11 +250,13 @@ class World:
             return reply
         nodes, margins = self.cluster.view(), self.cluster.margins()
         pool, instance_id = self.account.target_of(call)
+        cut_off = run.failed_renewals > failed_renewals and not holds(self.sandbox, run.name, pool)
         reply, overtaken = False, self._is_overtaken(run, pool)
         try:
             return (reply := self._answer(run, call, answer))
         finally:
-            wrote = Wrote(run, call, pool, instance_id, nodes, margins, self.clock.now(), reply is not False)
+            granted, since = reply is not False, sent_after if cut_off else None
+            wrote = Wrote(run, call, pool, instance_id, nodes, margins, self.clock.now(), granted, since)
             run.writes.append(wrote)
             self.overtaken_calls += [wrote] * (overtaken and wrote.granted)
             self.writes.append((run, pool))
@@ -295,6 +298,7 @@ class World:
             raise KubernetesError("no answer from the cluster", reason="KubernetesUnavailable")
         except (ClientError, BotoCoreError, KubernetesError) as error:
             text += f" -> {error.response['Error']['Code'] if isinstance(error, ClientError) else 'no reply'}"
+            run.failed_renewals += is_renewal(call) and not text.endswith("NotFound")
             raise
         finally:
             self.log(run.name, text)

@@ -8,8 +8,18 @@ def is_for_claim(sandbox, call):
     if call.operation == "CreateLaunchTemplate":
         return params["LaunchTemplateName"].startswith(PREFIX)
     if call.operation == "CreateTags":
-        return [tag["Key"] for tag in params["Tags"]] == ["nodeyard:claim-renewed"]
+        return is_renewal(call)
     return call.operation == "DeleteLaunchTemplate" and params.get("LaunchTemplateId") in _ever_made(sandbox)
+
+
+def is_renewal(call):
+    keys = [tag["Key"] for tag in call.params["Tags"]] if call.operation == "CreateTags" else []
+    return keys == ["nodeyard:claim-renewed"]
+
+
+def holds(sandbox, writer, pool):
+    values = (tag["Value"] for each in standing(sandbox) for tag in each["Tags"])
+    return any(value.endswith(f"subject=pool {pool} name={writer}") for value in values)
 
 
 def standing(sandbox):
