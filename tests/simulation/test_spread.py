@@ -127,6 +127,44 @@ def test_an_image_goes_no_further_whose_canary_took_the_place_of_the_only_node(p
         assert not {each.id for each in world.account.members("web")} & before
 
 
+def fail_an_image_with_no_node_left(world, other="AutoScaling", **spec):
+    """The failure of `batch` holds `web` back."""
+    world.spec.add("Machines", "batch", nodes=1, rollout={"maxSurge": 0, "maxUnavailable": 1})
+    start(world, other, 1, **spec)
+    world.sandbox.publish_images()
+    world.spec.edit("batch", **command(NEVER_JOINS))
+    assert world.run("apply", "--upgrade-images").status != 0
+
+
+@pytest.mark.parametrize(("other", "mode"), [("Managed", "Automatic"), ("AutoScaling", "Manual")])
+def test_a_pool_that_is_held_back_goes_on_in_the_run_that_mends_the_failed_one(other, mode):
+    with judged() as world:
+        fail_an_image_with_no_node_left(world, other, rollout={"mode": mode})
+        world.spec.edit("batch", **command("echo mended"))
+        assert world.run("apply", "--upgrade-images").status == 0
+        assert world.run("plan", "--check", "--upgrade-images").status == 0
+
+
+def test_a_pool_that_is_held_back_returns_to_its_image_if_the_failed_one_fails_again():
+    with judged() as world:
+        fail_an_image_with_no_node_left(world, rollout={"mode": "Manual"})
+        world.spec.edit("batch", **command(f"{NEVER_JOINS} again"))
+        assert world.run("apply", "--upgrade-images").status != 0
+        assert world.account.scaling_groups("web")[0]["LaunchTemplate"]["Version"] == "1"
+
+
+def test_a_pool_that_is_held_back_grows_without_waiting_for_the_failed_one():
+    with judged() as world:
+        fail_an_image_with_no_node_left(world)
+        world.spec.edit("batch", **command(f"{NEVER_JOINS} again"))
+        world.spec.edit(size={"desired": 2})
+        began = world.clock.now()
+        world.run("apply", "--upgrade-images")
+        old, new = sorted(world.account.members("web"), key=lambda each: world.account.launched_at[each.id])
+        assert new.image_id == old.image_id
+        assert world.account.launched_at[new.id] < began + 30
+
+
 def test_the_new_group_of_a_shrinking_blue_green_is_mended_while_the_old_one_waits():
     with judged() as world:
         start(world, "Managed", 2)

@@ -53,6 +53,9 @@ class OtherPools:
     not_held: frozenset[str] = frozenset()
     """Those that carry a hold which this plan lifts."""
 
+    retrying: frozenset[str] = frozenset()
+    """Those whose new nodes failed, and that this run is at work on. A node that works ends their hold."""
+
     canaries: tuple[str, ...] = ()
     """Those whose rollout has yet to show that a new node works."""
 

@@ -207,6 +207,7 @@ class PoolPlan:
 
     manager: str = ""  # The front that manages it now: cli or operator.
     hold: Hold | None = None  # The one that it carries now, even if this plan lifts it.
+    held_back_by: str | None = None  # The pool whose canary has failed of the same change.
     template: TemplateRef | None = None
     target: int | None = None
     bounds: tuple[int, int] | None = None  # Its minimum and maximum size.

@@ -45,6 +45,7 @@ def plan_cluster(
     plans.plan_alone(chosen)
     plans.share_pending_pods()
     plans.give_turns(rolling_elsewhere, canaries_elsewhere)
+    plans.follow_retries()
     plans.follow_earlier_pools()
     plans.prune_last([name for name in chosen if name in pruned])
 
@@ -107,6 +108,20 @@ class _Plans:
             self._replan(last, replace(self._others, canaries=tuple(canaries)), turn_is_free=False)
         self._replan(waiting, self._others, turn_is_free=False)
 
+    def follow_retries(self) -> None:
+        """A pool that is held back goes on in the run that mends the failed one. It needs no turn until then.
+
+        The operator needs no approval, so its pools simply wait for a later pass.
+        """
+        plans = self.by_name
+        retrying = frozenset(name for name, plan in plans.items() if _is_retrying(plan, self._snapshot))
+        followers = [
+            name
+            for name, plan in plans.items()
+            if plan.held_back_by in retrying and _can_wait(plan) and self._options(name).manager == "cli"
+        ]
+        self._replan(followers, replace(self._others, retrying=retrying), turn_is_free=False)
+
     def follow_earlier_pools(self) -> None:
         """With no soak to wait out, a pool follows in the same run. It needs no turn until then."""
         plans = self.by_name
@@ -163,6 +178,22 @@ def _is_rolling(plan: PoolPlan) -> bool:
     return plan.turn is not Turn.NOT_NEEDED and not plan.stalled and plan.phase is not Phase.HELD
 
 
+def _is_at_work(plan: PoolPlan) -> bool:
+    return isinstance(plan.error, RetryLater) or bool(plan.steps or (plan.waits and not plan.stalled))
+
+
+def _is_retrying(plan: PoolPlan, snapshot: Snapshot) -> bool:
+    """One that is held back itself does not count, or two pools could wait for each other."""
+    failed = any(own.stored.failed for own in snapshot.pool(plan.name).templates)
+    return failed and _is_at_work(plan) and not plan.held_back_by
+
+
+def _can_wait(plan: PoolPlan) -> bool:
+    """Scaling and other work on nodes never wait for another pool's failure to be mended."""
+    on_nodes = any(each.nodes or each.subject in ("size", "machines") for each in plan.changes)
+    return not (on_nodes or plan.waits) and plan.turn is Turn.NOT_NEEDED
+
+
 def _lifts_hold(plan: PoolPlan, snapshot: Snapshot) -> bool:
     holds = (own.stored.hold for own in snapshot.pool(plan.name).templates)
     held = any(hold and hold.after_canary for hold in holds)
@@ -195,12 +226,10 @@ def _short_pools(
     for pool in cluster.pools:
         plan, size = going.get(pool.name) or finished[pool.name], pool.spec.size
         wanted = size.min if size.desired is None else size.desired
-        passing = isinstance(plan.error, RetryLater)
         usable = sum(node.ready and not node.marked_for_removal for node in plan.nodes)
         if usable < wanted:
             short.append(f"{pool.name} ({usable} of {count(wanted, 'node')} usable)")
-            at_work = passing or bool(plan.steps or (plan.waits and not plan.stalled))
-            for_good |= pool.name in finished or not at_work
+            for_good |= pool.name in finished or not _is_at_work(plan)
     return OtherPools(short=tuple(short), short_for_good=for_good)
 
 

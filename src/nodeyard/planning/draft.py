@@ -262,6 +262,7 @@ class Draft:
             drained=frozenset(self.drained),
             cost_basis=self.cost_basis(),
             phase=self.phase,
+            held_back_by=self.held_back_by,
             deferral=self.deferral,
             paused=self.paused,
             aborted=bool(self.undoing and self.undoing.aborted),

@@ -11,7 +11,7 @@ from nodeyard.errors import Unfinished
 from nodeyard.model.questions import HeldTemplates, ImageWithId, VersionsOf
 from nodeyard.model.resources import Group, Instance, LaunchTemplate, TemplateRef, Version
 from nodeyard.planning import members as membership
-from nodeyard.planning.draft import Draft
+from nodeyard.planning.draft import SLOW, Draft
 from nodeyard.planning.launch_template import holds
 from nodeyard.planning.resolve import images
 from nodeyard.planning.resolve.desired import Desired, DesiredTemplate
@@ -47,7 +47,7 @@ def hold_back(draft: Draft, desired: Desired, groups: Sequence[Group]) -> Desire
     """
     if desired.hold or len(groups) != 1 or not _may_be_moving(desired, groups[0]):
         return desired
-    group = groups[0]
+    group, awaited = groups[0], []
     for suspect in _suspects(draft):
         if group.capabilities.run_by_eks:  # EKS launches what it ran until it is told otherwise.
             running = stamp_of(draft, group.template, images.chosen_by_eks(group))
@@ -56,10 +56,16 @@ def hold_back(draft: Draft, desired: Desired, groups: Sequence[Group]) -> Desire
             kept = _keep_to_nodes(draft, desired, group, suspect)
         else:
             kept = _keep_to_earlier_versions(draft, desired, group, suspect)
-        if kept:
+        if kept and suspect.pool in draft.others.retrying:
+            awaited.append(suspect)
+        elif kept:
             draft.held_back_by = suspect.pool
             draft.warn(_explain(desired.pool, suspect))
             return kept
+    if awaited:  # The plan shows the change, so that the approval covers it once the other pool is well.
+        draft.warn(_explain(desired.pool, awaited[0]))
+        draft.wait(f"a new node of pool {awaited[0].pool} to work", SLOW)
+        draft.defer_remaining_steps()
     return desired
 
 
