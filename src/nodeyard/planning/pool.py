@@ -176,9 +176,8 @@ class _Pass:
             standing_by = [driver for driver in retirements.standing_by if driver in self._own]
             tag_upkeep.reconcile_instances(draft, desired, active, standing_by)
             draft.scalable = None if old else active.scalable(desired)
-        else:
+        elif retirements.make_way():
             size = desired.pool.spec.size
-            retirements.make_way()
             DRIVERS[pool.type].create(draft, desired, Sizing(size.min, size.max, target))
             draft.defer_remaining_steps()
         draft.nodes += retirements.reports()

@@ -75,7 +75,7 @@ class BlueGreen:
             driver.warn_of_replacement(self._desired)
             if state == "failed":
                 self._stage.note_blocked()
-            unneeded = _is_emptied(self._desired) or (not has_successor and self._can_be_spared(each))
+            unneeded = _is_emptied(self._desired) or (not has_successor and self._can_go_first(each))
             reclaimed = _is_reclaimed(self._draft, driver)
             method = _RECLAIMED if reclaimed else _METHOD
             each.propose(
@@ -91,14 +91,22 @@ class BlueGreen:
             self._draft.defer_remaining_steps()
         return disruptions[0].change if disruptions else None
 
-    def make_way(self) -> None:
-        """Before the new group is created, a failed one goes, so that a retry never adds a third."""
+    def make_way(self) -> bool:
+        """Before the new group is created, a failed one goes, so that a retry never adds a third.
+
+        Returns False if the policy keeps that one for now, so that the new group has to wait as well.
+        """
+        in_the_way = [
+            each for each in self._old if each.driver.group.state == "deleting" or self._can_be_spared(each)
+        ]
         for each in self._old:
-            if each.driver.group.state == "deleting" or self._can_be_spared(each):
+            if each in in_the_way:
                 each.proceed(self._budget)
-                self._draft.defer_remaining_steps()
+                if each.disruption:
+                    self._draft.defer_remaining_steps()
             else:
                 each.keep_in_service()
+        return all(each.disruption for each in in_the_way)
 
     def retire(self, successors: Sequence[Member]) -> None:
         staying = [member for member in successors if not member.marked_for_removal]
@@ -128,6 +136,11 @@ class BlueGreen:
         return removal_order.for_scale_in(
             members, len(members) - self._budget.target, self._desired.pool.spec
         )
+
+    def _can_go_first(self, retirement: Retirement) -> bool:
+        """A failed group's working nodes may have pods, so they wait for the policy as any others do."""
+        works = any(member.ready for member in retirement.members)
+        return self._can_be_spared(retirement) and not (works and self._stage.deferral_of(Reason.RETIRED))
 
     def _can_be_spared(self, retirement: Retirement) -> bool:
         if retirement.driver.group.state != "failed":
