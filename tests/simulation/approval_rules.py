@@ -45,6 +45,7 @@ def _removed_beyond(world, run, name, changes):
     if replacing:
         removed -= _launched_by_stopped_runs(world, run, name)
     removed -= _given_back_as_announced(run, name)
+    removed -= _taken_for_the_surge(world, run, name, removed)
     covered = removed & run.outdated if replacing else set()
     most = max(0, sum(each["nodes"] for each in changes) - len(covered))
     most = max(most, sum(each["nodes"] for each in changes if each["action"] == "remove"))
@@ -69,6 +70,16 @@ def _given_back_as_announced(run, name):
         return set()
     drained = {each.instance_id for each in run.writes if each.call.operation == "evict"}
     return set(sorted(set(run.removed[name]) - run.outdated - drained)[: int(said[1])])
+
+
+def _taken_for_the_surge(world, run, name, removed):
+    """Growth up to a surge's recorded size looks just like the late resize of the run that recorded it.
+
+    So as many nodes may be given back, if they came during the run and no pod was evicted from them.
+    """
+    added = sum(pool == name and writes >= run.first_write for writes, pool in world.growth_within_surge)
+    drained = {each.instance_id for each in run.writes if each.call.operation == "evict"}
+    return set(sorted(removed - run.planner.nodes_at_start - drained)[:added])
 
 
 def _launched_by_stopped_runs(world, run, name):

@@ -1,6 +1,8 @@
 """An outside autoscaler, which knows of nodeyard only what Cluster Autoscaler does: one annotation."""
 
-from tests.simulation.account import POOLS
+import re
+
+from tests.simulation.account import POOLS, tags_of
 
 _SCAN_SECONDS = 10
 _SHIELD = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
@@ -43,6 +45,9 @@ def _scan(world, pool, group, nodes, unneeded):
 
 
 def resize(world, actor, pool, group, size):
+    if surge := re.match(r"target=(\d+) extra=(\d+)", tags_of(group).get("nodeyard:surge", "")):
+        added = min(size, int(surge[1]) + int(surge[2])) - group["DesiredCapacity"]
+        world.growth_within_surge += [(len(world.writes), pool)] * added
     params = {"AutoScalingGroupName": group["AutoScalingGroupName"], "DesiredCapacity": size}
     world.outsider_calls(actor, pool, "autoscaling", "SetDesiredCapacity", **params)
 

@@ -78,6 +78,8 @@ class World:
         """Who wrote to which pool, oldest first: a run, or the name of an outsider."""
         self.overtaken_calls = []
         """The writes that straight followed a read of their group, and still came after an outsider's."""
+        self.growth_within_surge = []
+        """For each node that others added within a recorded surge: the writes until then, and its pool."""
         self.at_rest = {}
         """By pool: its instances when an apply last left none of them outdated, and that run."""
         self.bad_nights = {}

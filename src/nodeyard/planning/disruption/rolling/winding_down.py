@@ -67,6 +67,9 @@ def leftovers(
         return Leftovers(on_trial=on_trial)
     successors = {each.id for each in (*new, *_came_with_the_surge(driver.group, staying))}
     extra = max(0, min(len(staying) - target, len(successors)) + coming)
+    if driver.group.capabilities.uses_auto_scaling:
+        # AWS removes what is beyond the desired size. Keeping that would raise the size, and launch more.
+        extra = min(extra, max(0, driver.group.desired - target))
     gives_back = not (replacing or draft.deferral.paused) and any(each.node for each in staying)
 
     def unused_among(working: Sequence[Member]) -> list[Member]:
