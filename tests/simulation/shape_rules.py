@@ -24,7 +24,9 @@ def each_zone_keeps_its_count(world, event):
         before, since = world.at_rest.pop(name, ((), None))
         now = world.account.members(name)
         if not any(specs.outdated(pool, each, None) for each in now):
-            world.at_rest[name] = (now, run)
+            # A surge can outlast the last outdated node, since a spot stand-in with pods has to wait for
+            # the next window too. The pool is not at rest then, so it still owes the earlier counts.
+            world.at_rest[name] = (before, since) if control.is_halfway(world, name) else (now, run)
         rolled = (
             before and pool["type"] != "Managed" and _unchanged(world, since, name, "type", "size", "mix")
         )

@@ -102,3 +102,16 @@ def test_a_failed_group_that_can_be_spared_keeps_its_working_nodes_until_the_win
     assert world.run("plan", "--check").status == 0
     assert world.run("roll", "--now").status == 0
     assert not first & instances(world)
+
+
+@simulated
+def test_a_spot_stand_in_that_waits_for_the_next_window_is_no_part_of_its_zones_count(world):
+    start(world, nodes=1, mix={"onDemandBase": 1, "onDemandPercent": 0})
+    first = instances(world)
+    world.spec.edit(**EDIT)
+    open_a_window(world, 600)
+    world.clock.sleep(580)
+    assert world.run("apply").status == 0
+    assert len(instances(world) - first) == 2
+    assert world.run("roll", "--now").status == 0
+    assert [each.spot for each in world.account.members("web")] == [False]
