@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 from tests.simulation import control, specs
 from tests.simulation.account import POOLS, tags_of
@@ -241,8 +242,9 @@ def nothing_is_left_behind(world, event):
         yield Violation("foreign", None, "a group or template that is not ours has changed")
     if event.apply.status != 0:
         return
+    successors = _successors_of_failed_groups(world, event.apply)
     for instance_id, node in world.cluster.view().items():
-        marks = sorted(node.annotations.keys() & _MARKS)
+        marks = sorted(node.annotations.keys() & (_MARKS - _SHIELD if instance_id in successors else _MARKS))
         if instance_id in account.machines and (node.cordoned or marks):
             yield Violation("marked", None, f"{instance_id} is cordoned or has {marks}")
     for name in POOLS:
@@ -256,14 +258,28 @@ def nothing_is_left_behind(world, event):
                 yield Violation("raised maximum", name, f"its limits are {limits}, or it has a surge")
 
 
-_MARKS = {
-    "nodeyard.dev/draining",
-    "nodeyard.dev/draining-since",
+_SHIELD = {
     "nodeyard.dev/shielded",
     "nodeyard.dev/usable",
-    "nodeyard.dev/awaited-workloads",
     "cluster-autoscaler.kubernetes.io/scale-down-disabled",
 }
+_MARKS = _SHIELD | {"nodeyard.dev/draining", "nodeyard.dev/draining-since", "nodeyard.dev/awaited-workloads"}
+
+
+def _successors_of_failed_groups(world, run):
+    """The nodes that stay shielded, since the user has put off draining the failed group beside them.
+
+    EKS cannot update or scale such a group, so even in Manual mode an apply has to create another.
+    """
+    account, found = world.account, set()
+    for name in run.pools:
+        describe = partial(account.ask, "eks", "DescribeNodegroup", clusterName="demo")
+        groups = [describe(nodegroupName=each)["nodegroup"] for each in account.nodegroups(name)]
+        failed = {each["nodegroupName"] for each in groups if each["status"] == "CREATE_FAILED"}
+        if failed and _deferred(world, run, name):
+            members = account.members(name)
+            found |= {each.id for each in members if each.tags.get("eks:nodegroup-name") not in failed}
+    return found
 
 
 def _resources(pool):

@@ -49,6 +49,21 @@ def test_a_blue_green_whose_new_group_has_failed_is_stalled():
         assert phase(world) == "Stalled"
 
 
+def test_a_failed_group_that_waits_for_roll_beside_its_successor_stalls_nothing():
+    with simulation() as world:
+        world.spec.add("Managed", nodes=2, rollout={"mode": "Manual"})
+        world.inject("fail-create")
+        assert world.run("apply").status == 1
+        world.stop_faults()
+        world.clock.sleep(60)
+        world.converge()
+        assert (len(world.account.nodegroups("web")), phase(world)) == (2, "Waiting")
+        assert world.findings == []
+        assert world.run("roll").status == 0
+        world.converge()
+        assert (len(world.account.nodegroups("web")), phase(world)) == (1, "Done")
+
+
 def test_a_pool_that_does_not_exist_has_no_phase():
     with simulation() as world:
         world.spec.add("AutoScaling")

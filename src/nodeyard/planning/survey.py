@@ -35,7 +35,8 @@ def plan(draft: Draft) -> None:
         ]
         draft.nodes += [member.report() for member in found]
         _note_progress(stage, driver, found, is_replaced=driver is not newest)
-        if fault := _failure(draft, driver, found):
+        tried_again = driver.group.state == "failed" and driver is not newest
+        if not tried_again and (fault := _failure(draft, driver, found)):
             draft.fault = fault
             stage.note_blocked()
     draft.target = max((each.target for each in drivers if each.group.state != "deleting"), default=0)

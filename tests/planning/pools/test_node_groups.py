@@ -133,3 +133,14 @@ def test_reruns_do_not_pile_up_failed_groups_whose_nodes_work(yard):
         assert len(yard.nodegroups()) == 2 and serving < yard.instance_ids()
     yard.apply()
     assert [each["status"] for each in yard.nodegroups()] == ["ACTIVE"]
+
+
+def test_status_with_no_spec_counts_a_failed_group_only_until_it_has_a_successor(yard):
+    check = ("status", "--check", "--cluster", "demo", "--region", "us-east-1", *yard.access)
+    yard.pool("Managed", nodes=1, rollout={"mode": "Manual"})
+    yard.sandbox.inject("fail-create", times=1)
+    yard.apply(status=1)
+    assert "has failed" in yard.cli(*check, status=4).err
+    yard.apply()
+    assert len(yard.nodegroups()) == 2
+    yard.cli(*check, status=0)

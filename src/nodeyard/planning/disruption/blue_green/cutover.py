@@ -73,7 +73,8 @@ class BlueGreen:
             driver, state = each.driver, each.driver.group.state
             self._refuse_to_lose_attachments(driver)
             driver.warn_of_replacement(self._desired)
-            if state == "failed":
+            # A failure is over once another group has taken the spec. One that is kept as it is has not.
+            if state == "failed" and (not has_successor or self._desired.as_is):
                 self._stage.note_blocked()
             unneeded = _is_emptied(self._desired) or (not has_successor and self._can_go_first(each))
             reclaimed = _is_reclaimed(self._draft, driver)
