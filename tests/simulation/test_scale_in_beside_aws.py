@@ -1,5 +1,7 @@
 """A scale-in, while AWS is replacing the same nodes for a change of market."""
 
+import pytest
+
 from tests.simulation.scenarios import start
 from tests.simulation.test_shape import start_in
 from tests.simulation.workloads import Workload
@@ -29,4 +31,28 @@ def test_the_node_that_aws_launches_ahead_of_its_own_removal_is_no_surplus():
         launched = len(world.account.launched_at)
         assert world.run("apply", "--allow-undrained").status == 0
         assert len(world.account.launched_at) - launched == 3  # Two successors and the surge.
+    assert [str(each) for each in world.findings] == []
+
+
+@pytest.mark.parametrize(
+    ("edit", "command"),
+    [
+        ({"type": "Machines", "mix": None, "size": {"max": 1}, "rollout": {"mode": "Manual"}}, ["apply"]),
+        ({"mix": {"onDemandPercent": 0}}, ["scale", "--pool", "web", "--to", "1"]),
+    ],
+    ids=["a change of type waits", "an edit is not applied"],
+)
+def test_a_group_shrinks_by_its_own_spot_share_while_the_spec_has_another(edit, command):
+    with simulation() as world:
+        mix = {"onDemandBase": 0, "onDemandPercent": 50}
+        world.spec.add("AutoScaling", nodes=1, instanceTypes=["m6a.large", "m5.large"], mix=mix)
+        assert world.run("apply").status == 0
+        [on_demand] = world.account.members("web")
+        world.spec.edit(size={"desired": 2})
+        assert world.run("apply").status == 0
+        world.spec.edit(size={"min": 0, "desired": None})
+        world.spec.edit(**edit)
+        assert world.run(*command).status == 0
+        world.clock.sleep(60)
+        assert [each.id for each in world.account.members("web")] == [on_demand.id]
     assert [str(each) for each in world.findings] == []

@@ -6,16 +6,18 @@ the group replaces one of its nodes, undrained. So each step down in size has to
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from nodeyard.model.plan import Change
+from nodeyard.model.resources import Group
 from nodeyard.planning.disruption import removal_order, shape
 from nodeyard.planning.disruption.stage import Drains
 from nodeyard.planning.draft import Draft
 from nodeyard.planning.members import Member, per_zone
 from nodeyard.planning.pools.base import Driver, Sizing
 from nodeyard.planning.resolve.desired import Desired
-from nodeyard.spec import Capabilities
+from nodeyard.spec import Capabilities, Mix
 
 
 class Termination(NamedTuple):
@@ -29,6 +31,16 @@ def enforces_share(capabilities: Capabilities, desired: Desired) -> bool:
     return capabilities.own_scaling_group and percent < 100 and bool(base or percent)
 
 
+def _with_share_in_force(desired: Desired, group: Group) -> Desired:
+    """A group that is left as it is never gets the spec's share, so AWS goes on holding it to its own."""
+    base, percent = group.market or (0, 100)
+    if not (desired.as_is and group.capabilities.own_scaling_group) or (base, percent) == desired.market:
+        return desired
+    mix = Mix.model_construct(on_demand_base=base, on_demand_percent=percent)
+    spec = desired.pool.spec.model_copy(update={"mix": mix})
+    return replace(desired, pool=replace(desired.pool, spec=spec))
+
+
 class SpotShare:
     """One pass over the active group. Unless AWS enforces a share there, it asks for nothing."""
 
@@ -36,14 +48,15 @@ class SpotShare:
         self._draft = draft
         self._driver = driver
         self._target = target
-        self._spec = desired.pool.spec
+        desired = _with_share_in_force(desired, driver.group)
+        self.spec = desired.pool.spec  # Whatever chooses nodes by their market has to go by this one.
         self.enforced = enforces_share(driver.group.capabilities, desired)
 
     def kept_for_last(self, old: Sequence[Member]) -> list[Member]:
         """The last old members get no successor, so they should be of the markets that the surge came in."""
         if not self.enforced:
             return []
-        surge = self._spec.rollout.surge(self._target)
+        surge = self.spec.rollout.surge(self._target)
         if len(old) <= surge:  # Each one now lowers the size, and the next step down decides the market.
             return [each for each in old if not self._keeps_share_without(each, (), self._target + len(old))]
         spare = self._shares(self._target + surge) - self._shares(self._target)
@@ -141,7 +154,7 @@ class SpotShare:
         return member.instance.listed and suits
 
     def _shares(self, size: int) -> Counter[bool]:
-        return removal_order.shares(self._spec, size)
+        return removal_order.shares(self.spec, size)
 
 
 def _per_market(members: Iterable[Member]) -> Counter[bool]:

@@ -275,7 +275,7 @@ class RollingUpdate:
         """The outdated members that get no successor, because the pool shrinks."""
         at_rest = min(self._driver.target, len(self._serving))
         number = min(len(old), max(at_rest, len(old)) - self._target)
-        return removal_order.for_scale_in(old, number, self._spec, _without(self._serving, old))
+        return removal_order.for_scale_in(old, number, self._share.spec, _without(self._serving, old))
 
     def _propose_removals(
         self, surplus: Sequence[Member], later: Sequence[Member], *, now: bool

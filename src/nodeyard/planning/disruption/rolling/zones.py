@@ -144,7 +144,7 @@ class ZoneBalance:
         beside = [each for each in survey.staying if each.id not in ids]
         # Otherwise a node of the right market goes, and the group replaces it beside the volume.
         strict_share = self._share.enforced and not self._of_the_wrong_market(anchors)
-        spec = self._desired.pool.spec
+        spec = self._share.spec
         if self._is_left_from_a_surge():  # The newest were launched for nodes that no longer have to go.
             spec = spec.model_copy(update={"scale_in_order": "Newest"})
         chosen = removal_order.for_scale_in(among, number, spec, beside, strict_share=strict_share)
