@@ -139,3 +139,23 @@ def test_a_node_group_that_is_larger_than_its_predecessor_still_grows_to_the_zon
         assert world.run("apply", before_write=before_write).status == 0
         assert zones(world)["us-east-1a"] == 1
         assert world.cluster.unschedulable() == []
+
+
+@pytest.mark.parametrize("kind", ["Managed", "AutoScaling"])
+def test_a_blue_green_ends_when_the_pool_shrinks_below_the_zones_of_its_volumes(kind):
+    with watched() as world:
+        start_in(world, kind, "abc")
+        with_volumes(world, 3)
+        world.spec.edit(type="AutoScaling" if kind == "Managed" else "Managed")
+
+        def kill_at_the_creation(run, call):
+            if call.operation in ("CreateNodegroup", "CreateAutoScalingGroup"):
+                run.kill_after = len(run.writes) + 1
+
+        assert world.run("apply", before_write=kill_at_the_creation).killed
+        world.clock.sleep(90)
+        assert zones(world) == {"us-east-1a": 2, "us-east-1b": 2, "us-east-1c": 2}
+        world.spec.edit(size={"desired": 2})
+        assert "too few nodes" in warnings(world)
+        assert world.run("apply").status == 0
+        assert sorted(zones(world).values()) == [1, 1]

@@ -25,6 +25,9 @@ class Budget:
     deregistering: int = 0
     """How many terminated nodes a load balancer still sends requests to. They count as on their way out."""
 
+    surplus_goes_last: bool = False
+    """The new group keeps its extra nodes until the old one has gone, so that one must not wait for them."""
+
     shape: Shape = field(default_factory=Shape)
 
     @classmethod
@@ -121,8 +124,8 @@ class Budget:
         # Once the drain has begun, a scale-up of the new group must not put drained nodes back in service.
         if not serving or any(member.drained_by_choice for member in candidates):
             required = min(self.target, max(1, serving))
-        elif len(staying) > self.target:  # Its surplus goes first, or pods would move there and move again.
-            return []
+        elif len(staying) > self.target and not self.surplus_goes_last:
+            return []  # Its surplus goes first, or pods would move there and move again.
         if sum(member.available for member in staying) < required:
             return []
         empty = [member for member in candidates if member.id in drained]

@@ -111,9 +111,13 @@ class BlueGreen:
 
     def retire(self, successors: Sequence[Member]) -> None:
         staying = [member for member in successors if not member.marked_for_removal]
+        # The new group keeps a node in each of these zones, even if that is more than its size.
+        kept = {member.zone for member in self.members if member.has_volumes or member.draining}
+        kept &= {member.zone for member in staying}
+        budget = replace(self._budget, surplus_goes_last=len(kept) > self._budget.target)
         for each in self._old:
             if each.disruption:
-                each.proceed(self._budget, staying)
+                each.proceed(budget, staying)
             else:
                 standing_by.plan(
                     self._draft, self._stage, self._desired, each.driver, each.members, self._budget, staying
