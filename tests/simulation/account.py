@@ -3,6 +3,9 @@
 import base64
 import re
 
+from nodeyard.sandbox import CannotJoin, admit
+from tests.simulation.workloads import NodeView
+
 POOL_TAG, GROUP_TAG = "nodeyard:pool", "aws:autoscaling:groupName"
 POOLS = ("web", "batch")
 
@@ -62,6 +65,17 @@ class Account:
 
     def members(self, pool):
         return [each for each in self.machines.values() if pool_of(each) == pool]
+
+    def node_to_be(self, machine):
+        """The node that an instance would join as, if it could join.
+
+        Its labels and taints are settled at launch, so an edit of those outdates it before it has a Node.
+        """
+        try:
+            labels, taints = admit(machine, "demo", self._sandbox.groups_let_in("demo"))
+        except CannotJoin:
+            return None
+        return NodeView(False, False, labels, {}, (), taint_keys=tuple(each.key for each in taints))
 
     def templates(self, pool):
         """Without those that EKS derives."""

@@ -4,7 +4,7 @@ import pytest
 
 from tests.simulation import autoscaler
 from tests.simulation.scenarios import once_before, start
-from tests.simulation.specs import command
+from tests.simulation.specs import TAINT, command
 from tests.simulation.test_spread import judged
 from tests.simulation.workloads import Workload
 
@@ -74,6 +74,25 @@ def test_replacing_a_node_that_was_on_its_way_may_cost_a_mix_one_new_node():
         assert world.finish(run).status == 0
         assert not any(each["nodes"] for each in run.plan["web"]["changes"])
         assert (len(run.outdated), len(run.removed_nodes), len(world.account.members("web"))) == (1, 2, 2)
+
+
+@pytest.mark.parametrize("edit", [{"taints": [TAINT]}, {"labels": {"tier": "a"}}])
+def test_an_instance_that_never_joined_is_outdated_by_the_labels_and_taints_it_would_have_had(edit):
+    with judged() as world:
+        mix = {"onDemandBase": 0, "onDemandPercent": 50}
+        world.spec.add("AutoScaling", size={"min": 0, "max": 2, "desired": None}, mix=mix)
+        world.run("apply")
+        world.spec.edit(**edit)
+
+        def keep_the_first_from_joining(run, call):
+            for each in world.account.members("web")[:1] if not run.removed["web"] else ():
+                world.cluster.kill(each.id)
+
+        run = world.start("apply", before_write=keep_the_first_from_joining)
+        grow_to(world, 1, 0)()
+        assert world.finish(run).status == 0
+        first, stand_in = run.removed["web"]
+        assert (run.outdated, run.removed_nodes) == ({first}, {stand_in})
 
 
 @pytest.mark.parametrize("pool_type", ["AutoScaling", "Managed", "Machines"])

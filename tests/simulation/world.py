@@ -327,7 +327,8 @@ class World:
                 if run:
                     run.removed[pool_of(machine)].append(instance_id)
                     run.removed_nodes.update([instance_id] if node else ())
-                    if (pool := run.pools.get(pool_of(machine))) and outdated(pool, machine, node):
+                    pool = run.pools.get(pool_of(machine))
+                    if pool and outdated(pool, machine, node or self.account.node_to_be(machine)):
                         run.outdated.add(instance_id)
                 cause = self.account.why_terminated(machine) if node and not run else ""
                 self.check(Terminated(machine, pool_of(machine), node, run, cause))
