@@ -1,9 +1,10 @@
-"""A scale-in, while AWS is replacing the same nodes for a change of market."""
+"""A scale-in, while AWS is replacing the same nodes for a change of market, or still owes a launch."""
 
 import pytest
 
 from tests.simulation.scenarios import start
 from tests.simulation.test_shape import start_in
+from tests.simulation.test_spread import judged
 from tests.simulation.workloads import Workload
 from tests.simulation.world import simulation
 
@@ -56,3 +57,17 @@ def test_a_group_shrinks_by_its_own_spot_share_while_the_spec_has_another(edit, 
         world.clock.sleep(60)
         assert [each.id for each in world.account.members("web")] == [on_demand.id]
     assert [str(each) for each in world.findings] == []
+
+
+@pytest.mark.parametrize(("before", "after", "removed"), [(3, 2, 1), (5, 2, 2), (6, 4, 1), (4, 3, 0)])
+def test_a_shrinking_mix_plans_the_nodes_that_make_way_for_a_launch_that_is_due(before, after, removed):
+    with judged() as world:
+        world.spec.add("AutoScaling", nodes=before, mix={"onDemandBase": 0, "onDemandPercent": 50})
+        world.inject("capacity", market="spot")
+        assert world.run("apply", "--timeout", "1m").status == 4
+        world.spec.edit(size={"desired": after})
+        run = world.run("apply", before_write=lambda *_: world.has_faults and world.stop_faults())
+        assert run.status == 0
+        assert sum(each["nodes"] for each in run.plan["web"]["changes"]) == removed
+        assert len(run.nodes_at_start.intersection(run.removed["web"])) == removed
+        assert not world.account.unasked_for

@@ -101,6 +101,20 @@ class SpotShare:
             size += 1
         return size - self._target if size > len(members) else 0
 
+    def making_way(self, members: Sequence[Member], staying: Sequence[Member], kept: int) -> list[Member]:
+        """Those of the `staying` that go after all, once the launches that cannot be called off have come.
+
+        The pool keeps `kept` nodes beyond its target in any case.
+        """
+        if self.least_extra(members) <= kept:
+            return []
+        chosen: list[Member] = []
+        for spot, number in (_per_market(staying) - self._shares(self._target + kept)).items():
+            among = [each for each in staying if each.instance.listed and each.instance.spot == spot]
+            beside = [each for each in staying if each not in among]
+            chosen += removal_order.for_scale_in(among, number, self.spec, beside)
+        return chosen
+
     def terminations(
         self,
         drains: Drains,

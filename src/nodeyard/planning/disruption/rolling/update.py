@@ -171,6 +171,7 @@ class RollingUpdate:
         counted = self._unreplaced(old)
         if not may_go and (spare := self._spare(survey, surplus)):
             surplus, counted, may_go = [spare], [*_without(surplus, [spare]), *counted], True
+        counted += self._share.making_way(self.members, _without(work.staying, surplus), leftovers.kept)
         may_shrink = self._share.may_shrink(_without(self._serving, surplus), _without(starting, surplus))
         removals = self._propose_removals(surplus, counted, now=may_go and may_shrink)
         # These are only counted, since nothing is done to them yet.
