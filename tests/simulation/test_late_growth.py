@@ -125,3 +125,13 @@ def test_a_starting_instance_that_aws_replaces_during_earlier_steps_costs_no_oth
         await_launch()
         world.run("apply", before_write=once_before("mark", await_launch))
         world.converge()
+
+
+def test_old_nodes_that_came_just_before_the_group_took_a_new_version_are_no_lost_canaries():
+    with judged() as world:
+        start(world, nodes=1, size={"min": 0, "max": 3, "desired": 1})
+        world.spec.edit(**command("echo two"))
+        grow = once_before("UpdateAutoScalingGroup", grow_to(world, 3))
+        assert world.run("apply", before_write=grow).status == 4
+        world.clock.sleep(600)
+        assert world.run("apply").status == 0

@@ -81,6 +81,7 @@ class Lookups:
             questions.RoleNamed: one_by_one(threads, self._role),
             questions.ProfileNamed: one_by_one(threads, self._profile),
             questions.AccessEntryOf: one_by_one(threads, self._access_entry),
+            questions.InstancesWithIds: one_by_one(threads, self._instances_with_ids),
             questions.InstancesWithRole: one_by_one(threads, self._instances_with_role),
             questions.InstancesOfTemplate: one_by_one(threads, self._instances_of_template),
             questions.VersionsOf: one_by_one(threads, self._versions),
@@ -174,6 +175,9 @@ class Lookups:
             operations.DESCRIBE_ACCESS_ENTRY, clusterName=self._cluster, principalArn=role_arn
         )
         return reply["accessEntry"]["type"] if reply else None
+
+    def _instances_with_ids(self, ids: str) -> tuple[Instance, ...]:
+        return tuple(listings.instances_with_ids(self._aws, ids.split()).values())
 
     def _instances_with_role(self, role_arn: str) -> tuple[Instance, ...]:
         profiles = {item["Arn"] for item in self._profiles_of(role_arn.rpartition("/")[2])}

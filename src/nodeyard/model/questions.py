@@ -166,6 +166,10 @@ class LastVersionUpdateOf(Question[Update | None]):
     """By the node group's name. It costs a call for each update that the group has ever had."""
 
 
+class InstancesWithIds(Question[tuple[Instance, ...]]):
+    """The key is their ids, with spaces between. EC2 lists a terminated instance for about an hour."""
+
+
 class InstancesOfTemplate(Question[tuple[Instance, ...]]):
     pass
 

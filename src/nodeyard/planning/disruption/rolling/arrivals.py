@@ -1,17 +1,20 @@
 """Waiting for nodes that are on their way, and saying so when they are not coming."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from dataclasses import replace
 from typing import Any
 
 from nodeyard.errors import Unfinished
 from nodeyard.model.memory import Timer
-from nodeyard.model.resources import LaunchFailure, TemplateRef
+from nodeyard.model.questions import InstancesWithIds
+from nodeyard.model.resources import LaunchAttempt, LaunchFailure
 from nodeyard.model.words import count, some
 from nodeyard.planning.disruption.rolling import canary
 from nodeyard.planning.draft import SLOW, SOON, Draft
+from nodeyard.planning.launch_template import outdated
 from nodeyard.planning.members import Member, why_unusable
 from nodeyard.planning.pools.base import Driver
+from nodeyard.planning.resolve.desired import Desired
 from nodeyard.spec import Duration
 
 _DOCTOR = "`nodeyard doctor` looks for the cause"
@@ -37,19 +40,31 @@ class Arrivals:
         since = member.node.not_ready_since if member.node else None
         return since is not None and abs(self._draft.now - since) < min(_RECOVERY, self._timeout.seconds)
 
-    def why_canary_failed(self, new: Sequence[Member], ref: TemplateRef) -> str | None:
-        """`new` are the up-to-date members, none of which is Ready. They are launched from `ref`."""
-        draft, group = self._draft, self._driver.group
+    def why_canary_failed(self, new: Sequence[Member], desired: Desired) -> str | None:
+        """`new` are the up-to-date members, none of which is Ready."""
+        draft, group, ref = self._draft, self._driver.group, desired.main.ref
         if any(map(self.is_late, new)):
             return f"was not Ready within {self._timeout}{why_unusable(new)}"
         asked_for_one = group.template == ref and group.desired > len(group.live) - len(new)
         if not asked_for_one or not (version := draft.version_at(ref)):
             return None
         attempts = [each for each in self._driver.launch_attempts() if each.at >= version.created_at]
-        # What came before the last old node is another rollout's, or the pool's own start.
         old = {each.id for each in group.live} - {member.id for member in new}
-        own = list(takewhile(lambda each: each.instance_id not in old, reversed(attempts)))[::-1]
+        own = canary.since_last_of(old, attempts)
+        if not canary.why_failed(own, new, self._timeout, draft.now):
+            return None
+        # A group launches old nodes until it is pointed at the new version, and the rollout may have removed
+        # them since. Telling those from lost canaries costs a call, so it is left until a verdict is near.
+        own = canary.since_last_of(self._outdated_among(canary.lost(own, new), desired), own)
         return canary.why_failed(own, new, self._timeout, draft.now)
+
+    def _outdated_among(self, attempts: Sequence[LaunchAttempt], desired: Desired) -> set[str]:
+        """Their instances that EC2 still shows to have been outdated."""
+        ids = " ".join(each.instance_id for each in attempts if each.instance_id)
+        found = self._draft.ask(InstancesWithIds(ids)) if ids else ()
+        # A terminated instance names no subnet, and may have lost its tags. Neither makes it outdated.
+        known = (replace(each, subnet_id=min(desired.subnet_ids)) for each in found if each.template)
+        return {each.id for each in known if outdated.why(self._draft, desired, each)}
 
     def expect(self, staying: Sequence[Member], capacity: int, present: int, *, awaited: bool) -> None:
         """`awaited` says that a replacement cannot go on without these nodes."""

@@ -3,7 +3,8 @@
 A pass may see no instance, or the next one starting. The record reads the same either way.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import takewhile
 
 from nodeyard.model.resources import LaunchAttempt, LaunchFailure
 from nodeyard.planning.members import Member
@@ -19,6 +20,17 @@ def last_failure(attempts: Sequence[LaunchAttempt]) -> LaunchFailure | None:
     return next((each.failure for each in reversed(attempts) if each.ended), None)
 
 
+def since_last_of(old: Collection[str], attempts: Sequence[LaunchAttempt]) -> list[LaunchAttempt]:
+    """What came before the last old node is another rollout's, or the pool's own start."""
+    return list(takewhile(lambda each: each.instance_id not in old, reversed(attempts)))[::-1]
+
+
+def lost(attempts: Sequence[LaunchAttempt], new: Sequence[Member]) -> list[LaunchAttempt]:
+    """The launches that succeeded, and whose instances are gone."""
+    present = {member.id for member in new}
+    return [each for each in attempts if each.ended and not each.failure and each.instance_id not in present]
+
+
 def why_failed(
     attempts: Sequence[LaunchAttempt], new: Sequence[Member], timeout: Duration, now: float
 ) -> str | None:
@@ -30,8 +42,7 @@ def why_failed(
     lasting = len(failed) > 1 and now - failed[0].at > FAILURE_PATIENCE
     if last and (lasting or len(failed) >= _ENOUGH_FAILURES):
         return f"could not be launched ({last.message})"
-    present = {member.id for member in new}
-    lost = [each for each in attempts if each.ended and not each.failure and each.instance_id not in present]
-    if len(lost) > 1 and now - lost[0].at > timeout.seconds + LAUNCH_ALLOWANCE:
+    gone = lost(attempts, new)
+    if len(gone) > 1 and now - gone[0].at > timeout.seconds + LAUNCH_ALLOWANCE:
         return f"was not Ready within {timeout}, although new instances keep coming"
     return None

@@ -105,7 +105,7 @@ class RollingUpdate:
         budget = replace(budget, surge=max(0, budget.surge - leftovers.in_use))
 
         on_trial = budget.canary or leftovers.on_trial
-        failed = on_trial and arrivals.why_canary_failed(work.new, self._desired.main.ref)
+        failed = on_trial and arrivals.why_canary_failed(work.new, self._desired)
         if failed and self._back_out([each for each in self._serving if each.outdated], work.new, failed):
             return
 
