@@ -54,6 +54,11 @@ class SurgeTag:
             returning = "" if instance.state == "pending" else instance.id
             self._write(change, Surge(target=target, extra=size - target, returning=returning))
 
+    def before_replacement(self, change: Change, instance: Instance) -> None:
+        """A stopped run may have named the instance, and its absence would then pass for a decrement."""
+        if self.record and self.record.returning == instance.id:
+            self._write(change, replace(self.record, returning=""))
+
     def _wanted(self, sizing: Sizing, size: int) -> Surge | None:
         if not (sizing.extra > 0 or (self.record and size > sizing.target)):
             return None

@@ -189,6 +189,8 @@ class AutoScaling(Driver[ScalingGroup]):
         size = self.size
         if decrement := self.decrement_if_above(capacity):
             self._surge.before_decrement(change, member.instance, target, size)
+        else:
+            self._surge.before_replacement(change, member.instance)
         scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
     def freeze(self, change: Change) -> None:

@@ -230,6 +230,8 @@ class Managed(Driver[NodeGroup]):
         size = self.size
         if decrement := self.decrement_if_above(capacity):
             self._surge.before_decrement(change, member.instance, target, size)
+        else:
+            self._surge.before_replacement(change, member.instance)
         # This goes through the backing group. Given a lower size, EKS would choose nodes, and drain none.
         scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
