@@ -138,6 +138,7 @@ def start(operator, controller, yard):
     return with_pool
 
 
+@pytest.mark.slow
 def test_the_autoscalers_loop(operator, yard, sandbox, kubernetes, tmp_path):
     authority = Authority()
     write_certificates(tmp_path, authority)

@@ -47,6 +47,7 @@ def events_of_node(operator, name):
     }
 
 
+@pytest.mark.slow
 def test_a_manual_pool_is_rolled_and_rolled_back_once_for_each_request(operator, yard, nodeyard):
     yard.pool("Machines", nodes=1, rollout={"mode": "Manual"})
     operator.apply()
@@ -88,6 +89,7 @@ def test_a_manual_pool_is_rolled_and_rolled_back_once_for_each_request(operator,
     assert yard.instance_ids() == kept and second.metric("nodeyard_pool_held", pool="web") == 0
 
 
+@pytest.mark.slow
 def test_a_rollout_is_paused_resumed_and_aborted_and_a_node_replaced(operator, yard, kubernetes, nodeyard):
     replica = operator.start(period="500ms")
     yard.pool(nodes=1)

@@ -26,6 +26,7 @@ def hang(sandbox, monkeypatch):
     released.set()
 
 
+@pytest.mark.slow
 def test_other_pools_go_on_while_one_pool_s_read_hangs(operator, yard, hang):
     yard.pool("Managed", "managed", nodes=1)
     yard.pool("Machines", nodes=0)

@@ -22,6 +22,7 @@ def kubernetes_writes(control_plane):
     ]
 
 
+@pytest.mark.slow
 def test_a_periodic_pass_over_200_pools_makes_at_most_25_calls_and_no_write(
     operator, controller, yard, sandbox, control_plane
 ):
@@ -41,6 +42,7 @@ def test_a_periodic_pass_over_200_pools_makes_at_most_25_calls_and_no_write(
     assert {each["status"]["conditions"][0]["reason"] for each in operator.all()} == {"Ready"}
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_over_100_passes(operator, controller, yard, sandbox):
     yard.pool("Machines", nodes=1)
     yard.pool("AutoScaling", "group", nodes=1)

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.control_plane import free_ports
 from tests.support.operator import LEASE, eventually
 
@@ -18,6 +20,7 @@ def launched(sandbox, kubernetes):
     return [each for each in sandbox.machines() if each.id not in kubernetes.kubelet.ignored]
 
 
+@pytest.mark.slow
 def test_a_rollout_is_finished_by_the_other_replica_when_the_leader_is_killed(
     operator, yard, sandbox, kubernetes
 ):
@@ -44,6 +47,7 @@ def test_a_rollout_is_finished_by_the_other_replica_when_the_leader_is_killed(
     assert len(yard.versions()) == len(yard.versions("group")) == 2
 
 
+@pytest.mark.slow
 def test_a_leader_that_evicts_itself_hands_over_the_lease_and_the_drain(operator, yard, kubernetes):
     yard.pool("Machines", nodes=1)
     yard.pool("Machines", "next", nodes=1)
@@ -68,6 +72,7 @@ def test_a_leader_that_evicts_itself_hands_over_the_lease_and_the_drain(operator
     assert not old & yard.instance_ids()
 
 
+@pytest.mark.slow
 def test_without_the_api_server_the_leader_stands_down_and_later_resumes(
     operator, yard, sandbox, control_plane
 ):

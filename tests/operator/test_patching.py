@@ -81,6 +81,7 @@ def month(yard, kubernetes, run):
     assert not kubernetes.violations
 
 
+@pytest.mark.slow
 def test_a_nightly_apply_patches_the_fleet(kube_yard, kubernetes):
     def run():
         results = kube_yard.run("apply", "-o", "json", status=None).json["results"]

@@ -29,6 +29,7 @@ def test_a_failed_edit_of_a_shared_template_goes_no_further(operator, yard):
     assert not yard.writes("UpdateNodegroupVersion")
 
 
+@pytest.mark.slow
 def test_a_renamed_pool_stays_until_its_successor_has_nodes(operator, yard):
     operator.start()
     yard.pool("Machines", "old", nodes=1)

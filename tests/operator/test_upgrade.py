@@ -70,6 +70,7 @@ def within_the_released_policy(released_pools):
 
 
 @pytest.mark.usefixtures("within_the_released_policy")
+@pytest.mark.slow
 def test_the_operator_takes_over_and_then_rolls_and_deletes(start, operator, world, kubernetes):
     yard, objects, before = world.yard, read("operator/objects.yaml"), world.running()
     kubernetes.keep_running("app", 5, {"app": "app"})

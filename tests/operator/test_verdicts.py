@@ -7,6 +7,7 @@ from tests.support.operator import eventually
 from tests.support.tiers import slow
 
 
+@pytest.mark.slow
 def test_a_new_leader_reports_a_failed_canary_and_nodes_that_never_joined(operator, yard):
     first = operator.start()
     yard.pool(nodes=1)

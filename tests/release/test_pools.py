@@ -48,6 +48,7 @@ def test_no_node_of_a_settled_pool_is_cordoned_or_drained(world, kubernetes):
     assert kubernetes.pods().keys() == pods and not marked(world)
 
 
+@pytest.mark.slow
 def test_records_in_tags_are_still_read(world, subtests):
     world.restore("settled")
     spec = world.folder / "spec.yaml"
@@ -68,6 +69,7 @@ def test_records_in_tags_are_still_read(world, subtests):
             assert old and not old & world.running()
 
 
+@pytest.mark.slow
 def test_holds_stay_until_a_roll(world, kubernetes):
     world.restore("held")
     world.join(kubernetes)
@@ -129,6 +131,7 @@ def assert_at_rest(world, pool, spec="spec.yaml"):
     assert groups in ([], [(2, 2 if pool == "surge" else 3)])
 
 
+@pytest.mark.slow
 def test_rollouts_finish_with_the_successors_that_they_have(interrupted, subtests):
     world = interrupted
     for pool, leaving in world.renamed(read("interrupted/leaving.yaml")).items():
@@ -140,6 +143,7 @@ def test_rollouts_finish_with_the_successors_that_they_have(interrupted, subtest
             assert staying <= world.running() and world.running().isdisjoint(leaving)
 
 
+@pytest.mark.slow
 def test_rollouts_back_out_when_the_spec_is_reverted(interrupted, subtests):
     world = interrupted
     leaving = world.renamed(read("interrupted/leaving.yaml"))

@@ -3,6 +3,8 @@
 import contextlib
 from dataclasses import replace
 
+import pytest
+
 import nodeyard
 from nodeyard.engine.approval import approval_of
 from nodeyard.engine.environment import Environment
@@ -81,6 +83,7 @@ def test_a_field_that_leaves_the_spec_leaves_the_next_version(yard):
     assert yard.versions()[-1]["VersionDescription"].startswith("changed key pair [")
 
 
+@pytest.mark.slow
 def test_250_token_rotations_leave_five_versions_and_the_one_in_use(yard):
     yard.file.with_name("join.sh").write_text("#!/bin/sh\njoin first\n")
     bootstrap = {"userDataFrom": {"file": "join.sh"}, "onUserDataChange": "Keep"}
