@@ -95,17 +95,13 @@ class Account:
 
     def held_user_data(self, pool):
         """What a held pool launches, which may be older than any of its nodes."""
-        found = (
-            self.ask(
-                "ec2",
-                "DescribeLaunchTemplateVersions",
-                LaunchTemplateId=each["LaunchTemplateId"],
-                Versions=["$Default"],
-            )["LaunchTemplateVersions"][0]["LaunchTemplateData"]
-            for each in self.templates(pool)
-            if "nodeyard:hold" in tags_of(each)
-        )
-        return [base64.b64decode(each.get("UserData", "")) for each in found]
+        held = (each for each in self.templates(pool) if "nodeyard:hold" in tags_of(each))
+        return [base64.b64decode(self.version_data(each, "$Default").get("UserData", "")) for each in held]
+
+    def version_data(self, template, version):
+        params = {"LaunchTemplateId": template["LaunchTemplateId"], "Versions": [version]}
+        reply = self.ask("ec2", "DescribeLaunchTemplateVersions", **params)
+        return reply["LaunchTemplateVersions"][0]["LaunchTemplateData"]
 
     def foreign_resources(self):
         named = {each["AutoScalingGroupName"]: each for each in self._groups()}

@@ -68,8 +68,7 @@ def _given_back_as_announced(run, name):
     notices = str(run.planner.plan.get(name, {}).get("notices"))
     if not (said := re.search(r"keeps (\d+) extra nodes? [a-z ]+, but gives back", notices)):
         return set()
-    drained = {each.instance_id for each in run.writes if each.call.operation == "evict"}
-    return set(sorted(set(run.removed[name]) - run.outdated - drained)[: int(said[1])])
+    return set(sorted(set(run.removed[name]) - run.outdated - _evicted_from(run))[: int(said[1])])
 
 
 def _taken_for_the_surge(world, run, name, removed):
@@ -78,8 +77,11 @@ def _taken_for_the_surge(world, run, name, removed):
     So as many nodes may be given back, if they came during the run and no pod was evicted from them.
     """
     added = sum(pool == name and writes >= run.first_write for writes, pool in world.growth_within_surge)
-    drained = {each.instance_id for each in run.writes if each.call.operation == "evict"}
-    return set(sorted(removed - run.planner.nodes_at_start - drained)[:added])
+    return set(sorted(removed - run.planner.nodes_at_start - _evicted_from(run))[:added])
+
+
+def _evicted_from(run):
+    return {each.instance_id for each in run.writes if each.call.operation == "evict"}
 
 
 def _launched_by_stopped_runs(world, run, name):

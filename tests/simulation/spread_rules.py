@@ -20,16 +20,7 @@ def _failed_images(account, pool):
     """Those of a held pool's newest versions, one for each architecture, if the change brought images."""
     if "canary" not in account.hold(pool):
         return set()
-    newest = (
-        account.ask(
-            "ec2",
-            "DescribeLaunchTemplateVersions",
-            LaunchTemplateId=each["LaunchTemplateId"],
-            Versions=["$Latest"],
-        )["LaunchTemplateVersions"][0]
-        for each in account.templates(pool)
-    )
-    images = {each["LaunchTemplateData"].get("ImageId") for each in newest}
+    images = {account.version_data(each, "$Latest").get("ImageId") for each in account.templates(pool)}
     oldest = min(account.members(pool), key=lambda each: account.launched_at[each.id], default=None)
     # The image of the oldest node is its template's newest only if the change brought no image.
     return set() if oldest and oldest.image_id in images else images

@@ -48,22 +48,24 @@ class SurgeTag:
             tagging.write(self._draft, change, self._group, remove=[tags.SURGE])
             self.record = None
 
-    def before_decrement(self, change: Change, instance: Instance, target: int, size: int) -> None:
-        if self.record:
-            # One that is still starting may die by itself, so its absence would not prove the decrement.
+    def before_termination(
+        self, change: Change, instance: Instance, target: int, size: int, *, decrement: bool
+    ) -> None:
+        """Have the tag name the instance only if its absence will prove that the size was lowered."""
+        if not self.record:
+            return
+        if decrement:
+            # One that is still starting may die by itself.
             returning = "" if instance.state == "pending" else instance.id
             self._write(change, Surge(target=target, extra=size - target, returning=returning))
-
-    def before_replacement(self, change: Change, instance: Instance) -> None:
-        """A stopped run may have named the instance, and its absence would then pass for a decrement."""
-        if self.record and self.record.returning == instance.id:
+        elif self.record.returning == instance.id:  # A stopped run named it.
             self._write(change, replace(self.record, returning=""))
 
     def _wanted(self, sizing: Sizing, size: int) -> Surge | None:
         if not (sizing.extra > 0 or (self.record and size > sizing.target)):
             return None
         wanted = Surge(target=sizing.target, extra=size - sizing.target)
-        # A stopped run was about to terminate an instance, and `before_decrement` would only name it again.
+        # A stopped run was about to terminate an instance, and this one would only name it again.
         if self.record and self._is_live(self.record.returning):
             return self.record if replace(wanted, returning=self.record.returning) == self.record else wanted
         return wanted

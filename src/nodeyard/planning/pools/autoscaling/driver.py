@@ -187,10 +187,8 @@ class AutoScaling(Driver[ScalingGroup]):
         self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
     ) -> None:
         size = self.size
-        if decrement := self.decrement_if_above(capacity):
-            self._surge.before_decrement(change, member.instance, target, size)
-        else:
-            self._surge.before_replacement(change, member.instance)
+        decrement = self.decrement_if_above(capacity)
+        self._surge.before_termination(change, member.instance, target, size, decrement=decrement)
         scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
     def freeze(self, change: Change) -> None:

@@ -228,10 +228,8 @@ class Managed(Driver[NodeGroup]):
         self, change: Change, clearance: Clearance, member: Member, target: int, capacity: int
     ) -> None:
         size = self.size
-        if decrement := self.decrement_if_above(capacity):
-            self._surge.before_decrement(change, member.instance, target, size)
-        else:
-            self._surge.before_replacement(change, member.instance)
+        decrement = self.decrement_if_above(capacity)
+        self._surge.before_termination(change, member.instance, target, size, decrement=decrement)
         # This goes through the backing group. Given a lower size, EKS would choose nodes, and drain none.
         scaling_groups.terminate(self.draft, change, clearance, member, decrement=decrement)
 
