@@ -159,3 +159,32 @@ def test_a_blue_green_ends_when_the_pool_shrinks_below_the_zones_of_its_volumes(
         assert "too few nodes" in warnings(world)
         assert world.run("apply").status == 0
         assert sorted(zones(world).values()) == [1, 1]
+
+
+@pytest.mark.parametrize(("volumes", "kept"), [("abc", "ac"), ("ab", "ab")])
+def test_a_rollout_ends_although_a_volume_settles_on_a_node_that_came_in_another_zone(volumes, kept):
+    with watched() as world:
+        start_in(world, "group", "ca")
+        for letter in volumes:
+            zone = ("topology.kubernetes.io/zone", f"us-east-1{letter}")
+            world.cluster.deploy(Workload(f"db-{letter}", "StatefulSet", selects=(zone,)))
+        world.clock.sleep(10)
+        [lost] = [each for each in world.account.members("web") if each.zone == "us-east-1c"]
+
+        def kill_once_it_has_grown(run, call):
+            if len(world.account.members("web")) == 3 and run.kill_after is None:
+                run.kill_after = len(run.writes) + 1
+
+        assert roll(world, before_write=kill_once_it_has_grown).killed
+        world.clock.sleep(60)
+        assert zones(world) == {"us-east-1a": 1, "us-east-1c": 2}
+        world.inject("capacity", zone="us-east-1a")
+        world.inject("capacity", zone="us-east-1c")
+        world.outsider_calls("user", "web", "ec2", "TerminateInstances", InstanceIds=[lost.id])
+        world.clock.sleep(600)
+        world.stop_faults()
+        assert zones(world) == {"us-east-1a": 1, "us-east-1b": 1, "us-east-1c": 1}
+
+        assert ("no node in us-east-1b" in warnings(world)) == ("b" not in kept)
+        assert world.run("apply").status == 0
+        assert zones(world) == {f"us-east-1{letter}": 1 for letter in kept}

@@ -90,16 +90,32 @@ class Shape:
 
     def misplaced(self, staying: Sequence[Member], target: int) -> list[Member]:
         """New members that take up the place of a successor which a pinned zone still needs."""
-        kept, counts = per_zone(staying), Counter(self.counts)
-        too_many = kept - counts
-        places_needed = (counts | kept).total() - max(target, len(staying))
+        too_many = per_zone(staying) - Counter(self.counts)
+        places_needed = self._places_needed(staying, target)
         chosen: list[Member] = []
         for member in cheapest_first(staying):
-            movable = counts[member.zone] or not member.has_volumes
-            if len(chosen) < places_needed and movable and too_many[member.zone] > 0:
+            if len(chosen) < places_needed and not self._is_tied(member) and too_many[member.zone] > 0:
                 too_many[member.zone] -= 1
                 chosen.append(member)
         return chosen
+
+    def crowded_out(self, staying: Sequence[Member], target: int) -> list[Member]:
+        """New members that go with no successor, as volumes have settled on one that came in another zone.
+
+        Any member without volumes gives up its place first. Failing that, the pool ends in its earlier zones.
+        """
+        lacking = self._places_needed(staying, target) - len(self.misplaced(staying, target))
+        number = min(lacking, sum(map(self._is_tied, staying)))
+        among = [each for each in cheapest_first(staying) if not (each.outdated or each.zone in self.pinned)]
+        among.sort(key=lambda each: (not each.draining, each.has_volumes, not self._is_tied(each)))
+        return among[: max(0, number)]
+
+    def _places_needed(self, staying: Sequence[Member], target: int) -> int:
+        return (Counter(self.counts) | per_zone(staying)).total() - max(target, len(staying))
+
+    def _is_tied(self, member: Member) -> bool:
+        """Whether it has volumes in a zone that has no place, so that no successor could take its pods."""
+        return member.has_volumes and not self.counts.get(member.zone)
 
 
 def _shrunk(

@@ -330,7 +330,8 @@ class RollingUpdate:
         by_aws = max(0, len(survey.members) - group.desired) if group.capabilities.uses_auto_scaling else 0
         number = len(survey.staying) - by_aws - self._target + survey.lacking - self._leftovers.kept
         if number <= 0:
-            return [], False
+            crowded_out = [] if by_aws or self._draft.deferral else self._zones.crowded_out(survey)
+            return crowded_out, bool(crowded_out)
         candidates = [member for member in survey.staying if not self._stage.drainer.is_skipped(member)]
         noted = protection.noted(self._draft, candidates)
         chosen, may_go = self._zones.surplus(survey, noted, number)

@@ -152,6 +152,12 @@ class ZoneBalance:
             awaited = [*awaited, *anchors]
         return chosen, enough and not survey.lacking and all(each.ready for each in awaited)
 
+    def crowded_out(self, survey: Survey) -> list[Member]:
+        """The staying members that keep an old one from getting its successor."""
+        if self._retiring or not (self._record and survey.old and _are_settled(survey.staying)):
+            return []
+        return survey.shape.crowded_out(survey.staying, self._target)
+
     def warn(self, draft: Draft, survey: Survey, surplus: Sequence[Member], due: Sequence[Member]) -> None:
         zones, leaving = self._desired.zones, {each.id for each in surplus}
         kept = zones.intersection(each.zone for each in survey.members if each.id not in leaving)
