@@ -3,6 +3,7 @@
 A pool of one node is read from the sandbox, and its instance is then copied. Each Node runs ten pods.
 """
 
+import gc
 import statistics
 import time
 from dataclasses import replace
@@ -35,6 +36,9 @@ def seconds_to_plan(spec_file, work, nodes, repeats):
         snapshot = observer.answer(current, questions)
         return snapshot
 
+    # The sandbox lives in this process, and a full collection of its objects would outlast the planning.
+    gc.collect()
+    gc.freeze()
     times = []
     for _ in range(repeats + 1):  # The first run fetches the answers, and is not counted.
         began = time.process_time()
@@ -42,6 +46,7 @@ def seconds_to_plan(spec_file, work, nodes, repeats):
         times.append(time.process_time() - began)
         assert sum(change.nodes for change in plan.changes) == nodes, plan.error or plan.changes
         assert any(step.text.startswith("evicting") for step in plan.steps), plan.refusals
+    gc.unfreeze()
     return statistics.median(times[1:])
 
 
