@@ -56,6 +56,6 @@ lock:
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
-# Prints the tables of docs/performance.md. Run it on an idle machine.
+# Prints the table of docs/performance.md. Run it on an idle machine.
 bench: .venv/ready
 	@$(BIN)/python -m bench $(ARGS)
